@@ -4,6 +4,7 @@ use std::fs;
 
 use nightjar_tests::{
     Workspace, assert_has, json,
+    process::on_path,
     repository::{DEFAULT_BRANCH, write_script},
     wait_until,
 };
@@ -119,6 +120,18 @@ fn a_push_that_failed_is_not_shipped_until_it_arrives() {
     workspace.only_run("shipped");
     assert_eq!(workspace.starts(), ["stuck"]);
     assert_eq!(workspace.repo.file("feature/stuck", "work-1.txt"), "stuck\n");
+}
+
+#[test]
+fn a_drain_does_not_fetch_what_it_has_pushed() {
+    let workspace = Workspace::local();
+    ["a", "b"].iter().for_each(|slug| workspace.repo.task(slug, "# Task"));
+    fs::remove_file(workspace.path("bin/git")).unwrap();
+    let recording = format!(r#"echo "$@" >> "$MARKS/arguments"; exec {:?} "$@""#, on_path("git"));
+    write_script(&workspace.path("bin/git"), &recording);
+    workspace.work_once();
+    assert_eq!(workspace.statuses(), ["shipped"; 2]);
+    assert_eq!(workspace.mark("arguments").matches(" fetch ").count(), 1);
 }
 
 #[test]

@@ -81,6 +81,52 @@ fn they_make_way_on_a_disk_that_runs_low() {
 }
 
 #[test]
+fn they_go_when_their_repository_does() {
+    let mut workspace = Workspace::local();
+    workspace.repo.task("one", "# One");
+    workspace.work_once();
+    assert!(workspace.home().join("repos/app.spare").exists());
+    workspace.be_quiet();
+    workspace.configure_repo(json!({"name": "renamed"}));
+    workspace.work_once();
+    assert!(!workspace.home().join("repos/app.spare").exists());
+    assert!(workspace.home().join("repos/app.git").exists());
+}
+
+#[test]
+fn a_named_cache_is_handed_on_for_as_long_as_it_is_named_and_ignored() {
+    let mut workspace = Workspace::local();
+    workspace.install("ln");
+    workspace.allow_sandbox();
+    workspace.configure_repo(json!({"caches": ["./web/node modules/", "target"], "setup": "true"}));
+    workspace
+        .repo
+        .commit(&[("web/index.js", ""), (".gitignore", "node modules/\ntarget\nother\n")]);
+    workspace.agent(
+        r#"for cache in "web/node modules" target other; do
+             mkdir -p "$cache/.git"; printf $NIGHTJAR_RUN >> "$cache/runs"; ln -f "$cache/runs" "$cache/link"
+             cat "$cache/runs"; printf ' '
+           done > "$MARKS/seen"; echo >> "$MARKS/seen"; touch work"#,
+    );
+    let seen_by = |workspace: &Workspace, task: &str| {
+        workspace.repo.task(task, "# Task");
+        workspace.work_once();
+        workspace.mark("seen").trim().to_owned()
+    };
+    assert_eq!(seen_by(&workspace, "one"), "1 1 1");
+    assert_eq!(seen_by(&workspace, "two"), "12 12 2");
+    assert_has!(workspace.nightjar(&["logs", "1"]).ok(), "There is no target from an earlier run");
+    assert_has!(workspace.nightjar(&["logs", "2"]).ok(), "Took web/node modules over");
+    assert!(!workspace.repo.files("feature/two").concat().contains("runs"));
+
+    workspace.repo.commit(&[(".gitignore", "node modules/\nother\n")]);
+    assert_eq!(seen_by(&workspace, "three"), "123 3 3");
+    workspace.configure_repo(json!({"caches": []}));
+    assert_eq!(seen_by(&workspace, "four"), "4 4 4");
+    assert_eq!(workspace.statuses(), ["shipped"; 4]);
+}
+
+#[test]
 fn a_failed_run_leaves_no_files_and_damaged_ones_are_replaced() {
     let workspace = Workspace::local();
     let spare = workspace.home().join("repos/app.spare");

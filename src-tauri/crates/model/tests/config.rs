@@ -80,6 +80,13 @@ fn a_mistake_is_named_by_line_and_key() {
             "two repositories",
         ),
         (&format!("{REPO}forge = 'gitea'"), 3, "repos[0].remote", "forge_url"),
+        (&format!("{REPO}caches = ['../x']"), 4, "repos[0].caches", "from the top"),
+        (
+            &format!("{REPO}copy = 'web/.env'\ncaches = 'web/'"),
+            5,
+            "repos[0].caches",
+            "would be kept",
+        ),
     ] {
         let error = Config::parse(text).unwrap_err();
         assert_eq!((error.line, error.key.as_deref()), (line, Some(key)), "{text}\n{error}");

@@ -5,7 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use nightjar_model::{config::Megabytes, run::RunId};
+use nightjar_model::{
+    config::{Config, Megabytes},
+    run::RunId,
+};
 use walkdir::WalkDir;
 
 use crate::{Home, git};
@@ -34,33 +37,30 @@ pub(crate) fn make_room_if_full(home: &Home) -> bool {
     is_full
 }
 
-pub(crate) fn drop_caches_if_low(home: &Home, floor: Megabytes) {
-    if free_bytes(home).is_some_and(|free| free < floor.bytes()) {
-        git::drop_spares(home);
-    }
+/// Those of repositories that were removed, and on a low disk all.
+pub(crate) fn drop_unwanted_spares(home: &Home, config: &Config) {
+    let is_low = free_bytes(home).is_some_and(|free| free < config.worker.min_free_disk_mb.bytes());
+    git::drop_spares(home, if is_low { &[] } else { &config.repos });
 }
 
 pub(crate) async fn size_of(folder: PathBuf) -> u64 {
     tokio::task::spawn_blocking(move || bytes_in(&folder)).await.unwrap_or_default()
 }
 
-/// Removes read-only folders too, such as Go and Bazel leave.
 pub(crate) async fn remove(folder: PathBuf) -> io::Result<()> {
-    let remove = move || {
-        fs::remove_dir_all(&folder).or_else(|_| {
-            #[cfg(unix)]
-            for inner in
-                WalkDir::new(&folder).into_iter().flatten().filter(|it| it.file_type().is_dir())
-            {
-                fs::set_permissions(
-                    inner.path(),
-                    std::os::unix::fs::PermissionsExt::from_mode(0o700),
-                )?;
-            }
-            fs::remove_dir_all(&folder)
-        })
-    };
-    tokio::task::spawn_blocking(remove).await?
+    tokio::task::spawn_blocking(move || remove_now(&folder)).await?
+}
+
+/// Removes read-only folders too, such as Go and Bazel leave.
+pub(crate) fn remove_now(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|_| {
+        #[cfg(unix)]
+        for inner in WalkDir::new(folder).into_iter().flatten().filter(|it| it.file_type().is_dir())
+        {
+            fs::set_permissions(inner.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        }
+        fs::remove_dir_all(folder)
+    })
 }
 
 fn bytes_in(path: &Path) -> u64 {

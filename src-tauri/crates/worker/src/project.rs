@@ -156,7 +156,7 @@ impl Project {
     }
 
     pub(crate) async fn push(&self, branch: &BranchName) -> Result<(), WorkError> {
-        Ok(self.origin().await?.push(branch).await?)
+        Ok(self.origin().await?.push(&self.clone, branch).await?)
     }
 
     /// Pushes a branch that is already ours, keeping what a person has pushed to it meanwhile.

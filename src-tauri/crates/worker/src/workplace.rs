@@ -37,7 +37,7 @@ impl Project {
             environment =
                 sandbox.around(environment, &self.user, self.rules(&places), &places.scratch());
         }
-        Worktree::of(&self.clone, places, branch, environment)
+        Worktree::of(&self.clone, places, branch, environment, self.repo.caches.clone())
     }
 
     pub(crate) fn places(&self, branch: &BranchName) -> Places {

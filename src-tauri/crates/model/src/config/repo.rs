@@ -46,6 +46,9 @@ pub struct Repo {
     /// Ignored files that each worktree gets from the checkout.
     #[serde(default, deserialize_with = "values::inner_paths")]
     pub copy: Vec<String>,
+    /// Ignored build folders that a run takes over from the last one.
+    #[serde(default, deserialize_with = "values::inner_paths")]
+    pub caches: Vec<String>,
     /// Variables for the agent and for the commands below.
     #[serde(default, deserialize_with = "values::variable_names")]
     pub pass_env: Vec<String>,

@@ -1,5 +1,7 @@
 //! The rules that involve more than one key.
 
+use std::path::Path;
+
 use super::{Agent, Config, ConfigError, ForgeKind, Job, Name, Protocol, Repo, error::Step};
 
 pub const MAX_WINDOWS: usize = 200;
@@ -180,6 +182,12 @@ fn check_repo(config: &Config, index: usize) -> Result<(), Fault> {
         repo.copy.is_empty() || repo.checkout().is_some(),
         key("copy"),
         "say where to copy from, with checkout = \"~/path/to/your/working-copy\"",
+    )?;
+    let holds_a_copy = |folder| repo.copy.iter().any(|file| Path::new(file).starts_with(folder));
+    require(
+        !repo.caches.iter().any(holds_a_copy),
+        key("caches"),
+        "a file of copy is in one of these folders, and would be kept. Leave that folder out",
     )?;
     repo.agent.iter().try_for_each(|chosen| check_chosen(config, chosen, key("agent")))?;
     require(

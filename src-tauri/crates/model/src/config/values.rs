@@ -155,13 +155,16 @@ pub(super) fn variable_names<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<S
 
 /// Paths that stay inside a repository.
 pub(super) fn inner_paths<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
-    let clean = |path: &String| path.trim().trim_start_matches("./").replace('\\', "/");
+    let clean = |path: &String| {
+        let path = path.trim().replace('\\', "/");
+        path.trim_start_matches("./").trim_end_matches('/').to_owned()
+    };
     let paths: Vec<_> = one_or_many(from)?.iter().map(clean).collect();
     let is_inner = |path: &String| {
         path.split('/')
             .all(|part| !["", ".", "..", ".git", "~"].contains(&part) && !part.contains(':'))
     };
-    let advice = "write each file's path from the top of the repository, such as \"web/.env\"";
+    let advice = "write each path from the top of the repository, such as \"web/.env\"";
     paths.iter().all(is_inner).then_some(paths).ok_or_else(|| D::Error::custom(advice))
 }
 

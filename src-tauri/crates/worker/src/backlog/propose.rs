@@ -126,7 +126,7 @@ pub(crate) async fn propose_task(
         (Index::of_commit(&project.clone, &remote.default_tip).await?, remote.default_tip.clone());
     let mut commit = async |files: &[(&str, String)], subject: String| {
         for (path, text) in files {
-            index.put(path, text).await?;
+            index.edit(&[(path, Some(text))]).await?;
         }
         tip = index.commit(&[&tip], &subject, Signing::AsConfigured).await?;
         Ok::<CommitId, WorkError>(tip.clone())

@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use futures_util::{FutureExt, TryFutureExt};
 use nightjar_model::{
     Timestamp,
     backlog::{Backend, Backlog, BacklogBoard, Conventions, Place, Stage, Task, TaskPath},
@@ -18,7 +19,7 @@ use nightjar_model::{
 use super::{Reading, Scope, TODO, branches, propose, read};
 use crate::{
     error::WorkError,
-    git::RemoteState,
+    git::{Claims, RemoteState},
     project::Project,
     tickets::{self, Brief, Offer},
 };
@@ -72,16 +73,17 @@ pub(crate) async fn offer(
     claim_tip: Option<CommitId>,
 ) -> Result<Offer, WorkError> {
     let key = &wanted.key;
-    let Reading { backlog, conventions, roadmap } =
-        overlaid(project, remote, Scope::OpenTasks, wanted.is_named.then_some(key)).await?;
+    let history = project.clone.history();
+    let (Reading { backlog, conventions, roadmap }, commits) = tokio::try_join!(
+        overlaid(project, remote, Scope::OpenTasks, wanted.is_named.then_some(key)),
+        history.subjects(remote.default_tip.as_str(), RECENT_COMMITS).err_into()
+    )?;
     let queue = backlog.queue(&project.repo.name, project.context.clock.now());
     let why_not = queue
         .waiting
         .into_iter()
         .find(|it| it.key == *key)
         .map_or(WaitReason::Withdrawn, |it| it.reason);
-    let commits =
-        project.clone.history().subjects(remote.default_tip.as_str(), RECENT_COMMITS).await?;
     let parts = [
         ("backlog/AGENTS.md", conventions),
         ("backlog/ROADMAP.md", roadmap),
@@ -121,9 +123,11 @@ pub(super) async fn overlaid(
     scope: Scope,
     named: Option<&TicketKey>,
 ) -> Result<Reading, WorkError> {
-    let (reading, dates) = tokio::try_join!(
+    let (reading, dates, claims, checkout) = tokio::try_join!(
         read(&project.clone, &remote.default_tip, scope),
-        commit_dates(project, &remote.default_tip)
+        commit_dates(project, &remote.default_tip),
+        project.clone.claims().err_into(),
+        project.checkout().map(Ok)
     )?;
     let mut reading = reading.ok_or_else(|| WorkError::NoBacklog(remote.default_branch.clone()))?;
     let backlog = &mut reading.backlog;
@@ -131,7 +135,7 @@ pub(super) async fn overlaid(
         file.committed_at =
             Some(dates.get(file.path.as_str()).copied().flatten().unwrap_or_default());
     }
-    let mut copies = match project.checkout().await {
+    let mut copies = match checkout {
         Ok(Some(checkout)) => checkout.unpushed(backlog, remote, &dates).await?,
         Err(error) if backlog.conventions.backend == Backend::Shared => return Err(error),
         _ => Vec::new(),
@@ -145,16 +149,17 @@ pub(super) async fn overlaid(
         copies.extend(branches::copies(&project.clone.history(), &unmerged, backlog).await?);
     }
     copies.into_iter().for_each(|copy| backlog.add_copy(copy));
-    add_runs(project, backlog, named).await?;
+    add_runs(project, backlog, &claims, named).await?;
     Ok(reading)
 }
 
 async fn add_runs(
     project: &Project,
     backlog: &mut Backlog,
+    claims: &Claims,
     named: Option<&TicketKey>,
 ) -> Result<(), WorkError> {
-    let (store, claims) = (&project.context.store, project.clone.claims().await?);
+    let store = &project.context.store;
     let mut keys = store.keys_with_runs(&project.board)?;
     keys.extend(
         claims.values().filter_map(|it| Some(it.claim.as_ref()?.key.clone())).chain(named.cloned()),

@@ -62,18 +62,14 @@ pub(crate) async fn place(
     let (mut copies, others): (Vec<_>, Vec<_>) =
         index.paths_below(FOLDER).await?.into_iter().partition(|path| is_copy_of(path, key));
     copies.retain(|copy| file.is_none_or(|(path, _)| path.as_str() != copy));
-    if !copies.is_empty() {
-        index.remove(&copies).await?;
-    }
-    if let Some((path, task)) = file {
-        index.put(path.as_str(), task.text()).await?;
-    }
+    let mut edits: Vec<_> = copies.iter().map(|copy| (copy.as_str(), None)).collect();
+    edits.extend(file.map(|(path, task)| (path.as_str(), Some(task.text()))));
     if file.is_none_or(|(path, _)| path.stage != Stage::Todo)
         && !others.iter().any(|path| path.starts_with("backlog/todo/"))
     {
-        index.put(PLACEHOLDER, "").await?;
+        edits.push((PLACEHOLDER, Some("")));
     }
-    Ok(())
+    index.edit(&edits).await
 }
 
 /// Claims or rescues the task, on top of `branch`.
@@ -116,19 +112,15 @@ pub(crate) async fn claim(
 
 /// A task goes through each stage of its pipeline on its way to `done/`.
 pub(crate) async fn finish(project: &Project, run: &Run) -> Result<(), WorkError> {
-    if let Some(reading) =
-        read(&project.clone, run.base.as_ref().unwrap_or(&run.claim), Scope::Guidance).await?
-    {
-        while let Some(next) = reading
-            .backlog
-            .conventions
-            .after(&in_hand(project, run).await?.path.stage)
-            .filter(Stage::is_in_flight)
-        {
-            record(project, run, &Verb::Hop(next)).await?;
+    let guidance = read(&project.clone, run.base.as_ref().unwrap_or(&run.claim), Scope::Guidance);
+    let (reading, mut held) = tokio::try_join!(guidance, in_hand(project, run))?;
+    if let Some(conventions) = reading.map(|it| it.backlog.conventions) {
+        while let Some(next) = conventions.after(&held.path.stage).filter(Stage::is_in_flight) {
+            write_once(project, run, held, &Verb::Hop(next)).await?;
+            held = in_hand(project, run).await?;
         }
     }
-    record(project, run, &Verb::Finish { pull_request: run.pr_url.clone() }).await
+    write_once(project, run, held, &Verb::Finish { pull_request: run.pr_url.clone() }).await
 }
 
 /// The shared folder lets go of a deferred task, so its log goes back to `todo/` on its branch.
@@ -152,7 +144,15 @@ pub(crate) async fn defer(project: &Project, run: &Run, reason: &str) -> Result<
 
 /// Logs `verb` and moves the task. Doing so twice logs it once.
 pub(crate) async fn record(project: &Project, run: &Run, verb: &Verb) -> Result<(), WorkError> {
-    let held = in_hand(project, run).await?;
+    write_once(project, run, in_hand(project, run).await?, verb).await
+}
+
+async fn write_once(
+    project: &Project,
+    run: &Run,
+    held: InHand,
+    verb: &Verb,
+) -> Result<(), WorkError> {
     let is_logged = match verb.stage() {
         Some(stage) => held.path.stage == stage,
         None => held.task.entries().next_back().is_some_and(|last| last.says(verb)),

@@ -156,10 +156,9 @@ impl Dispatcher {
             }
             let now = self.context.clock.now();
             disk::make_room_if_full(&self.context.home);
-            disk::drop_caches_if_low(
-                &self.context.home,
-                self.settings.config().worker.min_free_disk_mb,
-            );
+            if self.settings.has_loaded {
+                disk::drop_unwanted_spares(&self.context.home, &self.settings.config());
+            }
             self.reconcile(has_reloaded, now)?;
             self.keep_awake_if_need_be(now);
             let mut nap = self.nap(now)?;

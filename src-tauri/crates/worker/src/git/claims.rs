@@ -61,14 +61,4 @@ impl ManagedClone {
         let message = format!("chore: {}\n\n{}", claim.attempt.status, serde_json::json!(claim));
         self.commit_tree(&tree, parent.as_slice(), &message, Signing::Never).await
     }
-
-    pub(super) async fn mirror_claim(
-        &self,
-        name: &ClaimName,
-        tip: &CommitId,
-    ) -> Result<(), GitError> {
-        // A fetch that began before the push must not have the last word.
-        let _turn = self.turn().await?;
-        self.git.call("update-ref", [&format!("{MIRROR}{}", name.0), tip.as_str()]).run().await
-    }
 }

@@ -122,6 +122,9 @@ impl ManagedClone {
 
     /// Says so if commits will not carry the user's own identity.
     pub(crate) async fn identity_notice(&self) -> Result<Option<String>, GitError> {
+        if self.fallback_identity.is_empty() {
+            return Ok(None);
+        }
         let author = self.git.call("var", ["GIT_AUTHOR_IDENT"]).text().await?;
         let author = author.split_inclusive('>').next().unwrap_or_default();
         let is_fallback =

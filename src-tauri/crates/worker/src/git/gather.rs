@@ -32,6 +32,7 @@ impl Worktree {
             let found =
                 self.git.call("rev-parse", ["--verify", "--quiet", revision]).answer().await?;
             if let Some(commit) = found.map(CommitId::new)
+                && commit != tip
                 && self.clone.is_ancestor(&tip, &commit).await?
             {
                 tip = commit;

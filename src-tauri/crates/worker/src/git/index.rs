@@ -1,6 +1,7 @@
 //! Building a commit in an index. Nothing is written to a working tree, so no symbolic link in
 //! the repository can lead a write astray.
 
+use futures_util::future::try_join_all;
 use nightjar_model::branch::CommitId;
 use tempfile::TempDir;
 
@@ -38,17 +39,17 @@ impl<'a> Index<'a> {
         Ok(!self.git.call("ls-files", ["--unmerged"]).bytes().await?.is_empty())
     }
 
-    pub(crate) async fn put(&self, path: &str, content: &str) -> Result<(), GitError> {
-        let store = self.git.call("hash-object", ["-w", "--no-filters", "--stdin"]);
-        let edit = format!("100644 {}\t{path}\0", store.input(content.as_bytes()).text().await?);
-        self.git.call("update-index", ["-z", "--index-info"]).input(edit.as_bytes()).run().await
-    }
-
-    pub(crate) async fn remove(&self, paths: &[String]) -> Result<(), GitError> {
-        // A removal names an object too, though any will do.
-        let id = self.git.call("hash-object", ["--stdin"]).text().await?;
-        let edits: String = paths.iter().map(|path| format!("0 {id}\t{path}\0")).collect();
-        self.git.call("update-index", ["-z", "--index-info"]).input(edits.as_bytes()).run().await
+    /// Gives each path its text, or with `None` removes it.
+    pub(crate) async fn edit(&self, files: &[(&str, Option<&str>)]) -> Result<(), GitError> {
+        let entries = try_join_all(files.iter().map(async |(path, text)| {
+            // A removal names an object too, though any will do.
+            let (mode, text) = text.map_or(("0", ""), |text| ("100644", text));
+            let args = ["--no-filters", "--stdin"].into_iter().chain((mode != "0").then_some("-w"));
+            let id = self.git.call("hash-object", args).input(text.as_bytes()).text().await?;
+            Ok::<_, GitError>(format!("{mode} {id}\t{path}\0"))
+        }));
+        let entries = entries.await?.concat();
+        self.git.call("update-index", ["-z", "--index-info"]).input(entries.as_bytes()).run().await
     }
 
     pub(crate) async fn differs_from(&self, commit: &CommitId) -> Result<bool, GitError> {

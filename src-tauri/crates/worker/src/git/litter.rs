@@ -5,17 +5,20 @@ use std::{collections::HashSet, ffi::OsString, fs, io::Write, path::PathBuf};
 use super::{GitError, Worktree};
 use crate::error::AtPath;
 
+/// An ignore pattern for `path` and nothing else.
+pub(super) fn pattern_of(path: &str) -> String {
+    let literal = |c: char| ["\\*?[ ".contains(c).then_some('\\'), Some(c)].into_iter().flatten();
+    format!("/{}", path.chars().flat_map(literal).collect::<String>())
+}
+
 impl Worktree {
     /// Keeps `paths` out of every commit, whatever becomes of `.gitignore`.
     pub(crate) fn ignore<'a>(
         &self,
         paths: impl IntoIterator<Item = &'a str>,
     ) -> Result<(), GitError> {
-        let literal =
-            |c: char| ["\\*?[ ".contains(c).then_some('\\'), Some(c)].into_iter().flatten();
-        let pattern =
-            |path: &str| format!("\n/{}", path.chars().flat_map(literal).collect::<String>());
-        let patterns: String = paths.into_iter().map(pattern).collect();
+        let patterns: String =
+            paths.into_iter().map(|it| format!("\n{}", pattern_of(it))).collect();
         let path = self.places.excludes();
         let file = fs::File::options().append(true).open(&path);
         Ok(file.and_then(|mut file| file.write_all(patterns.as_bytes())).at(&path)?)

@@ -45,6 +45,13 @@ pub(crate) struct RemoteState {
     pub branches: BTreeMap<BranchName, CommitId>,
 }
 
+/// One ref of a push.
+struct Update {
+    refspec: String,
+    tip: CommitId,
+    in_clone: String,
+}
+
 impl Origin {
     /// A path or an SSH address, reached with the user's own set-up.
     pub(crate) fn direct(clone: &ManagedClone, address: String) -> Self {
@@ -121,9 +128,10 @@ impl Origin {
         };
 
         let _turn = clone.turn().await?;
-        let mut branches = clone.refs_below(TRACKING).await?;
+        let (mut branches, mirrored) =
+            tokio::try_join!(clone.refs_below(TRACKING), clone.refs_below(MIRROR))?;
         if branches != branches_in(&listing, "refs/heads/")
-            || clone.refs_below(MIRROR).await? != branches_in(&listing, &claims)
+            || mirrored != branches_in(&listing, &claims)
         {
             let refspec = format!("+refs/heads/*:{TRACKING}*");
             let args = [
@@ -184,9 +192,12 @@ impl Origin {
     }
 
     /// Pushes one branch and nothing else.
-    pub(crate) async fn push(&self, branch: &BranchName) -> Result<(), GitError> {
-        self.push_large_files(branch).await?;
-        self.send(&[format!("refs/heads/{branch}:refs/heads/{branch}")]).await
+    pub(crate) async fn push(
+        &self,
+        clone: &ManagedClone,
+        branch: &BranchName,
+    ) -> Result<(), GitError> {
+        self.send(clone, &[self.prepare_push(clone, branch).await?]).await
     }
 
     /// Moves a claim's ref forward to `tip`, and `branch` with it: both or neither.
@@ -198,29 +209,42 @@ impl Origin {
         tip: &CommitId,
         branch: Option<&BranchName>,
     ) -> Result<(), GitError> {
-        let mut refspecs = vec![format!("{}:{}/{}", tip.as_str(), repo.claim_refs(), name.0)];
+        let mut updates = vec![Update {
+            refspec: format!("{}:{}/{}", tip.as_str(), repo.claim_refs(), name.0),
+            tip: tip.clone(),
+            in_clone: format!("{MIRROR}{}", name.0),
+        }];
         if let Some(branch) = branch {
-            self.push_large_files(branch).await?;
-            refspecs.push(format!("refs/heads/{branch}:refs/heads/{branch}"));
+            updates.push(self.prepare_push(clone, branch).await?);
         }
-        self.send(&refspecs).await?;
-        clone.mirror_claim(name, tip).await
+        self.send(clone, &updates).await
     }
 
-    /// Never by force.
-    async fn send(&self, refspecs: &[String]) -> Result<(), GitError> {
+    async fn prepare_push(
+        &self,
+        clone: &ManagedClone,
+        branch: &BranchName,
+    ) -> Result<Update, GitError> {
+        self.push_large_files(branch).await?;
+        Ok(Update {
+            refspec: format!("refs/heads/{branch}:refs/heads/{branch}"),
+            tip: clone.tip(branch).await?,
+            in_clone: format!("{TRACKING}{branch}"),
+        })
+    }
+
+    /// Never by force. The clone notes what has arrived, so that it need not fetch its own work.
+    async fn send(&self, clone: &ManagedClone, updates: &[Update]) -> Result<(), GitError> {
         let args = ["--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &self.address];
-        let args = (refspecs.len() > 1)
-            .then_some("--atomic")
-            .into_iter()
-            .chain(args)
-            .chain(refspecs.iter().map(String::as_str));
-        self.git
-            .call("push", args)
-            .within(Duration::from_mins(10))
-            .run()
-            .await
-            .map_err(|error| self.advise(error))
+        let args = (updates.len() > 1).then_some("--atomic").into_iter().chain(args);
+        let push = self.git.call("push", args.chain(updates.iter().map(|it| it.refspec.as_str())));
+        push.within(Duration::from_mins(10)).run().await.map_err(|error| self.advise(error))?;
+
+        let note = |it: &Update| format!("update {}\0{}\0\0", it.in_clone, it.tip.as_str());
+        let notes: String = updates.iter().map(note).collect();
+        // A fetch that began before the push must not have the last word.
+        let _turn = clone.turn().await?;
+        clone.git.call("update-ref", ["-z", "--stdin"]).input(notes.as_bytes()).run().await
     }
 
     /// Goes through all of a push but the sending.

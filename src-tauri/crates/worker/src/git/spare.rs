@@ -1,23 +1,24 @@
 //! A finished run's files, kept for the next, so that only those that differ are written again.
 //!
 //! Nothing of an agent's may reach the next run. So git compares the files with an index from before
-//! any agent came, and all that this does not list is removed. Ignored build caches go too: they
-//! can hold anything, and many stop working when their folder is renamed.
+//! any agent came, and all that this does not list is removed. Ignored files go too, unless the user has
+//! named them as caches: they can hold anything, and many stop working when their folder is renamed.
+//! A cache stays with the files that it was built from, so that their times tell what to build again.
 
 use std::{
     fs, io,
     path::{Path, PathBuf},
 };
 
-use nightjar_model::{branch::CommitId, ticket::Revision};
-use walkdir::WalkDir;
+use nightjar_model::{branch::CommitId, config::Repo, ticket::Revision};
+use walkdir::{DirEntry, WalkDir};
 
-use super::{Git, GitError, Worktree};
+use super::{Git, GitError, Worktree, litter::pattern_of};
 use crate::{Home, disk, error::AtPath};
 
 const FILES: &str = "files";
 const INDEX: &str = "index";
-/// A digest of the git settings that the files were written under.
+/// A digest of the git settings and the names of the caches that the files were written under.
 const SETTINGS: &str = "settings";
 const EXTENSION: &str = "spare";
 
@@ -62,8 +63,10 @@ impl Worktree {
         };
         gather().at(&bin)?;
         let git = self.clone.git.with("GIT_WORK_TREE", &files).with("GIT_INDEX_FILE", index);
-        Git { folder: files.clone(), ..git }.call("clean", ["-ffdxq"]).run().await?;
-        if is_as_git_leaves_it(&files, &bin.metadata().at(&bin)?) {
+        let spared = self.caches.iter().map(|it| format!("--exclude={}/", pattern_of(it)));
+        let args = ["-ffdxq".into()].into_iter().chain(spared);
+        Git { folder: files.clone(), ..git }.call("clean", args).run().await?;
+        if is_as_git_leaves_it(&files, &self.caches, &bin.metadata().at(&bin)?) {
             fs::rename(&bin, self.spare()).at(&bin)?;
         }
         Ok(())
@@ -89,7 +92,8 @@ impl Worktree {
     }
 
     fn settings_digest(&self) -> String {
-        Revision::of(&self.clone.settings.for_worktree([])).short().to_string()
+        let settings = self.clone.settings.for_worktree([]) + &self.caches.join("\n");
+        Revision::of(&settings).short().to_string()
     }
 
     /// For a worktree that was added with no checkout.
@@ -115,6 +119,10 @@ impl Worktree {
         git.call("reset", ["--hard", "--quiet", "--no-recurse-submodules", start.as_str()])
             .run()
             .await?;
+        if !self.caches.is_empty() {
+            // What git does not ignore would be committed as the next agent's work.
+            git.call("clean", ["-ffdq"]).run().await?;
+        }
         Ok(disk::remove(spare.clone()).await.at(&spare)?)
     }
 
@@ -123,18 +131,21 @@ impl Worktree {
     }
 }
 
-/// For a disk that is running low.
-pub(crate) fn drop_spares(home: &Home) {
+/// Removes the spare files of every repository but `except`.
+pub(crate) fn drop_spares(home: &Home, except: &[Repo]) {
     let entries = fs::read_dir(home.clones()).into_iter().flatten().flatten();
     for spare in entries.map(|it| it.path()).filter(|it| it.extension() == Some(EXTENSION.as_ref()))
     {
-        fs::remove_dir_all(spare).ok();
+        if except.iter().all(|repo| home.clone_of(&repo.name).with_extension(EXTENSION) != spare) {
+            disk::remove_now(&spare).ok();
+        }
     }
 }
 
 /// Git passes over whatever is called `.git`, and sees no pipes, links between files or permissions.
-fn is_as_git_leaves_it(folder: &Path, new_folder: &fs::Metadata) -> bool {
-    WalkDir::new(folder).into_iter().all(|entry| {
+fn is_as_git_leaves_it(folder: &Path, caches: &[String], new_folder: &fs::Metadata) -> bool {
+    let is_cache = |entry: &DirEntry| caches.iter().any(|it| folder.join(it) == entry.path());
+    WalkDir::new(folder).into_iter().filter_entry(|it| !is_cache(it)).all(|entry| {
         entry.is_ok_and(|it| {
             !it.file_name().eq_ignore_ascii_case(".git")
                 && it.metadata().is_ok_and(|it| it.is_symlink() || is_plain(&it, new_folder))

@@ -20,6 +20,8 @@ pub(crate) struct Worktree {
     pub places: Places,
     /// For all that runs in it.
     pub environment: Environment,
+    /// The ignored folders that it may hand on to the next.
+    pub(super) caches: Vec<String>,
 }
 
 /// Where the parts of a worktree are.
@@ -69,10 +71,11 @@ impl Worktree {
         places: Places,
         branch: &BranchName,
         environment: Environment,
+        caches: Vec<String>,
     ) -> Self {
         let (program, folder) = (clone.plain.program.clone(), places.files.clone());
         let git = Git { program, folder, environment: environment.clone() }.with("LANGUAGE", "en");
-        Self { clone: clone.clone(), git, branch: branch.clone(), places, environment }
+        Self { clone: clone.clone(), git, branch: branch.clone(), places, environment, caches }
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -11,7 +11,7 @@ const MAX_OBJECTS: usize = 20_000;
 pub(crate) async fn objection(project: &Project, run: &Run) -> Result<Option<String>, WorkError> {
     let (unpushed, limit) =
         (project.clone.unpushed(&run.branch, &run.claim), project.config.worker.max_diff_mb);
-    let objects = unpushed.objects().await?;
+    let (objects, added) = tokio::try_join!(unpushed.objects(), unpushed.added_files())?;
     let too_large = format!(
         "the change is larger than {limit}. Have git ignore what is generated, or raise worker.max_diff_mb"
     );
@@ -24,7 +24,7 @@ pub(crate) async fn objection(project: &Project, run: &Run) -> Result<Option<Str
         )));
     }
     let is_private = |path: &&String| is_env_file(path) || project.repo.copy.contains(path);
-    if let Some(file) = unpushed.added_files().await?.iter().find(is_private) {
+    if let Some(file) = added.iter().find(is_private) {
         return Ok(Some(format!("the change adds {}, which may hold secrets", clip(file, 200))));
     }
     project.note_secrets().await;

@@ -48,6 +48,13 @@ pub(super) async fn set_up(
             why = stop.wanted() => return Err(why),
         }
     }
+    for folder in &project.repo.caches {
+        transcript.note(if worktree.path().join(folder).is_dir() {
+            format!("Took {folder} over from an earlier run")
+        } else {
+            format!("There is no {folder} from an earlier run. One is kept only if git ignores it, and the repository has no submodules")
+        });
+    }
     if project.repo.setup.is_empty() {
         return Ok(());
     }

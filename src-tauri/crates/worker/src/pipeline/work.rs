@@ -309,12 +309,12 @@ async fn wrap_up(claimed: &Claimed, finished: Finished, stop: &Stop) -> Result<W
 /// Notes the drift and adds the follow-up. Returns how the task asks to be handed over.
 async fn close_task(claimed: &Claimed, finished: &Finished) -> Result<Option<Handoff>, Shortfall> {
     let Claimed { run, project, worktree, .. } = claimed;
-    let (store, task) = (&project.context.store, backlog::in_hand(project, run).await?.task);
+    let (store, tip) = (&project.context.store, project.clone.tip(&run.branch).await?);
     // On the branch, where the agent may have brought the roadmap up to date.
-    if let Ok(Some(reading)) =
-        backlog::read(&project.clone, &project.clone.tip(&run.branch).await?, Scope::OpenTasks)
-            .await
-    {
+    let reading = backlog::read(&project.clone, &tip, Scope::OpenTasks);
+    let (held, reading) = tokio::join!(backlog::in_hand(project, run), reading);
+    let task = held?.task;
+    if let Ok(Some(reading)) = reading {
         store.set_drift(run.id, &reading.backlog.drift(&run.task_key, &task, &reading.roadmap))?;
     }
     if let Some(rest) = &finished.follow_up {
