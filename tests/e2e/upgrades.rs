@@ -1,10 +1,14 @@
 //! A home that each release has written opens whole. Nothing in `tests/homes/` is ever edited.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use nightjar_tests::{
-    Value, Workspace,
+    Value, Workspace, assert_has,
     process::{Ran, on_path},
+    repository::git,
 };
 
 /// A later version may add fields.
@@ -20,14 +24,38 @@ fn assert_holds(now: &Value, then: &Value) {
     }
 }
 
+fn releases() -> Vec<PathBuf> {
+    let homes = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("homes")).unwrap();
+    let releases: Vec<_> = homes.map(|it| it.unwrap().path()).collect();
+    assert!(!releases.is_empty());
+    releases
+}
+
+/// The archive is a user's folder: a paused home, with its clones, and their remotes.
+#[test]
+fn work_that_a_release_had_not_delivered_arrives() {
+    for release in releases() {
+        let workspace = Workspace::local();
+        workspace.be_new();
+        ["tar", "gzip"].iter().for_each(|tool| workspace.install(tool));
+        let mut tar = workspace.command(on_path("tar"));
+        Ran::of(tar.args(["--no-same-owner", "-xzf"]).arg(release.join("undelivered.tar.gz")), "")
+            .ok();
+        assert_eq!(workspace.statuses(), ["failed", "waiting", "deferred"]);
+        assert_eq!(workspace.queue()["held"][0]["repo"], "locked");
+
+        assert_has!(workspace.work_once(), "Run 2 shipped");
+        assert_eq!(workspace.statuses(), ["failed", "shipped", "deferred"]);
+        let show =
+            |name| Ran::of(git(&workspace.path("user/remote.git")).args(["show", name]), "").ok();
+        assert_eq!(show("feature/greet:greeting.txt"), "hello\n");
+        assert_eq!(workspace.git_in_clone(&["show", "local/run-1:kept.txt"]), "kept\n");
+    }
+}
+
 #[test]
 fn the_home_of_every_release_opens_whole() {
-    let releases: Vec<_> = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("homes"))
-        .unwrap()
-        .flatten()
-        .collect();
-    assert!(!releases.is_empty());
-    for release in releases.iter().map(fs::DirEntry::path) {
+    for release in releases() {
         let workspace = Workspace::local();
         workspace.be_new();
         Ran::of(
