@@ -14,7 +14,7 @@ defaults:
 
 jobs:
   check:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -23,6 +23,8 @@ jobs:
       - run: rustup update stable
       - name: The tag is the version
         run: grep --line-regexp --fixed-strings "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+      - name: Let bubblewrap make namespaces on this runner
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: ./dev test
       - run: ./dev release-check
 
@@ -30,11 +32,14 @@ jobs:
     strategy:
       matrix:
         include:
-          # The oldest with WebKitGTK 4.1, so that the packages start on every later one.
-          - { system: ubuntu-22.04, kinds: "deb,appimage" }
+          # A package starts on its builder's glibc and later ones. Debian 12 is the oldest that packs relocations.
+          - { system: ubuntu-latest, container: "rust:1-bookworm", kinds: deb }
+          # The oldest with WebKitGTK 4.1.
+          - { system: ubuntu-22.04, kinds: appimage }
           - { system: macos-latest, kinds: dmg }
           - { system: windows-latest, kinds: nsis }
     runs-on: ${{ matrix.system }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -44,7 +49,7 @@ jobs:
       - run: ./dev package ${{ matrix.kinds }}
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.system }}
+          name: ${{ matrix.kinds }}
           if-no-files-found: error
           path: |
             target/release/bundle/*/*.deb

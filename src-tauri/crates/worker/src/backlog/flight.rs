@@ -102,7 +102,7 @@ pub(crate) async fn hand_over(
         && let Ok(Some(checkout)) = project.checkout().await
         && let Err(error) = checkout.history.fetch_from_origin(branch.as_str()).await
     {
-        tracing::debug!("The checkout has not fetched {branch}: {error}");
+        tracing::info!("The checkout has not fetched {branch}: {error}");
     }
     let_go(project, key).await
 }
