@@ -135,6 +135,16 @@ fn a_drain_does_not_fetch_what_it_has_pushed() {
 }
 
 #[test]
+fn a_push_that_the_clone_cannot_note_has_still_arrived() {
+    let workspace = Workspace::local();
+    workspace.repo.task("a", "# Task");
+    workspace.agent(
+        r#"touch work "$(git rev-parse --git-common-dir)/refs/remotes/origin/feature/a.lock""#,
+    );
+    assert_has!(workspace.work_once(), "could not note it", "Run 1 shipped");
+}
+
+#[test]
 fn max_concurrency_runs_that_many_at_once() {
     let mut workspace = Workspace::local();
     ["a", "b", "c"].iter().for_each(|slug| workspace.repo.task(slug, "# Task"));

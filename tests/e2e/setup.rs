@@ -160,3 +160,13 @@ fn a_support_bundle_is_written_for_broken_settings_and_a_damaged_database() {
         assert!(report.contains(expected) && !report.contains("canary"), "{report}");
     }
 }
+
+#[test]
+fn init_says_when_no_agent_is_there_to_do_the_work() {
+    let workspace = Workspace::local();
+    workspace.repo.task("greet", "# Say hello");
+    workspace.be_new();
+    let checkout = workspace.repo.checkout.to_str().unwrap();
+    let said = workspace.nightjar(&["worker", "init", "--yes", "--repo", checkout]).ok();
+    assert_has!(said, "No ticket will be taken until Claude Code can run");
+}

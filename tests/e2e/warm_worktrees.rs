@@ -127,6 +127,45 @@ fn a_named_cache_is_handed_on_for_as_long_as_it_is_named_and_ignored() {
 }
 
 #[test]
+fn a_cache_outlasts_the_doctor_but_not_a_secret_that_may_be_in_it() {
+    let mut workspace = Workspace::local();
+    workspace.repo.commit(&[(".gitignore", "build\n.env\n")]);
+    let secrets = workspace.repo.checkout.join(".env");
+    write(&secrets, "first");
+    workspace.configure_repo(
+        json!({"caches": "build", "copy": ".env", "checkout": workspace.repo.checkout}),
+    );
+    workspace
+        .agent(r#"mkdir -p build; cat .env >> build/all; echo $(cat build/all) > "$MARKS/seen"; touch work"#);
+    let seen_by = |task: &str| {
+        workspace.repo.task(task, "# Task");
+        workspace.work_once();
+        workspace.mark("seen").trim().to_owned()
+    };
+    assert_eq!(seen_by("one"), "first");
+    workspace.nightjar(&["doctor"]).ok();
+    assert_eq!(seen_by("two"), "firstfirst");
+    write(&secrets, "second");
+    assert_eq!(seen_by("three"), "second");
+}
+
+#[test]
+fn a_tracked_folder_is_no_cache() {
+    let mut workspace = Workspace::local();
+    workspace.repo.commit(&[("vendor/old.js", "")]);
+    workspace.configure_repo(json!({"caches": "vendor"}));
+    workspace.agent(
+        r#"touch work; if [ $NIGHTJAR_RUN = 1 ]; then echo '*' > vendor/.gitignore; else touch vendor/new.js; fi"#,
+    );
+    for task in ["one", "two"] {
+        workspace.repo.task(task, "# Task");
+        workspace.work_once();
+    }
+    assert_has!(workspace.repo.files("feature/two").join(" "), "vendor/new.js");
+    assert_has!(workspace.nightjar(&["logs", "1"]).ok(), "git tracks files in vendor");
+}
+
+#[test]
 fn a_failed_run_leaves_no_files_and_damaged_ones_are_replaced() {
     let workspace = Workspace::local();
     let spare = workspace.home().join("repos/app.spare");

@@ -280,7 +280,7 @@ trackerInfo: TrackerInfo | null, taskQuery: string, trusted: Array<string>, rout
 /**
  * Empty if it has the workspace's.
  */
-agent: Array<string>, model: string | null, employee: Name | null, review: ReviewLevel | null, setup: Array<string>, verify: Array<string>, mayHaveForge: boolean, relay: string | null, };
+agent: Array<string>, model: string | null, employee: Name | null, review: ReviewLevel | null, setup: Array<string>, caches: Array<string>, verify: Array<string>, mayHaveForge: boolean, relay: string | null, };
 
 export type Report = { toReview: Array<Run>, 
 /**

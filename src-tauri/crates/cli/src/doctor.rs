@@ -37,7 +37,8 @@ pub(crate) async fn run(home: &Home, report: Option<&Path>, format: Format) -> R
     }
     let failures =
         sections.iter().flat_map(|it| &it.checks).filter(|it| it.verdict == Verdict::Fail).count();
-    ensure!(failures == 0, "{failures} of the checks failed");
+    let saved = if report.is_some() { ", as the report says" } else { "" };
+    ensure!(failures == 0, "{failures} of the checks failed{saved}");
     Ok(())
 }
 

@@ -81,6 +81,7 @@ fn a_mistake_is_named_by_line_and_key() {
         ),
         (&format!("{REPO}forge = 'gitea'"), 3, "repos[0].remote", "forge_url"),
         (&format!("{REPO}caches = ['../x']"), 4, "repos[0].caches", "from the top"),
+        (&format!("{REPO}caches = ['**/x']"), 4, "repos[0].caches", "no *"),
         (
             &format!("{REPO}copy = 'web/.env'\ncaches = 'web/'"),
             5,

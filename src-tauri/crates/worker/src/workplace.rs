@@ -14,7 +14,7 @@ use nightjar_services::trackers;
 
 use crate::{
     error::WorkError,
-    git::{self, Places, Worktree},
+    git::{self, Caches, Places, Worktree},
     project::Project,
 };
 
@@ -37,7 +37,18 @@ impl Project {
             environment =
                 sandbox.around(environment, &self.user, self.rules(&places), &places.scratch());
         }
-        Worktree::of(&self.clone, places, branch, environment, self.repo.caches.clone())
+        Worktree::of(&self.clone, places, branch, environment, self.caches())
+    }
+
+    fn caches(&self) -> Caches {
+        if self.repo.caches.is_empty() {
+            return Caches::default();
+        }
+        let files = self.copies().map(|(name, source)| (name, fs::read(source).ok()));
+        let variables = self.repo.pass_env.iter().map(|it| (it, self.user.get_or_from_profile(it)));
+        let sources =
+            (self.repo.remote.to_string(), Vec::from_iter(files), Vec::from_iter(variables));
+        Caches { folders: self.repo.caches.clone(), sources: format!("{sources:?}") }
     }
 
     pub(crate) fn places(&self, branch: &BranchName) -> Places {

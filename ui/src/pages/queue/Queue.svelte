@@ -30,7 +30,7 @@
   }
 </script>
 
-<Page title="Queue" subtitle="Read from each repository just now. Looking takes nothing.">
+<Page title="Queue" subtitle="Read from each repository just now. Looking starts no run.">
   {#snippet actions()}
     <Button icon={Zap} onclick={() => (asked = '')}>Run a ticket…</Button>
     <Button icon={RefreshCw} isBusy={queue.isLoading} onclick={queue.reload}>Refresh</Button>

@@ -75,7 +75,7 @@
             </span>
           {/each}
         </span>
-        <span class="cost"></span>
+        <span class="cost">Cost</span>
       </div>
       {#each runs as run (run.id)}
         <div class="row">
@@ -131,6 +131,7 @@
   .key {
     width: 12px;
     height: 12px;
+    box-shadow: inset 0 0 0 1px color-mix(in srgb, var(--accent-solid) 55%, transparent);
     border-radius: 3px;
   }
   .run {

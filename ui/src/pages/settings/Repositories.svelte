@@ -9,7 +9,7 @@
   import Empty from '../../components/Empty.svelte';
   import Section from '../../components/Section.svelte';
   import { settings } from '../../lib/settings.svelte';
-  import Commands from './Commands.svelte';
+  import Lines from './Lines.svelte';
   import Override from './Override.svelte';
   import Relay from './Relay.svelte';
   import Routes from './Routes.svelte';
@@ -116,13 +116,19 @@
           />
         </div>
       {/if}
-      <Commands
+      <Lines
         label="Set-up"
         hint="One command a line, run before the agent. Such as `npm ci`."
         path="repos.{index}.setup"
         saved={repo.setup}
       />
-      <Commands
+      <Lines
+        label="Caches"
+        hint="One ignored folder a line, kept for the next run. Such as `node_modules`."
+        path="repos.{index}.caches"
+        saved={repo.caches}
+      />
+      <Lines
         label="Checks"
         hint="All must pass before a pull request opens."
         path="repos.{index}.verify"

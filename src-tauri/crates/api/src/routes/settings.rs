@@ -112,6 +112,7 @@ pub(crate) struct RepoSettings {
     employee: Option<Name>,
     review: Option<ReviewLevel>,
     setup: Vec<String>,
+    caches: Vec<String>,
     verify: Vec<String>,
     may_have_forge: bool,
     relay: Option<String>,
@@ -179,6 +180,7 @@ impl RepoSettings {
             employee: repo.employee,
             review: repo.review,
             setup: repo.setup,
+            caches: repo.caches,
             verify: repo.verify,
         }
     }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use nightjar_model::{
+    check::Verdict,
     config::{Config, edit::Edit},
     schedule::PRESETS,
 };
@@ -73,6 +74,10 @@ async fn agent(home: &Home, config: &Config, questions: Questions) -> Result<Str
         .unzip();
     output::heading("Agents")?;
     doctor::print(&checks)?;
-    let titles: Vec<_> = checks.into_iter().map(|check| check.title).collect();
-    Ok(names[questions.choice("Which does the work?", &titles)?].clone())
+    let titles: Vec<_> = checks.iter().map(|check| check.title.clone()).collect();
+    let chosen = questions.choice("Which does the work?", &titles)?;
+    if checks[chosen].verdict == Verdict::Fail {
+        output::line(format_args!("No ticket will be taken until {} can run.", titles[chosen]))?;
+    }
+    Ok(names[chosen].clone())
 }

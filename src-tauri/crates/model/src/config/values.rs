@@ -162,9 +162,10 @@ pub(super) fn inner_paths<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Stri
     let paths: Vec<_> = one_or_many(from)?.iter().map(clean).collect();
     let is_inner = |path: &String| {
         path.split('/')
-            .all(|part| !["", ".", "..", ".git", "~"].contains(&part) && !part.contains(':'))
+            .all(|part| !["", ".", "..", ".git", "~"].contains(&part) && !part.contains([':', '*']))
     };
-    let advice = "write each path from the top of the repository, such as \"web/.env\"";
+    let advice =
+        "write each path in full from the top of the repository, with no * and no / before it";
     paths.iter().all(is_inner).then_some(paths).ok_or_else(|| D::Error::custom(advice))
 }
 

@@ -36,7 +36,7 @@ pub(crate) use index::Index;
 pub use objects::ChangedFile;
 pub(crate) use objects::TreeFile;
 pub(crate) use remote::{Depth, Origin, RemoteState};
-pub(crate) use spare::drop_spares;
+pub(crate) use spare::{Caches, drop_spares};
 pub(crate) use worktree::{Places, Worktree};
 
 /// Enough to check out a very large repository.

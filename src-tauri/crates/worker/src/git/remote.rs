@@ -52,6 +52,17 @@ struct Update {
     in_clone: String,
 }
 
+impl ManagedClone {
+    /// So that it need not fetch its own work.
+    async fn note_pushed(&self, updates: &[Update]) -> Result<(), GitError> {
+        let note = |it: &Update| format!("update {}\0{}\0\0", it.in_clone, it.tip.as_str());
+        let notes: String = updates.iter().map(note).collect();
+        // A fetch that began before the push must not have the last word.
+        let _turn = self.turn().await?;
+        self.git.call("update-ref", ["-z", "--stdin"]).input(notes.as_bytes()).run().await
+    }
+}
+
 impl Origin {
     /// A path or an SSH address, reached with the user's own set-up.
     pub(crate) fn direct(clone: &ManagedClone, address: String) -> Self {
@@ -197,7 +208,13 @@ impl Origin {
         clone: &ManagedClone,
         branch: &BranchName,
     ) -> Result<(), GitError> {
-        self.send(clone, &[self.prepare_push(clone, branch).await?]).await
+        let updates = [self.prepare_push(clone, branch).await?];
+        self.send(&updates).await?;
+        // It has arrived, and the next fetch would note that too.
+        if let Err(error) = clone.note_pushed(&updates).await {
+            tracing::warn!("{branch} is pushed, but the clone could not note it: {error}");
+        }
+        Ok(())
     }
 
     /// Moves a claim's ref forward to `tip`, and `branch` with it: both or neither.
@@ -217,7 +234,8 @@ impl Origin {
         if let Some(branch) = branch {
             updates.push(self.prepare_push(clone, branch).await?);
         }
-        self.send(clone, &updates).await
+        self.send(&updates).await?;
+        clone.note_pushed(&updates).await
     }
 
     async fn prepare_push(
@@ -233,18 +251,12 @@ impl Origin {
         })
     }
 
-    /// Never by force. The clone notes what has arrived, so that it need not fetch its own work.
-    async fn send(&self, clone: &ManagedClone, updates: &[Update]) -> Result<(), GitError> {
+    /// Never by force.
+    async fn send(&self, updates: &[Update]) -> Result<(), GitError> {
         let args = ["--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &self.address];
         let args = (updates.len() > 1).then_some("--atomic").into_iter().chain(args);
         let push = self.git.call("push", args.chain(updates.iter().map(|it| it.refspec.as_str())));
-        push.within(Duration::from_mins(10)).run().await.map_err(|error| self.advise(error))?;
-
-        let note = |it: &Update| format!("update {}\0{}\0\0", it.in_clone, it.tip.as_str());
-        let notes: String = updates.iter().map(note).collect();
-        // A fetch that began before the push must not have the last word.
-        let _turn = clone.turn().await?;
-        clone.git.call("update-ref", ["-z", "--stdin"]).input(notes.as_bytes()).run().await
+        push.within(Duration::from_mins(10)).run().await.map_err(|error| self.advise(error))
     }
 
     /// Goes through all of a push but the sending.

@@ -18,9 +18,18 @@ use crate::{Home, disk, error::AtPath};
 
 const FILES: &str = "files";
 const INDEX: &str = "index";
-/// A digest of the git settings and the names of the caches that the files were written under.
+/// A digest of the git settings and the caches that the files were written under.
 const SETTINGS: &str = "settings";
 const EXTENSION: &str = "spare";
+
+/// The ignored folders that a worktree may hand on to the next.
+#[derive(Default)]
+pub(crate) struct Caches {
+    pub folders: Vec<String>,
+    /// Stands for the code and the secrets that can get into them. A secret that Nightjar no longer
+    /// knows would pass its check of a change.
+    pub sources: String,
+}
 
 impl Worktree {
     /// Call before anything but git has run in it.
@@ -63,10 +72,10 @@ impl Worktree {
         };
         gather().at(&bin)?;
         let git = self.clone.git.with("GIT_WORK_TREE", &files).with("GIT_INDEX_FILE", index);
-        let spared = self.caches.iter().map(|it| format!("--exclude={}/", pattern_of(it)));
+        let spared = self.caches.folders.iter().map(|it| format!("--exclude={}/", pattern_of(it)));
         let args = ["-ffdxq".into()].into_iter().chain(spared);
         Git { folder: files.clone(), ..git }.call("clean", args).run().await?;
-        if is_as_git_leaves_it(&files, &self.caches, &bin.metadata().at(&bin)?) {
+        if is_as_git_leaves_it(&files, &self.caches.folders, &bin.metadata().at(&bin)?) {
             fs::rename(&bin, self.spare()).at(&bin)?;
         }
         Ok(())
@@ -76,11 +85,24 @@ impl Worktree {
     pub(super) async fn take_spare(&self, start: &CommitId) -> Option<PathBuf> {
         let taken = self.places.kit.join("warm");
         fs::rename(self.spare(), &taken).ok()?;
-        if !self.converts_alike(&taken, start).await {
+        if !self.converts_alike(&taken, start).await
+            || !self.tracked_caches(start).await.is_ok_and(|it| it.is_empty())
+        {
             disk::remove(taken).await.ok();
             return None;
         }
         Some(taken)
+    }
+
+    /// What an agent has left in such a folder could hide the next one's work from git.
+    pub(crate) async fn tracked_caches(&self, commit: &CommitId) -> Result<Vec<String>, GitError> {
+        let mut tracked = Vec::new();
+        for folder in &self.caches.folders {
+            let args = ["--verify", "--quiet", &format!("{}:{folder}", commit.as_str())];
+            let found = self.clone.git.call("rev-parse", args).answer().await?;
+            tracked.extend(found.map(|_| folder.clone()));
+        }
+        Ok(tracked)
     }
 
     /// Line ends and filters decide a file's bytes, and git does not write it again when they change.
@@ -92,7 +114,8 @@ impl Worktree {
     }
 
     fn settings_digest(&self) -> String {
-        let settings = self.clone.settings.for_worktree([]) + &self.caches.join("\n");
+        let Caches { folders, sources } = &self.caches;
+        let settings = self.clone.settings.for_worktree([]) + &folders.join("\n") + sources;
         Revision::of(&settings).short().to_string()
     }
 
@@ -119,7 +142,7 @@ impl Worktree {
         git.call("reset", ["--hard", "--quiet", "--no-recurse-submodules", start.as_str()])
             .run()
             .await?;
-        if !self.caches.is_empty() {
+        if !self.caches.folders.is_empty() {
             // What git does not ignore would be committed as the next agent's work.
             git.call("clean", ["-ffdq"]).run().await?;
         }

@@ -9,7 +9,7 @@ use std::{
 use nightjar_agents::Environment;
 use nightjar_model::branch::{BranchName, CommitId};
 
-use super::{Git, GitError, Index, ManagedClone};
+use super::{Caches, Git, GitError, Index, ManagedClone};
 use crate::{disk, error::AtPath};
 
 pub(crate) struct Worktree {
@@ -20,8 +20,7 @@ pub(crate) struct Worktree {
     pub places: Places,
     /// For all that runs in it.
     pub environment: Environment,
-    /// The ignored folders that it may hand on to the next.
-    pub(super) caches: Vec<String>,
+    pub(super) caches: Caches,
 }
 
 /// Where the parts of a worktree are.
@@ -71,7 +70,7 @@ impl Worktree {
         places: Places,
         branch: &BranchName,
         environment: Environment,
-        caches: Vec<String>,
+        caches: Caches,
     ) -> Self {
         let (program, folder) = (clone.plain.program.clone(), places.files.clone());
         let git = Git { program, folder, environment: environment.clone() }.with("LANGUAGE", "en");
@@ -103,6 +102,13 @@ impl Worktree {
         }
         self.add("--checkout", start).await?;
         self.note_pristine()
+    }
+
+    /// For one that will hand nothing on, and so leaves the last run's files to the next.
+    pub(crate) async fn create_for_a_look(&self, start: &CommitId) -> Result<(), GitError> {
+        self.clear_away().await?;
+        self.make_kit().at(&self.places.kit)?;
+        self.add("--checkout", start).await
     }
 
     async fn add(&self, checkout: &str, start: &CommitId) -> Result<(), GitError> {

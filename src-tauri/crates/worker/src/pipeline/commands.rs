@@ -48,11 +48,14 @@ pub(super) async fn set_up(
             why = stop.wanted() => return Err(why),
         }
     }
+    let tracked = worktree.tracked_caches(&run.claim).await?;
     for folder in &project.repo.caches {
-        transcript.note(if worktree.path().join(folder).is_dir() {
+        transcript.note(if tracked.contains(folder) {
+            format!("No cache is kept, because git tracks files in {folder}. Take it out of caches")
+        } else if worktree.path().join(folder).is_dir() {
             format!("Took {folder} over from an earlier run")
         } else {
-            format!("There is no {folder} from an earlier run. One is kept only if git ignores it, and the repository has no submodules")
+            format!("There is no {folder} from an earlier run. One is kept only if it is a real folder that git ignores, and the repository has no submodules")
         });
     }
     if project.repo.setup.is_empty() {

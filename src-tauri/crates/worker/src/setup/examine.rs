@@ -95,7 +95,7 @@ pub(super) async fn repository(
     let pushed = pushed.map_err(|error| worded(&project, &error));
     findings
         .checks
-        .push(Subject::Push.judged(pushed.map(|()| "the remote lets git in with nobody there")));
+        .push(Subject::Push.judged(pushed.map(|()| "git can push without asking for a password")));
     tickets::examine(&project, &mut findings).await;
     findings.checks.extend(hooks::check(&project).await);
     findings.checks.extend(
@@ -190,11 +190,13 @@ async fn commit(
     branch: &BranchName,
 ) -> Result<String, WorkError> {
     let worktree = project.worktree(branch);
-    worktree.create(&remote.default_tip).await?;
+    worktree.create_for_a_look(&remote.default_tip).await?;
     pipeline::rehearse_commit(project, branch, "Try a commit", &TicketKey::new("trial")).await?;
     project.copy_into(&worktree)?;
     let fallback = project.clone.identity_notice().await?;
-    Ok(fallback.unwrap_or_else(|| "your identity, hooks and signing work with nobody there".into()))
+    Ok(fallback.unwrap_or_else(|| {
+        "your identity, hooks and signing work without asking for anything".into()
+    }))
 }
 
 async fn likely_verify(

@@ -181,7 +181,7 @@ impl Setup {
                 (Verdict::Fail, Refusal::NoSandbox(why.to_string()).to_string())
             }
             Some(Err(why)) => {
-                (Verdict::Warn, format!("{NO_SANDBOX_NOTICE}. {advice}, since {why}"))
+                (Verdict::Warn, format!("{NO_SANDBOX_NOTICE}. {advice}. The cause: {why}"))
             }
             None => {
                 (Verdict::Warn, format!("{NO_SANDBOX_NOTICE}. {advice}, or turn worker.sandbox on"))

@@ -151,8 +151,10 @@ impl Commission {
         }
         let (worktree, judged) = (project.worktree(branch), judged.map(|it| it.tip));
         let staking = async {
-            worktree.create(start).await?;
-            if !new.is_read_only {
+            if new.is_read_only {
+                worktree.create_for_a_look(start).await?;
+            } else {
+                worktree.create(start).await?;
                 worktree
                     .reset(&rehearse_commit(&project, branch, &new.title, &new.key).await?)
                     .await?;

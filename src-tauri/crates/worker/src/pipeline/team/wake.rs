@@ -47,9 +47,11 @@ async fn prepare(
     context.wake.notify_one();
     let run = store.existing_run(id)?;
     if !worktree.path().exists() {
-        let own = project.clone.tip(&run.branch).await.ok().filter(|_| !run.is_read_only);
-        worktree.create(own.as_ref().unwrap_or(&run.claim)).await?;
-        if !run.is_read_only {
+        if run.is_read_only {
+            worktree.create_for_a_look(&run.claim).await?;
+        } else {
+            let own = project.clone.tip(&run.branch).await.ok();
+            worktree.create(own.as_ref().unwrap_or(&run.claim)).await?;
             project.copy_into(&worktree)?;
         }
     }

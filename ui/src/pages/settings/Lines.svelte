@@ -1,4 +1,4 @@
-<!-- @component A list of shell commands in the settings, one to a line. -->
+<!-- @component A list in the settings, one entry to a line. -->
 <script lang="ts">
   import Field from '../../components/Field.svelte';
   import { settings } from '../../lib/settings.svelte';
@@ -11,17 +11,17 @@
       .split('\n')
       .map((line) => line.trim())
       .filter(Boolean);
-  const commands = $derived(settings.get(path, saved));
-  // A line that is still empty must stay in the box, though it is no command yet.
+  const entries = $derived(settings.get(path, saved));
+  // A line that is still empty must stay in the box, though it is no entry yet.
   let typed = $state('');
 </script>
 
 <Field {label} {hint}>
   <textarea
-    rows={Math.max(1, commands.length, typed.split('\n').length)}
+    rows={Math.max(1, entries.length, typed.split('\n').length)}
     spellcheck="false"
     bind:value={
-      () => (linesOf(typed).join('\n') === commands.join('\n') ? typed : commands.join('\n')),
+      () => (linesOf(typed).join('\n') === entries.join('\n') ? typed : entries.join('\n')),
       (value) => settings.set(path, saved, linesOf((typed = value)))
     }></textarea>
 </Field>
