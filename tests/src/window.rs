@@ -133,7 +133,10 @@ impl Window {
         wait_until("the page to load", || !self.text().contains("Loading"));
         if let Some(folder) = env::var_os("SCREENSHOTS") {
             self.run("return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))", json!([]));
+            // WebKit takes the picture at its next frame, which a page at rest never has.
+            self.run("window.stir = document.body.animate({opacity: [1, 0.999]}, {duration: 500, iterations: Infinity})", json!([]));
             let (_, picture) = http::answer(http::get(&format!("{}/screenshot", self.session)));
+            self.run("window.stir.cancel()", json!([]));
             let picture = BASE64_STANDARD.decode(picture["value"].as_str().unwrap()).unwrap();
             fs::write(Path::new(&folder).join(format!("{name}.png")), picture).unwrap();
         }
