@@ -64,7 +64,8 @@ check_deb() {
 check_install() {
   local public cli=$scratch/installed/bin/nightjar
   install_from_git() {
-    CARGO_TARGET_DIR=$target/install cargo install --quiet --locked --debug --root "$scratch/installed" --git "file://$root" "$1"
+    # Without --force, Cargo passes over a commit that is installed, whatever the variables are.
+    CARGO_TARGET_DIR=$target/install cargo install --force --quiet --locked --debug --root "$scratch/installed" --git "file://$root" "$1"
   }
   install_from_git nightjar-app
   install_from_git nightjar
