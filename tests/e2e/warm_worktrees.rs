@@ -93,6 +93,12 @@ fn they_go_when_their_repository_does() {
     assert!(workspace.home().join("repos/app.git").exists());
 }
 
+fn seen_by(workspace: &Workspace, task: &str) -> String {
+    workspace.repo.task(task, "# Task");
+    workspace.work_once();
+    workspace.mark("seen").trim().to_owned()
+}
+
 #[test]
 fn a_named_cache_is_handed_on_for_as_long_as_it_is_named_and_ignored() {
     let mut workspace = Workspace::local();
@@ -108,11 +114,6 @@ fn a_named_cache_is_handed_on_for_as_long_as_it_is_named_and_ignored() {
              cat "$cache/runs"; printf ' '
            done > "$MARKS/seen"; echo >> "$MARKS/seen"; touch work"#,
     );
-    let seen_by = |workspace: &Workspace, task: &str| {
-        workspace.repo.task(task, "# Task");
-        workspace.work_once();
-        workspace.mark("seen").trim().to_owned()
-    };
     assert_eq!(seen_by(&workspace, "one"), "1 1 1");
     assert_eq!(seen_by(&workspace, "two"), "12 12 2");
     assert_has!(workspace.nightjar(&["logs", "1"]).ok(), "There is no target from an earlier run");
@@ -137,16 +138,11 @@ fn a_cache_outlasts_the_doctor_but_not_a_secret_that_may_be_in_it() {
     );
     workspace
         .agent(r#"mkdir -p build; cat .env >> build/all; echo $(cat build/all) > "$MARKS/seen"; touch work"#);
-    let seen_by = |task: &str| {
-        workspace.repo.task(task, "# Task");
-        workspace.work_once();
-        workspace.mark("seen").trim().to_owned()
-    };
-    assert_eq!(seen_by("one"), "first");
+    assert_eq!(seen_by(&workspace, "one"), "first");
     workspace.nightjar(&["doctor"]).ok();
-    assert_eq!(seen_by("two"), "firstfirst");
+    assert_eq!(seen_by(&workspace, "two"), "firstfirst");
     write(&secrets, "second");
-    assert_eq!(seen_by("three"), "second");
+    assert_eq!(seen_by(&workspace, "three"), "second");
 }
 
 #[test]

@@ -125,9 +125,8 @@ pub(crate) async fn propose_task(
     let (index, mut tip) =
         (Index::of_commit(&project.clone, &remote.default_tip).await?, remote.default_tip.clone());
     let mut commit = async |files: &[(&str, String)], subject: String| {
-        for (path, text) in files {
-            index.edit(&[(path, Some(text))]).await?;
-        }
+        let edits: Vec<_> = files.iter().map(|(path, text)| (*path, Some(text.as_str()))).collect();
+        index.edit(&edits).await?;
         tip = index.commit(&[&tip], &subject, Signing::AsConfigured).await?;
         Ok::<CommitId, WorkError>(tip.clone())
     };

@@ -42,9 +42,12 @@ impl<'a> Index<'a> {
     /// Gives each path its text, or with `None` removes it.
     pub(crate) async fn edit(&self, files: &[(&str, Option<&str>)]) -> Result<(), GitError> {
         let entries = try_join_all(files.iter().map(async |(path, text)| {
-            // A removal names an object too, though any will do.
-            let (mode, text) = text.map_or(("0", ""), |text| ("100644", text));
-            let args = ["--no-filters", "--stdin"].into_iter().chain((mode != "0").then_some("-w"));
+            let (mode, store, text) = match text {
+                Some(text) => ("100644", Some("-w"), *text),
+                // A removal names an object too, though any will do.
+                None => ("0", None, ""),
+            };
+            let args = ["--no-filters", "--stdin"].into_iter().chain(store);
             let id = self.git.call("hash-object", args).input(text.as_bytes()).text().await?;
             Ok::<_, GitError>(format!("{mode} {id}\t{path}\0"))
         }));
