@@ -4,7 +4,6 @@ use std::fs;
 
 use nightjar_tests::{
     Workspace, assert_has, json,
-    process::on_path,
     repository::{DEFAULT_BRANCH, write_script},
     wait_until,
 };
@@ -126,9 +125,7 @@ fn a_push_that_failed_is_not_shipped_until_it_arrives() {
 fn a_drain_does_not_fetch_what_it_has_pushed() {
     let workspace = Workspace::local();
     ["a", "b"].iter().for_each(|slug| workspace.repo.task(slug, "# Task"));
-    fs::remove_file(workspace.path("bin/git")).unwrap();
-    let recording = format!(r#"echo "$@" >> "$MARKS/arguments"; exec {:?} "$@""#, on_path("git"));
-    write_script(&workspace.path("bin/git"), &recording);
+    workspace.record_git_arguments();
     workspace.work_once();
     assert_eq!(workspace.statuses(), ["shipped"; 2]);
     assert_eq!(workspace.mark("arguments").matches(" fetch ").count(), 1);

@@ -7,7 +7,6 @@ use nightjar_tests::{
     doubles::{CONTENTS_TOKEN, Double, Service, TOKEN},
     gitea::Gitea,
     json,
-    process::on_path,
     repository::write_script,
 };
 
@@ -68,9 +67,7 @@ fn the_token_reaches_no_agent_check_hook_argument_list_or_file() {
         write_script(&workspace.path("hooks").join(hook), snoop);
     }
     workspace.git_config("core.hooksPath", workspace.path("hooks"));
-    std::fs::remove_file(workspace.path("bin/git")).unwrap();
-    let recording = format!(r#"echo "$@" >> "$MARKS/arguments"; exec {:?} "$@""#, on_path("git"));
-    write_script(&workspace.path("bin/git"), &recording);
+    workspace.record_git_arguments();
 
     workspace.work_once();
     workspace.only_run("shipped");

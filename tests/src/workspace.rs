@@ -131,6 +131,14 @@ impl Workspace {
         self.variables.insert(name.into(), value.into());
     }
 
+    /// From now on, each git command adds a line to the mark `arguments`.
+    pub fn record_git_arguments(&self) {
+        fs::remove_file(self.path("bin/git")).unwrap();
+        let recording =
+            format!(r#"echo "$@" >> "$MARKS/arguments"; exec {:?} "$@""#, on_path("git"));
+        write_script(&self.path("bin/git"), &recording);
+    }
+
     /// Puts one of the machine's tools on the PATH.
     pub fn install(&self, tool: &str) {
         symlink(on_path(tool), self.path("bin").join(tool)).unwrap();
