@@ -6,7 +6,7 @@ use nightjar_tests::{
     Workspace, assert_has,
     desktop::Desktop,
     process::{Ran, Running, Signal, built, is_alive, on_path},
-    repository::write,
+    repository::{copy_program, write},
     tray::Tray,
     wait_for, wait_until,
     window::Window,
@@ -122,8 +122,7 @@ fn the_login_item_starts_the_app_hidden_from_an_odd_path_and_is_repaired() {
         workspace.path("Moved (it's new)"),
         workspace.path("other home"),
     );
-    fs::create_dir(&folder).unwrap();
-    fs::copy(built("nightjar-app"), folder.join("nightjar-app")).unwrap();
+    copy_program(&built("nightjar-app"), &folder.join("nightjar-app"));
     fs::rename(workspace.home(), &home).unwrap();
     let settings = home.join("workspace.toml");
     let start = |folder: &std::path::Path| {

@@ -18,7 +18,7 @@ use crate::{
     http::{self, Method},
     process::{Ran, Tethered, built, free_port, on_path},
     proxy::Proxy,
-    repository::DEFAULT_BRANCH,
+    repository::{DEFAULT_BRANCH, copy_program},
     wait_until,
 };
 
@@ -40,7 +40,7 @@ impl Server {
         let folder = tempfile::Builder::new().prefix("nightjar-gitea-").tempdir().unwrap().keep();
         let (port, ssh_port) = (free_port(), free_port());
         // A copy, because another user may not be let into the checkout.
-        fs::copy(built("../tools/gitea/bin/gitea"), folder.join("gitea")).unwrap();
+        copy_program(&built("../tools/gitea/bin/gitea"), &folder.join("gitea"));
         fs::write(folder.join("app.ini"), settings(port, ssh_port)).unwrap();
         let (name, password) = LOGIN;
         let add_user = format!(

@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -115,7 +114,16 @@ pub fn write(path: &Path, text: &str) {
     fs::write(path, text).unwrap();
 }
 
+pub fn copy_program(from: &Path, to: &Path) {
+    install_program(from, to, "");
+}
+
+/// By another process. If this one wrote it, a child that another test starts meanwhile would
+/// hold the file open until its own `exec`, and running it would fail with "Text file busy".
+fn install_program(from: &Path, to: &Path, input: &str) {
+    Ran::of(Command::new("install").arg("-D").args([from, to]), input).ok();
+}
+
 pub fn write_script(path: &Path, body: &str) {
-    write(path, &format!("#!/bin/sh\nset -e\n{body}\n"));
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    install_program(Path::new("/dev/stdin"), path, &format!("#!/bin/sh\nset -e\n{body}\n"));
 }
