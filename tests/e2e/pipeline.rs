@@ -142,6 +142,17 @@ fn a_push_that_the_clone_cannot_note_has_still_arrived() {
 }
 
 #[test]
+fn a_claim_that_the_clone_cannot_note_is_still_released() {
+    let workspace = Workspace::local();
+    workspace.repo.task("a", "# Task");
+    workspace.agent(
+        r#"claim=$(git for-each-ref --format='%(refname)' refs/remotes/claims)
+        touch work "$(git rev-parse --git-common-dir)/$claim.lock""#,
+    );
+    assert_has!(workspace.work_once(), "could not note it", "Run 1 shipped");
+}
+
+#[test]
 fn max_concurrency_runs_that_many_at_once() {
     let mut workspace = Workspace::local();
     ["a", "b", "c"].iter().for_each(|slug| workspace.repo.task(slug, "# Task"));

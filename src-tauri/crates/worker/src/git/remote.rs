@@ -208,13 +208,7 @@ impl Origin {
         clone: &ManagedClone,
         branch: &BranchName,
     ) -> Result<(), GitError> {
-        let updates = [self.prepare_push(clone, branch).await?];
-        self.send(&updates).await?;
-        // It has arrived, and the next fetch would note that too.
-        if let Err(error) = clone.note_pushed(&updates).await {
-            tracing::warn!("{branch} is pushed, but the clone could not note it: {error}");
-        }
-        Ok(())
+        self.send(clone, &[self.prepare_push(clone, branch).await?]).await
     }
 
     /// Moves a claim's ref forward to `tip`, and `branch` with it: both or neither.
@@ -234,8 +228,7 @@ impl Origin {
         if let Some(branch) = branch {
             updates.push(self.prepare_push(clone, branch).await?);
         }
-        self.send(&updates).await?;
-        clone.note_pushed(&updates).await
+        self.send(clone, &updates).await
     }
 
     async fn prepare_push(
@@ -252,11 +245,16 @@ impl Origin {
     }
 
     /// Never by force.
-    async fn send(&self, updates: &[Update]) -> Result<(), GitError> {
+    async fn send(&self, clone: &ManagedClone, updates: &[Update]) -> Result<(), GitError> {
         let args = ["--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &self.address];
         let args = (updates.len() > 1).then_some("--atomic").into_iter().chain(args);
         let push = self.git.call("push", args.chain(updates.iter().map(|it| it.refspec.as_str())));
-        push.within(Duration::from_mins(10)).run().await.map_err(|error| self.advise(error))
+        push.within(Duration::from_mins(10)).run().await.map_err(|error| self.advise(error))?;
+        // It has arrived, and the next fetch would note that too.
+        if let Err(error) = clone.note_pushed(updates).await {
+            tracing::warn!("A push has arrived, but the clone could not note it: {error}");
+        }
+        Ok(())
     }
 
     /// Goes through all of a push but the sending.
