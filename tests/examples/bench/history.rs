@@ -2,24 +2,26 @@
 
 use std::path::Path;
 
-use nightjar_tests::{Workspace, http::Method};
+use nightjar_tests::{Workspace, http::Method, json};
 
 use crate::{add_tasks, median, ms, row, start_worker, timed};
 
 const ROUTES: &str = "overview report runs runs?offset=99000 runs?status=failed runs?status=cancelled runs?search=export \
-    runs?search=nothing-has-this runs?search=task-77777&status=shipped runs/50000 runs/50000/sessions runs/1/transcript \
+    runs?search=csv&status=shipped runs?search=nothing-has-this runs?search=task-77777&status=shipped runs/50000 runs/50000/sessions runs/1/transcript \
     team approvals automations settings";
 
 /// One every half hour until now. A tenth have failed, and nobody has marked any as seen.
+/// The update has each block of the listing written once.
 const RUNS: &str = "
-    WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < 100000)
+    WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < 100000),
+    tickets (n, key, heading, why) AS (SELECT n, 'task-' || n, 'Export the report of customer ' || n || ' as CSV',
+                                              iif(n % 10, NULL, 'the check `cargo test` ended with exit code 101') FROM numbers)
     INSERT INTO runs (kind, repo, tracker, project, ticket_key, ticket_revision, title, attempt, status, step, branch,
-                      claim_commit, pr_url, reason, summary, started_at, ended_at)
-    SELECT kind, repo, tracker, project, 'task-' || n, ticket_revision, 'Export the report of customer ' || n || ' as CSV', 1,
-           iif(n % 10, 'shipped', 'failed'), step, 'feature/task-' || n, claim_commit, iif(n % 10, 'https://example.com/' || n, NULL),
-           iif(n % 10, NULL, 'the check `cargo test` ended with exit code 101'), hex(randomblob(200)),
-           started_at - (100000 - n) * 1800000, ended_at - (100000 - n) * 1800000 FROM numbers, runs WHERE id = 1;
-    UPDATE runs SET words = lower(concat_ws(' ', ticket_key, title, repo, reason));
+                      claim_commit, pr_url, reason, summary, started_at, ended_at, words)
+    SELECT kind, repo, tracker, project, key, ticket_revision, heading, 1, iif(n % 10, 'shipped', 'failed'), step, 'feature/' || key,
+           claim_commit, iif(n % 10, 'https://example.com/' || n, NULL), why, hex(randomblob(200)), started_at - (100000 - n) * 1800000,
+           ended_at - (100000 - n) * 1800000, lower(concat_ws(' ', key, heading, repo, why)) FROM tickets, runs WHERE id = 1;
+    UPDATE runs SET words = words WHERE id % 256 = 255 OR id = 100000;
     INSERT INTO sessions (run_id, stage, agent, cost_usd, started_at, ended_at)
     SELECT id, 'implement', 'claude', 0.5, started_at, ended_at FROM runs;";
 
@@ -33,6 +35,7 @@ pub(crate) fn measure(build: &Path) {
         .execute_batch(RUNS)
         .unwrap();
     let _worker = start_worker(build, &workspace);
+    assert_eq!(workspace.call(Method::GET, "runs?search=export", json!({})).1["total"], 99_999);
     let time = |route| {
         median(9, |_| {
             let (request, mut answer) = (workspace.request(Method::GET, route), None);

@@ -8,6 +8,7 @@ mod damage;
 mod firings;
 mod history;
 mod hooks;
+mod listing;
 mod mail;
 mod members;
 mod notices;
@@ -33,7 +34,7 @@ use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 
 pub(crate) use approvals::Question;
 pub(crate) use backlog::Fix;
-pub use history::RunFilter;
+pub use listing::RunFilter;
 pub(crate) use mail::Letter;
 pub(crate) use members::NewMember;
 pub use notices::NoticeId;
@@ -55,6 +56,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/006_errands.sql")),
     M::up(include_str!("migrations/007_delegation.sql")),
     M::up(include_str!("migrations/008_speed_and_licence.sql")),
+    M::up(include_str!("migrations/009_listing.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]
