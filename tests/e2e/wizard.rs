@@ -243,6 +243,10 @@ fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
         window.click(button);
         window.wait_for(next);
     }
+    let unmended = "return [...document.querySelectorAll('[aria-label=\"Not mended yet\"]')]
+        .map(mark => mark.closest('li').textContent.trim())";
+    assert_eq!(window.run(unmended, json!([])), json!(["Agent"]));
+    window.audit("wizard-unmended");
     window.click("Finish");
     window.wait_for("Try one ticket now?");
     assert_has!(

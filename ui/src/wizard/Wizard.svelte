@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Check } from '@lucide/svelte';
+  import { Check, TriangleAlert } from '@lucide/svelte';
   import { untrack } from 'svelte';
 
   import Button from '../components/Button.svelte';
@@ -23,11 +23,11 @@
   let answers = $state.raw(new Answers());
   const steps = $derived([
     { name: 'Repository', view: RepositoryStep },
-    { name: 'Access', view: AccessStep },
+    { name: 'Access', view: AccessStep, hasFailed: answers.hasFailures },
     { name: 'Tickets', view: TicketsStep },
     ...(wasFirst
       ? [
-          { name: 'Agent', view: AgentStep },
+          { name: 'Agent', view: AgentStep, hasFailed: answers.agent?.verdict === 'fail' },
           { name: 'Hours', view: HoursStep },
         ]
       : []),
@@ -52,13 +52,15 @@
   <div class="wizard">
     <Rail label="Steps" title={wasFirst ? 'Set up Nightjar' : 'Add a repository'}>
       <ol class="grow">
-        {#each steps as { name }, index (name)}
+        {#each steps as { name, hasFailed }, index (name)}
           <li
-            class={['inline', { done: index < place }]}
+            class={['inline', { done: index < place, failed: hasFailed }]}
             aria-current={index === place ? 'step' : undefined}
           >
             <span class="number">
-              {#if index < place}<Check size={12} aria-label="Done" />{:else}{index + 1}{/if}
+              {#if index >= place}{index + 1}
+              {:else if hasFailed}<TriangleAlert size={12} aria-label="Not mended yet" />
+              {:else}<Check size={12} aria-label="Done" />{/if}
             </span>
             {name}
           </li>
@@ -111,6 +113,10 @@
   .done .number {
     background: var(--good-wash);
     color: var(--good);
+  }
+  .done.failed .number {
+    background: var(--warn-wash);
+    color: var(--warn);
   }
   main {
     display: flex;
