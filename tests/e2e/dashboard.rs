@@ -220,6 +220,7 @@ fn tour(theme: &str, gtk_theme: &str) {
     )]);
     NIGHT.iter().for_each(|(slug, text)| workspace.repo.task(slug, text));
     visit("Queue", "Export orders", "queue");
+    assert_has!(window.text(), "Dark mode for e-mails", "shop · dark-emails");
     window.click("Run now");
     workspace.wait_for_run(4, "shipped");
     let hours =

@@ -34,6 +34,7 @@ fn routes_choose_the_repository_and_none_or_several_wait() {
     assert_has!(workspace.why_waiting(&both), "several repositories: app, server");
     assert_has!(workspace.why_waiting(&neither), "no repository's routes match");
     assert_eq!(workspace.queue()["waiting"].as_array().unwrap().len(), 4);
+    assert_eq!(workspace.queue()["waiting"][0]["title"], "Job");
 
     assert_has!(workspace.nightjar(&["run", &both]).fails(), "several repositories");
     workspace.nightjar(&["run", &format!("server:{both}")]).ok();

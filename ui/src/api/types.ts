@@ -558,7 +558,11 @@ holder: string | null,
 /**
  * Whether asking for it by name would start it.
  */
-isGated: boolean, key: TicketKey, repo: RepoName, reason: string, };
+isGated: boolean, key: TicketKey, 
+/**
+ * `None` for a task that cannot be read.
+ */
+title: string | null, repo: RepoName, reason: string, };
 
 export type WindowParts = { days: Array<number>, minutes: { start: number, end: number, }, };
 

@@ -69,12 +69,10 @@ pub(crate) fn print_queue(queue: &Queue) -> io::Result<()> {
     }
     if !queue.waiting.is_empty() {
         output::heading("Waiting")?;
-        output::table(
-            queue
-                .waiting
-                .iter()
-                .map(|it| [styled(&it.repo, &dim), cell(it.key.label()), cell(&it.reason)]),
-        )?;
+        output::table(queue.waiting.iter().map(|it| {
+            let title = clip(it.title.as_deref().unwrap_or_default(), 40);
+            [styled(&it.repo, &dim), cell(it.key.label()), cell(title), cell(&it.reason)]
+        }))?;
     }
     if !queue.chores.is_empty() {
         output::heading("Needs you")?;

@@ -52,6 +52,8 @@ pub struct Waiting {
     /// Whether asking for it by name would start it.
     pub is_gated: bool,
     pub key: TicketKey,
+    /// `None` for a task that cannot be read.
+    pub title: Option<String>,
     pub repo: RepoName,
     #[serde(serialize_with = "as_sentence")]
     #[ts(type = "string")]
@@ -62,6 +64,7 @@ impl Waiting {
     pub fn new(
         repo: &RepoName,
         key: &TicketKey,
+        title: Option<String>,
         last: Option<&LastRun>,
         reason: WaitReason,
     ) -> Self {
@@ -76,6 +79,7 @@ impl Waiting {
             holder,
             is_gated: reason.is_the_gate(),
             key: key.clone(),
+            title,
             repo: repo.clone(),
             reason,
         }

@@ -80,8 +80,8 @@
                   {/if}
                   <div class="grow">
                     <p class="clip">
-                      <span class="key">{ticketLabel(ticket.key)}</span>
-                      <span class="muted small">{ticket.repo}</span>
+                      <span class="title">{ticket.title ?? ticketLabel(ticket.key)}</span>
+                      <span class="muted small">{ticket.repo} · {ticketLabel(ticket.key)}</span>
                     </p>
                     <p class="muted small"><Sentence text={ticket.reason} /></p>
                   </div>
@@ -104,7 +104,7 @@
 {#if asked !== undefined}<RunTicket initial={asked} onclose={() => (asked = undefined)} />{/if}
 
 <style>
-  .key {
+  .title {
     margin-right: 4px;
     font-weight: 500;
   }

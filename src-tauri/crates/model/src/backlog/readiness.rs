@@ -26,6 +26,7 @@ impl Backlog {
                 Err(reason) => queue.waiting.push(Waiting::new(
                     repo,
                     &record.key,
+                    record.base_task().map(|task| task.title(&record.key)),
                     record.last_run.as_ref(),
                     reason,
                 )),

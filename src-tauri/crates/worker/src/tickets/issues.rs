@@ -148,7 +148,10 @@ impl Judge<'_> {
                 Err(why) => Some(why),
             };
             match obstacle {
-                Some(why) => queue.waiting.push(Waiting::new(repo, &issue.key, last.as_ref(), why)),
+                Some(why) => {
+                    let title = Some(issue.title.clone());
+                    queue.waiting.push(Waiting::new(repo, &issue.key, title, last.as_ref(), why))
+                }
                 None => queue.ready.push(ticket(project, issue, last.as_ref(), false)),
             }
         }
