@@ -107,6 +107,21 @@ fn a_checkout_as_the_remote_keeps_its_files_and_index() {
 }
 
 #[test]
+fn a_push_to_a_folder_starts_no_housekeeping_there() {
+    let workspace = Workspace::local();
+    let (remote, begun) = (workspace.path("remote.git"), workspace.path("housekeeping"));
+    let eager = "[receive]\nunpackLimit = 1\n[gc]\nautoPackLimit = 1\nautoDetach = false\n";
+    fs::write(remote.join("config"), fs::read_to_string(remote.join("config")).unwrap() + eager)
+        .unwrap();
+    write_script(&remote.join("hooks/pre-auto-gc"), &format!("touch {begun:?}; false"));
+    ["a", "b"].iter().for_each(|slug| workspace.repo.task(slug, "# Task"));
+    fs::remove_file(&begun).expect("a person's push starts it");
+    workspace.work_once();
+    assert_eq!(workspace.statuses(), ["shipped"; 2]);
+    assert!(!begun.exists());
+}
+
+#[test]
 fn a_push_that_failed_is_not_shipped_until_it_arrives() {
     let workspace = Workspace::local();
     workspace.repo.task("stuck", "# Stuck");

@@ -199,7 +199,7 @@ impl Project {
                 let token = self.token(&host).await;
                 Origin::over_http(&self.clone, url, &host, token)
             }
-            None => Origin::direct(&self.clone, self.address.clone()),
+            None => Origin::direct(&self.clone, self.address.clone(), &self.repo.remote),
         };
         self.clone.restore_settings()?;
         Ok(origin)

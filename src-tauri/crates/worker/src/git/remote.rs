@@ -10,7 +10,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use nightjar_model::{
     branch::{BranchName, CommitId},
     claim::ClaimName,
-    config::{Host, Repo},
+    config::{Host, Remote, Repo},
 };
 use nightjar_services::Token;
 use url::Url;
@@ -19,6 +19,9 @@ use super::{Git, GitError, ManagedClone, claims::MIRROR, clone::branches_in, wit
 use crate::CredentialError;
 
 const TRACKING: &str = "refs/remotes/origin/";
+/// A remote on this machine would begin its `gc` in the background of our push. That ends with the
+/// push, and can leave a lock in the user's repository.
+const NO_HOUSEKEEPING: &str = "--receive-pack=git -c receive.autoGc=false receive-pack";
 
 /// The way to a repository's remote.
 pub(crate) struct Origin {
@@ -29,6 +32,7 @@ pub(crate) struct Origin {
     /// What to do if the remote will not let us in.
     advice: String,
     has_token: bool,
+    is_on_this_machine: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,13 +69,14 @@ impl ManagedClone {
 
 impl Origin {
     /// A path or an SSH address, reached with the user's own set-up.
-    pub(crate) fn direct(clone: &ManagedClone, address: String) -> Self {
+    pub(crate) fn direct(clone: &ManagedClone, address: String, remote: &Remote) -> Self {
         let (git, large_files) = (clone.git.clone(), clone.path().join("lfs/objects"));
         Self {
             git,
             address,
             large_files,
             has_token: false,
+            is_on_this_machine: matches!(remote, Remote::Path(_) | Remote::File(_)),
             advice: "Check your access to it".into(),
         }
     }
@@ -113,7 +118,8 @@ impl Origin {
         git.environment = settings
             .iter()
             .fold(git.environment, |all, (key, value)| with_setting(all, key, value));
-        Self { git, advice, has_token, ..Self::direct(clone, url.to_string()) }
+        let direct = Self::direct(clone, url.to_string(), &Remote::Http(url.clone()));
+        Self { git, advice, has_token, ..direct }
     }
 
     pub(crate) async fn fetch(
@@ -247,7 +253,11 @@ impl Origin {
     /// Never by force.
     async fn send(&self, clone: &ManagedClone, updates: &[Update]) -> Result<(), GitError> {
         let args = ["--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &self.address];
-        let args = (updates.len() > 1).then_some("--atomic").into_iter().chain(args);
+        let options = [
+            (updates.len() > 1).then_some("--atomic"),
+            self.is_on_this_machine.then_some(NO_HOUSEKEEPING),
+        ];
+        let args = options.into_iter().flatten().chain(args);
         let push = self.git.call("push", args.chain(updates.iter().map(|it| it.refspec.as_str())));
         push.within(Duration::from_mins(10)).run().await.map_err(|error| self.advise(error))?;
         // It has arrived, and the next fetch would note that too.
