@@ -98,12 +98,22 @@ pub async fn stream<Why>(
     stop: impl Future<Output = Why>,
     on_line: impl FnMut(Pipe, &str),
 ) -> Result<Ending<Why>, ProcessError> {
+    stream_in(Apart::Session, command, input, stop, on_line).await
+}
+
+pub async fn stream_in<Why>(
+    apart: Apart,
+    command: Command,
+    input: &[u8],
+    stop: impl Future<Output = Why>,
+    on_line: impl FnMut(Pipe, &str),
+) -> Result<Ending<Why>, ProcessError> {
     let on_line = &Mutex::new(on_line);
     let read = |out, err| async move {
         tokio::try_join!(lines(Pipe::Stdout, out, on_line), lines(Pipe::Stderr, err, on_line))
             .map(drop)
     };
-    supervise(Apart::Session, command, input, stop, read).await
+    supervise(apart, command, input, stop, read).await
 }
 
 async fn lines(

@@ -8,7 +8,7 @@ use std::{
 use futures_util::{FutureExt, TryFutureExt};
 use nightjar_model::{
     Timestamp,
-    backlog::{Backend, Backlog, BacklogBoard, Conventions, Place, Stage, Task, TaskPath},
+    backlog::{Backend, Backlog, BacklogBoard, Conventions, Place, Record, Stage, Task, TaskPath},
     branch::CommitId,
     config::RepoName,
     queue::{Chore, Queue, WaitReason},
@@ -19,7 +19,7 @@ use nightjar_model::{
 use super::{Reading, Scope, TODO, branches, propose, read};
 use crate::{
     error::WorkError,
-    git::{Claims, RemoteState},
+    git::RemoteState,
     project::Project,
     tickets::{self, Brief, Offer},
 };
@@ -123,10 +123,9 @@ pub(super) async fn overlaid(
     scope: Scope,
     named: Option<&TicketKey>,
 ) -> Result<Reading, WorkError> {
-    let (reading, dates, claims, checkout) = tokio::try_join!(
+    let (reading, dates, checkout) = tokio::try_join!(
         read(&project.clone, &remote.default_tip, scope),
         commit_dates(project, &remote.default_tip),
-        project.clone.claims().err_into(),
         project.checkout().map(Ok)
     )?;
     let mut reading = reading.ok_or_else(|| WorkError::NoBacklog(remote.default_branch.clone()))?;
@@ -149,17 +148,18 @@ pub(super) async fn overlaid(
         copies.extend(branches::copies(&project.clone.history(), &unmerged, backlog).await?);
     }
     copies.into_iter().for_each(|copy| backlog.add_copy(copy));
-    add_runs(project, backlog, &claims, named).await?;
+    add_runs(project, backlog, named).await?;
     Ok(reading)
 }
 
 async fn add_runs(
     project: &Project,
     backlog: &mut Backlog,
-    claims: &Claims,
     named: Option<&TicketKey>,
 ) -> Result<(), WorkError> {
     let store = &project.context.store;
+    let is_read = |key: &TicketKey| backlog.get(key.as_str()).and_then(Record::base_task).is_some();
+    let claims = project.clone.claims(is_read).await?;
     let mut keys = store.keys_with_runs(&project.board)?;
     keys.extend(
         claims.values().filter_map(|it| Some(it.claim.as_ref()?.key.clone())).chain(named.cloned()),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use nightjar_model::{
     branch::CommitId,
     claim::{Claim, ClaimName},
+    ticket::TicketKey,
 };
 
 use super::{GitError, ManagedClone, Signing};
@@ -22,33 +23,37 @@ pub(crate) struct ClaimRef {
 pub(crate) type Claims = HashMap<ClaimName, ClaimRef>;
 
 impl ManagedClone {
-    /// As of the last fetch or push.
-    pub(crate) async fn claims(&self) -> Result<Claims, GitError> {
-        self.claims_matching(MIRROR).await
+    /// As of the last fetch or push. Every ticket that was ever run has a claim, so of those with
+    /// an outcome only the wanted ones are kept.
+    pub(crate) async fn claims(
+        &self,
+        is_wanted: impl Fn(&TicketKey) -> bool,
+    ) -> Result<Claims, GitError> {
+        self.claims_matching(MIRROR, is_wanted).await
     }
 
     pub(crate) async fn claim(&self, name: &ClaimName) -> Result<Option<ClaimRef>, GitError> {
-        Ok(self.claims_matching(&format!("{MIRROR}{}", name.0)).await?.into_values().next())
+        let claims = self.claims_matching(&format!("{MIRROR}{}", name.0), |_| true).await?;
+        Ok(claims.into_values().next())
     }
 
-    async fn claims_matching(&self, pattern: &str) -> Result<Claims, GitError> {
-        let listing = self
-            .git
-            .call(
-                "for-each-ref",
-                ["--format=%(refname) %(objectname) %(contents:body)%00", pattern],
-            )
-            .text()
-            .await?;
-        let read = |record: &str| {
-            let (name, rest) = record.trim_start().strip_prefix(MIRROR)?.split_once(' ')?;
-            let (tip, json) = rest.split_once(' ')?;
-            Some((
-                ClaimName(name.into()),
-                ClaimRef { tip: CommitId::new(tip), claim: serde_json::from_str(json).ok() },
-            ))
+    async fn claims_matching(
+        &self,
+        pattern: &str,
+        is_wanted: impl Fn(&TicketKey) -> bool,
+    ) -> Result<Claims, GitError> {
+        let read = |line: &str| {
+            let mut fields = line.strip_prefix(MIRROR)?.splitn(3, ' ');
+            let (name, tip) = (ClaimName(fields.next()?.into()), CommitId::new(fields.next()?));
+            let claim: Option<Claim> = fields.next().and_then(|it| serde_json::from_str(it).ok());
+            let matters = claim.as_ref().is_none_or(|it| it.until.is_some() || is_wanted(&it.key));
+            matters.then_some((name, ClaimRef { tip, claim }))
         };
-        Ok(listing.split('\0').filter_map(read).collect())
+        let (format, mut claims) =
+            ("--format=%(refname) %(objectname) %(contents:body)", Claims::new());
+        let list = self.git.call("for-each-ref", [format, pattern]);
+        list.lines(|line| claims.extend(read(line))).await?;
+        Ok(claims)
     }
 
     /// It is not signed: a lease has to be renewed even when the key is locked.

@@ -115,7 +115,8 @@ impl Judge<'_> {
         rivals: &Rivals<'_>,
     ) -> Result<Queue, WorkError> {
         let (project, repo, mut queue) = (self.project, &self.project.repo.name, Queue::default());
-        let claims = project.clone.claims().await?;
+        let listed: HashSet<_> = listing.issues.iter().map(|issue| &issue.key).collect();
+        let claims = project.clone.claims(|key| listed.contains(key)).await?;
         let strays = self.strays(listing, &claims).await?;
         for (place, issue) in strays.iter().chain(&*listing.issues).enumerate() {
             let name = project.claim_name(&issue.key);

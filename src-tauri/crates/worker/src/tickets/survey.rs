@@ -105,7 +105,8 @@ async fn open(
         .list(&*tracker, survey, context.clock.now())
         .await?;
     let claims = if issues::on_same_board(&project).count() > 1 {
-        project.clone.claims().await?
+        // For the tickets of the others too.
+        project.clone.claims(|_| true).await?
     } else {
         Claims::new()
     };

@@ -1,5 +1,7 @@
 //! Firing an estimation, one ticket at a time.
 
+use std::collections::HashSet;
+
 use chrono::TimeDelta;
 use nightjar_model::{
     config::Routine,
@@ -67,7 +69,8 @@ async fn changed_tickets(
 ) -> Result<Unestimated, WorkError> {
     let (issues, mut keys) = (tracker.wanted().await?, Unestimated::new());
     project.fetch().await?;
-    let claims = project.clone.claims().await?;
+    let listed: HashSet<_> = issues.iter().map(|issue| &issue.key).collect();
+    let claims = project.clone.claims(|key| listed.contains(key)).await?;
     for issue in issues {
         let Subject { board, key, claim } = Subject::estimate(project, &issue.key);
         keys.extend(
