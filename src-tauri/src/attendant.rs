@@ -28,7 +28,7 @@ use crate::{
 const FIRST_RECONNECT: Duration = Duration::from_millis(25);
 const LONGEST_RECONNECT: Duration = Duration::from_secs(2);
 /// The login item can be changed in the system's settings, which tell nobody.
-const REFRESH: Duration = Duration::from_secs(30);
+const REFRESH: Duration = Duration::from_mins(5);
 
 pub(crate) struct Attendant {
     context: Arc<Context>,

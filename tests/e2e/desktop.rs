@@ -1,16 +1,18 @@
 //! The app among the desktop's other programs: its window, other launches, and the login item.
 
-use std::fs;
+use std::{collections::HashMap, fs};
 
 use nightjar_tests::{
     Workspace, assert_has,
     desktop::Desktop,
+    json,
     process::{Ran, Running, Signal, built, is_alive, on_path},
     repository::{copy_program, write},
     tray::Tray,
     wait_for, wait_until,
     window::Window,
 };
+use zbus::zvariant::Value;
 
 fn on_desktop(without: &str) -> (Workspace, Desktop) {
     let mut workspace = Workspace::local();
@@ -40,6 +42,38 @@ fn closing_the_window_ends_its_process_and_a_second_launch_brings_it_back() {
     app.signal(Signal::SIGTERM);
     assert!(app.wait().success());
     wait_until("the window to go with the app", || !is_alive(&second));
+}
+
+/// A double of the settings portal, on a desktop that is set to dark.
+struct Portal;
+
+#[zbus::interface(name = "org.freedesktop.portal.Settings")]
+impl Portal {
+    fn read_all(&self, namespaces: Vec<String>) -> HashMap<String, HashMap<&str, Value<'_>>> {
+        let known = namespaces.into_iter().filter(|name| name == "org.freedesktop.appearance");
+        known.map(|name| (name, HashMap::from([("color-scheme", Value::U32(1))]))).collect()
+    }
+}
+
+#[test]
+fn the_window_follows_the_desktop_between_dark_and_light() {
+    let (workspace, desktop) = on_desktop("");
+    let path = "/org/freedesktop/portal/desktop";
+    desktop.bus.object_server().at(path, Portal).unwrap();
+    desktop.bus.request_name("org.freedesktop.portal.Desktop").unwrap();
+    let choose = |scheme| {
+        let change = ("org.freedesktop.appearance", "color-scheme", Value::U32(scheme));
+        let interface = "org.freedesktop.portal.Settings";
+        desktop.bus.emit_signal(None::<&str>, path, interface, "SettingChanged", &change).unwrap();
+    };
+    let window = Window::open(&workspace);
+    let is_dark =
+        || window.run("return matchMedia('(prefers-color-scheme: dark)').matches", json!([]));
+    wait_until("the dark theme", || is_dark() == true);
+    choose(0);
+    wait_until("the light theme", || is_dark() == false);
+    choose(1);
+    wait_until("the dark theme again", || is_dark() == true);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The window is a process of its own, so that WebKit's memory goes when it closes, and its crash
 //! cannot end a night's work. The tray tells it what to show, a line of JSON at a time.
 
+#[cfg(target_os = "linux")]
+mod appearance;
 mod opener;
 mod process;
 

@@ -35,6 +35,8 @@ pub(crate) fn run() -> Result<()> {
             NewWindowResponse::Deny
         })
         .build()?;
+    #[cfg(target_os = "linux")]
+    tauri::async_runtime::spawn(super::appearance::follow(window.clone()));
 
     let handle = app.handle().clone();
     thread::spawn(move || {
