@@ -12,6 +12,7 @@ use nightjar_tests::{
     wait_for, wait_until,
     window::Window,
 };
+use nix::{sys::signal::kill, unistd::Pid};
 use zbus::zvariant::Value;
 
 fn on_desktop(without: &str) -> (Workspace, Desktop) {
@@ -42,6 +43,18 @@ fn closing_the_window_ends_its_process_and_a_second_launch_brings_it_back() {
     app.signal(Signal::SIGTERM);
     assert!(app.wait().success());
     wait_until("the window to go with the app", || !is_alive(&second));
+}
+
+#[test]
+fn a_crash_of_the_window_is_logged_and_it_opens_again() {
+    let (workspace, desktop) = on_desktop("");
+    let app = desktop.start_app(&workspace, &[]);
+    let first = wait_for("the window", || desktop.windows(&workspace).pop());
+    kill(Pid::from_raw(first.parse().unwrap()), Signal::SIGKILL).unwrap();
+    app.wait_for_log("The window has crashed (signal: 9");
+
+    assert!(desktop.start_app(&workspace, &[]).wait().success());
+    wait_until("a new window", || desktop.windows(&workspace).iter().any(|it| *it != first));
 }
 
 /// A double of the settings portal, on a desktop that is set to dark.

@@ -5,7 +5,7 @@ use std::{env, io, path::PathBuf, process::Stdio};
 use anyhow::{Context, Result};
 use tokio::{
     io::AsyncWriteExt,
-    process::{ChildStdin, Command},
+    process::{Child, ChildStdin, Command},
     task::JoinHandle,
 };
 
@@ -38,8 +38,18 @@ impl Opener {
             let mut child = started.context("the window cannot be opened")?;
             let mut orders = child.stdin.take().context("the window has no input")?;
             orders.write_all(line.as_bytes()).await?;
-            self.window = Some((orders, tokio::spawn(async move { drop(child.wait().await) })));
+            self.window = Some((orders, tokio::spawn(log_a_crash(child))));
         }
         Ok(())
+    }
+}
+
+async fn log_a_crash(mut window: Child) {
+    if let Ok(status) = window.wait().await
+        && !status.success()
+    {
+        tracing::warn!(
+            "The window has crashed ({status}). Work goes on, and the tray opens it again"
+        );
     }
 }
