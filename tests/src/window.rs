@@ -1,6 +1,6 @@
 //! The app's real window, driven through WebKit's own WebDriver. Elements are found by their words.
 
-use std::{env, fs, path::Path};
+use std::{cell::RefCell, env, fs, path::Path};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
@@ -28,6 +28,8 @@ const FIND: &str = "
 pub struct Window {
     session: String,
     driver: Running,
+    /// The driver says why a session has ended only once, and a wait would swallow it.
+    refusals: RefCell<Vec<Value>>,
 }
 
 impl Window {
@@ -46,14 +48,21 @@ impl Window {
         let (_, answer) =
             http::answer(request.json(&json!({"capabilities": {"alwaysMatch": app}})));
         let id = answer["value"]["sessionId"].as_str().unwrap_or_else(|| panic!("{answer}"));
-        Self { session: format!("{url}/session/{id}"), driver }
+        Self { session: format!("{url}/session/{id}"), driver, refusals: RefCell::default() }
     }
 
     fn post(&self, command: &str, body: Value) -> Result<Value, Value> {
         let (status, mut answer) = http::answer(
             http::request(Method::POST, &format!("{}/{command}", self.session)).json(&body),
         );
-        if status == 200 { Ok(answer["value"].take()) } else { Err(answer) }
+        if status == 200 {
+            return Ok(answer["value"].take());
+        }
+        let mut refusals = self.refusals.borrow_mut();
+        if refusals.last() != Some(&answer) {
+            refusals.push(answer.clone());
+        }
+        Err(answer)
     }
 
     /// Runs `script` in the page. It may return a promise.
@@ -73,12 +82,12 @@ impl Window {
         wait_until(&format!("{words:?} in the window"), || self.text().contains(words));
     }
 
-    #[track_caller]
     /// A click that closes the window may get no answer.
     fn is_closed(&self) -> bool {
         self.post("execute/sync", json!({"script": "", "args": []})).is_err()
     }
 
+    #[track_caller]
     fn act_on(&self, name: &str, action: &str, body: &Value) {
         wait_until(&format!("{name:?} to take a {action}"), || {
             let found = self
@@ -161,6 +170,7 @@ impl Drop for Window {
             eprintln!("--- the window ---\n{}", self.text());
             let page = json!({"script": "return location.href + document.body.innerHTML.slice(0, 500)", "args": []});
             eprintln!("{:?}", self.post("execute/sync", page));
+            eprintln!("--- the driver's refusals ---\n{:#}", json!(*self.refusals.borrow()));
         }
         // This ends the app that the driver started.
         http::request(Method::DELETE, &self.session).send().ok();
