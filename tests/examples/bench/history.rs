@@ -4,7 +4,7 @@ use std::path::Path;
 
 use nightjar_tests::{Workspace, http::Method, json};
 
-use crate::{add_tasks, median, ms, row, start_worker, timed};
+use crate::{add_tasks, median, ms, row, start_worker, timed, usage::Memory};
 
 const ROUTES: &str = "overview report runs runs?offset=99000 runs?status=failed runs?status=cancelled runs?search=export \
     runs?search=csv&status=shipped runs?search=nothing-has-this runs?search=task-77777&status=shipped runs/50000 runs/50000/sessions runs/1/transcript \
@@ -34,9 +34,9 @@ pub(crate) fn measure(build: &Path) {
         .unwrap()
         .execute_batch(RUNS)
         .unwrap();
-    let _worker = start_worker(build, &workspace);
+    let worker = start_worker(build, &workspace);
     assert_eq!(workspace.call(Method::GET, "runs?search=export", json!({})).1["total"], 99_999);
-    let time = |route| {
+    let time = |route: &str| {
         median(9, |_| {
             let (request, mut answer) = (workspace.request(Method::GET, route), None);
             let time = timed(|| {
@@ -46,15 +46,22 @@ pub(crate) fn measure(build: &Path) {
             time
         })
     };
-    let (time, route) = ROUTES
+    let (slowest, route) = ROUTES
         .split_whitespace()
         .map(|route| (time(route), route))
         .inspect(|it| eprintln!("{it:?}"))
         .max()
         .unwrap();
     row(
-        "The slowest dashboard query, with 100,000 runs",
-        format_args!("{}, for `{route}`", ms(time)),
+        "The slowest query of the database, with 100,000 runs",
+        format_args!("{}, for `{route}`", ms(slowest)),
         "20 ms",
     );
+    let [queue, board] = ["queue", "backlogs/app"].map(|route| ms(time(route)));
+    row(
+        "Queue and Board, which also fetch and read the repository",
+        format_args!("{queue}, {board}"),
+        "20 ms",
+    );
+    row("The worker's memory after all of those queries", Memory::of(worker.pid()), "");
 }

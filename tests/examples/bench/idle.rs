@@ -72,7 +72,11 @@ pub(crate) fn measure_start(build: &Path) {
             timed(|| {
                 running =
                     Some(Running::start(workspace.command(build.join(program)).arg("--hidden")));
-                wait_until("the icon", || !Tray::addresses(&desktop).is_empty());
+                // `wait_until` looks too seldom to time this.
+                while Tray::addresses(&desktop).is_empty() {
+                    assert!(running.as_mut().is_some_and(|app| !app.has_ended()));
+                    sleep(Duration::from_millis(2));
+                }
             })
         })
     });

@@ -25,10 +25,16 @@ pub(crate) struct Fix {
 }
 
 impl Store {
-    pub(crate) fn keys_with_runs(&self, board: &Board) -> Result<HashSet<TicketKey>, StoreError> {
-        let sql = "SELECT DISTINCT ticket_key FROM runs WHERE tracker = ? AND project = ?";
-        self.all(sql, params![Text(&board.tracker), board.project], |row| text(row, "ticket_key"))
-            .map(HashSet::from_iter)
+    /// Asks only about `keys`, so that a long history costs nothing.
+    pub(crate) fn keys_with_runs(
+        &self,
+        board: &Board,
+        keys: &[&TicketKey],
+    ) -> Result<HashSet<TicketKey>, StoreError> {
+        let sql = "SELECT value FROM json_each(?)
+            WHERE EXISTS (SELECT 1 FROM runs WHERE tracker = ? AND project = ? AND ticket_key = value)";
+        let values = params![json!(keys), Text(&board.tracker), board.project];
+        self.all(sql, values, |row| text(row, "value")).map(HashSet::from_iter)
     }
 
     pub(crate) fn add_note(&self, run: RunId, note: &str, at: Timestamp) -> Result<(), StoreError> {
