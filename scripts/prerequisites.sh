@@ -5,7 +5,7 @@ GITEA_VERSION=1.25.5
 BUILD_PACKAGES=(build-essential ca-certificates git pkg-config libwebkit2gtk-4.1-dev
   libayatana-appindicator3-dev librsvg2-dev libxdo-dev)
 TEST_PACKAGES=(adwaita-icon-theme bubblewrap curl dbus dex dunst fonts-inter git-lfs gnome-keyring
-  libsecret-tools openbox openssh-client procps shellcheck systemd webkit2gtk-driver wmctrl x11-utils xfce4-panel xvfb)
+  libsecret-tools openbox openssh-client procps shellcheck sqlite3 systemd webkit2gtk-driver wmctrl x11-utils xfce4-panel xvfb)
 
 has() { command -v "$1" >/dev/null; }
 

@@ -53,6 +53,18 @@ fn work_that_a_release_had_not_delivered_arrives() {
     }
 }
 
+/// The system's SQLite is older than the one that is built in.
+#[test]
+fn the_systems_sqlite_reads_the_database() {
+    let workspace = Workspace::local();
+    workspace.repo.task("a", "# A");
+    workspace.work_once();
+    let mut sqlite = workspace.command(on_path("sqlite3"));
+    sqlite.arg(workspace.home().join("state/nightjar.db"));
+    let answer = Ran::of(&mut sqlite, "PRAGMA integrity_check; SELECT status FROM runs;").ok();
+    assert_eq!(answer, "ok\nshipped\n");
+}
+
 #[test]
 fn the_home_of_every_release_opens_whole() {
     for release in releases() {
