@@ -70,7 +70,18 @@ impl Portal {
 
 #[test]
 fn the_window_follows_the_desktop_between_dark_and_light() {
+    follow_the_desktop(false);
+}
+
+#[test]
+fn with_no_preference_the_window_is_as_dark_as_gtk_is_set() {
+    follow_the_desktop(true);
+}
+
+fn follow_the_desktop(is_gtk_dark: bool) {
     let (workspace, desktop) = on_desktop("");
+    let settings = format!("[Settings]\ngtk-application-prefer-dark-theme={is_gtk_dark}\n");
+    write(&workspace.path("user/.config/gtk-3.0/settings.ini"), &settings);
     let path = "/org/freedesktop/portal/desktop";
     desktop.bus.object_server().at(path, Portal).unwrap();
     desktop.bus.request_name("org.freedesktop.portal.Desktop").unwrap();
@@ -83,10 +94,16 @@ fn the_window_follows_the_desktop_between_dark_and_light() {
     let is_dark =
         || window.run("return matchMedia('(prefers-color-scheme: dark)').matches", json!([]));
     wait_until("the dark theme", || is_dark() == true);
-    choose(0);
-    wait_until("the light theme", || is_dark() == false);
-    choose(1);
-    wait_until("the dark theme again", || is_dark() == true);
+    let (no_preference, dark, light) = (0, 1, 2);
+    for (scheme, is_to_be_dark) in
+        [(light, false), (no_preference, is_gtk_dark), (dark, true), (no_preference, is_gtk_dark)]
+    {
+        wait_until(&format!("scheme {scheme}"), || {
+            // The window may not be listening yet.
+            choose(scheme);
+            is_dark() == is_to_be_dark
+        });
+    }
 }
 
 #[test]

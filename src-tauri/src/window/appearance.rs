@@ -5,12 +5,14 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use futures_util::StreamExt;
+use gtk::prelude::GtkSettingsExt;
 use tauri::{Theme, WebviewWindow};
 use zbus::zvariant::{OwnedValue, Value};
 
 const NAMESPACE: &str = "org.freedesktop.appearance";
 const KEY: &str = "color-scheme";
 const PREFERS_DARK: u32 = 1;
+const PREFERS_LIGHT: u32 = 2;
 
 #[zbus::proxy(
     interface = "org.freedesktop.portal.Settings",
@@ -28,24 +30,32 @@ trait Settings {
     fn setting_changed(&self, namespace: &str, key: &str, value: Value<'_>) -> zbus::Result<()>;
 }
 
+/// To be called on the main thread, as GTK demands.
+pub(super) fn follow(window: WebviewWindow) {
+    let is_dark =
+        gtk::Settings::default().is_some_and(|it| it.is_gtk_application_prefer_dark_theme());
+    let usual = if is_dark { Theme::Dark } else { Theme::Light };
+    tauri::async_runtime::spawn(listen(window, usual));
+}
+
 /// Fails on a desktop with no settings portal, where the GTK theme alone decides.
-pub(super) async fn follow(window: WebviewWindow) -> Result<()> {
+async fn listen(window: WebviewWindow, usual: Theme) -> Result<()> {
+    let apply = |scheme: &Value<'_>| {
+        window.set_theme(Some(match scheme {
+            Value::U32(PREFERS_DARK) => Theme::Dark,
+            Value::U32(PREFERS_LIGHT) => Theme::Light,
+            _ => usual,
+        }))
+    };
     let settings = SettingsProxy::new(&zbus::Connection::session().await?).await?;
     let mut changes =
         settings.receive_setting_changed_with_args(&[(0, NAMESPACE), (1, KEY)]).await?;
     let current = settings.read_all(&[NAMESPACE]).await?;
     if let Some(scheme) = current.get(NAMESPACE).and_then(|appearance| appearance.get(KEY)) {
-        window.set_theme(Some(theme_of(scheme)))?;
+        apply(scheme)?;
     }
     while let Some(change) = changes.next().await {
-        window.set_theme(Some(theme_of(&change.args()?.value)))?;
+        apply(&change.args()?.value)?;
     }
     Ok(())
-}
-
-fn theme_of(scheme: &Value<'_>) -> Theme {
-    match scheme {
-        Value::U32(PREFERS_DARK) => Theme::Dark,
-        _ => Theme::Light,
-    }
 }

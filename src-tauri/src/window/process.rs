@@ -36,7 +36,7 @@ pub(crate) fn run() -> Result<()> {
         })
         .build()?;
     #[cfg(target_os = "linux")]
-    tauri::async_runtime::spawn(super::appearance::follow(window.clone()));
+    super::appearance::follow(window.clone());
 
     let handle = app.handle().clone();
     thread::spawn(move || {
