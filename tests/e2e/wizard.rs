@@ -226,6 +226,12 @@ fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
     window.fill(&format!("Token for {}", jira.host), &format!("mistyped{ENTER}"));
     window.wait_for("rejects the token");
     window.audit("wizard-jira-token");
+    let unmended = "return [...document.querySelectorAll('[aria-label=\"Not mended yet\"]')]
+        .map(mark => mark.closest('li').textContent.trim())";
+    window.click("Continue anyway");
+    window.wait_for("Not installed");
+    assert_eq!(window.run(unmended, json!([])), json!(["Tickets"]));
+    window.click("Back");
     window.fill(&format!("Token for {}", jira.host), &format!("{TOKEN}\u{E004}"));
     window.wait_for("Say hello");
     let offered = window.run(
@@ -243,8 +249,6 @@ fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
         window.click(button);
         window.wait_for(next);
     }
-    let unmended = "return [...document.querySelectorAll('[aria-label=\"Not mended yet\"]')]
-        .map(mark => mark.closest('li').textContent.trim())";
     assert_eq!(window.run(unmended, json!([])), json!(["Agent"]));
     window.audit("wizard-unmended");
     window.click("Finish");

@@ -23,7 +23,7 @@
   const nextLabel = $derived.by(() => {
     if (!answers.isExamined) return 'Check';
     if (!isTried) return 'Continue without a token';
-    return answers.hasFailures ? 'Continue anyway' : 'Continue';
+    return answers.failures.length ? 'Continue anyway' : 'Continue';
   });
 
   /** What was just typed is checked first, and its findings are left to be read. */

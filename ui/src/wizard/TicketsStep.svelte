@@ -67,6 +67,7 @@
 <Step
   title="Where do tickets come from?"
   subtitle="A ticket that is ready becomes one run, and one pull request."
+  nextLabel={reading?.verdict === 'fail' && !isReading && !mistake ? 'Continue anyway' : 'Continue'}
   before={settle}
   {...moves}
 >

@@ -2,6 +2,7 @@
   import { Check, TriangleAlert } from '@lucide/svelte';
   import { untrack } from 'svelte';
 
+  import type { Check as Finding } from '../api/types';
   import Button from '../components/Button.svelte';
   import Rail from '../components/Rail.svelte';
   import { router } from '../lib/router.svelte';
@@ -21,10 +22,12 @@
   // Finishing makes it no longer the first, and that must not change the steps under way.
   const wasFirst = untrack(() => isFirst);
   let answers = $state.raw(new Answers());
+  const isOfTickets = ({ subject }: Finding): boolean =>
+    subject === 'tickets' || subject === 'trust';
   const steps = $derived([
     { name: 'Repository', view: RepositoryStep },
-    { name: 'Access', view: AccessStep, hasFailed: answers.hasFailures },
-    { name: 'Tickets', view: TicketsStep },
+    { name: 'Access', view: AccessStep, hasFailed: !answers.failures.every(isOfTickets) },
+    { name: 'Tickets', view: TicketsStep, hasFailed: answers.failures.some(isOfTickets) },
     ...(wasFirst
       ? [
           { name: 'Agent', view: AgentStep, hasFailed: answers.agent?.verdict === 'fail' },

@@ -29,8 +29,8 @@ export class Answers {
     return this.#examined === this.#access();
   }
 
-  get hasFailures(): boolean {
-    return this.findings?.checks.some((check) => check.verdict === 'fail') ?? false;
+  get failures(): Check[] {
+    return this.findings?.checks.filter((check) => check.verdict === 'fail') ?? [];
   }
 
   async locate(): Promise<void> {
