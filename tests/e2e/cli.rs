@@ -56,6 +56,8 @@ fn runs_are_listed_newest_first_with_their_total() {
         assert_eq!(listing["runs"][0].get(key), Some(value), "{key}");
     }
     assert_has!(workspace.nightjar(&["runs"]).ok(), "shipped", "branch feature/a");
+    assert_eq!(workspace.nightjar(&["runs", "--json", "--search", "Á APP"]).json()["total"], 1);
+    assert_has!(workspace.nightjar(&["runs", "--search", "100%"]).ok(), "No run matches");
     assert_has!(workspace.nightjar(&["logs", "3"]).fails(), "there is no run 3");
 }
 

@@ -71,6 +71,9 @@ pub(crate) enum Command {
         /// How many to list [default: 20, or all with --json]
         #[arg(long, short = 'n', value_name = "COUNT")]
         limit: Option<u32>,
+        /// Only those with this in their key, title, repository or reason
+        #[arg(long, value_name = "TEXT")]
+        search: Option<String>,
         #[command(flatten)]
         format: Format,
     },

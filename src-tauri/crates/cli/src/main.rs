@@ -75,7 +75,7 @@ async fn run(cli: Cli) -> Result<()> {
         }
         Command::Schedule { at, format } => reports::schedule(&home, at, format),
         Command::Queue { format } => reports::queue(&home, format).await,
-        Command::Runs { limit, format } => reports::runs(&home, limit, format),
+        Command::Runs { limit, search, format } => reports::runs(&home, limit, search, format),
         Command::Logs { follow, run } => logs::print(&home, run, follow).await,
         Command::Pause(args) => steer::pause(&home, args.length()),
         Command::Resume => steer::resume(&home),

@@ -90,17 +90,24 @@ pub(crate) fn print_queue(queue: &Queue) -> io::Result<()> {
     Ok(())
 }
 
-pub(crate) fn runs(home: &Home, limit: Option<u32>, format: Format) -> Result<()> {
+pub(crate) fn runs(
+    home: &Home,
+    limit: Option<u32>,
+    search: Option<String>,
+    format: Format,
+) -> Result<()> {
     #[derive(Serialize)]
     struct Listing {
         runs: Vec<Run>,
         total: u32,
     }
     let limit = limit.or((!format.json).then_some(RUNS_FOR_PEOPLE));
-    let (runs, total) =
-        workspace::history(home)?.runs(&RunFilter { limit, ..RunFilter::default() })?;
+    let filter = RunFilter { limit, search: search.unwrap_or_default(), ..RunFilter::default() };
+    let (runs, total) = workspace::history(home)?.runs(&filter)?;
     if format.json {
         output::json(&Listing { runs, total })?;
+    } else if total == 0 && !filter.search.is_empty() {
+        output::line("No run matches.")?;
     } else if total == 0 {
         output::line("No runs yet. `nightjar queue` shows what is ready.")?;
     } else {
