@@ -98,11 +98,13 @@ impl Attendant {
         let mut starts_at_login = false;
         loop {
             let command = tokio::select! {
+                biased;
+                // Each start of a worker has a new token, and may have a new port. This comes first,
+                // or a window that has just been opened for that worker would be loaded twice.
+                Ok(()) = client.changed() => self.window.is_open().then_some(Command::SignInAgain),
                 Some(command) = inbox.recv() => Some(command),
                 () = signals.next() => Some(Command::Quit(Quit::Now)),
                 Ok(()) = overview.changed() => None,
-                // Each start of a worker has a new token, and may have a new port.
-                Ok(()) = client.changed() => self.window.is_open().then_some(Command::SignInAgain),
                 () = sleep(REFRESH) => match self.starts_at_login() == starts_at_login {
                     true => continue,
                     false => None,

@@ -2,14 +2,20 @@
 
 use std::{
     io,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, mpsc},
     thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
-use tauri::{Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, webview::NewWindowResponse};
+use tauri::{
+    Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder,
+    webview::{NewWindowResponse, PageLoadEvent},
+};
 
 use super::{Order, browse};
+
+const LONGEST_FIRST_LOAD: Duration = Duration::from_secs(10);
 
 pub(crate) fn run() -> Result<()> {
     let first = next_order().context("only the tray opens the window")?;
@@ -18,6 +24,7 @@ pub(crate) fn run() -> Result<()> {
         .build(crate::tauri_context())?;
     let home = Arc::new(Mutex::new(first.url.origin()));
     let allowed = home.clone();
+    let (loaded, first_load) = mpsc::sync_channel(1);
     let window = WebviewWindowBuilder::new(&app, "main", WebviewUrl::External(first.url))
         .title("Nightjar")
         .inner_size(1120.0, 740.0)
@@ -30,6 +37,11 @@ pub(crate) fn run() -> Result<()> {
             }
             is_ours
         })
+        .on_page_load(move |_, page| {
+            if page.event() == PageLoadEvent::Finished {
+                loaded.try_send(()).ok();
+            }
+        })
         .on_new_window(|url, _| {
             browse(&url);
             NewWindowResponse::Deny
@@ -40,7 +52,12 @@ pub(crate) fn run() -> Result<()> {
 
     let handle = app.handle().clone();
     thread::spawn(move || {
+        let mut first_load = Some(first_load);
         while let Some(order) = next_order() {
+            // WebKitGTK may end the page's process if a second load overtakes the first.
+            if let Some(first_load) = first_load.take() {
+                first_load.recv_timeout(LONGEST_FIRST_LOAD).ok();
+            }
             home.lock().map(|mut home| *home = order.url.origin()).ok();
             obey(&window, order).ok();
         }
