@@ -57,6 +57,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/007_delegation.sql")),
     M::up(include_str!("migrations/008_speed_and_licence.sql")),
     M::up(include_str!("migrations/009_listing.sql")),
+    M::up(include_str!("migrations/010_open_pulls.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]
