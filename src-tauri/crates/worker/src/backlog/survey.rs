@@ -161,7 +161,7 @@ async fn add_runs(
     let is_read = |key: &TicketKey| backlog.get(key.as_str()).and_then(Record::base_task).is_some();
     let claims = project.clone.claims(is_read).await?;
     let read: Vec<_> =
-        backlog.records.values().map(|it| &it.key).filter(|it| is_read(it)).collect();
+        backlog.records.values().filter(|it| it.base_task().is_some()).map(|it| &it.key).collect();
     let mut keys = store.keys_with_runs(&project.board, &read)?;
     keys.extend(
         claims.values().filter_map(|it| Some(it.claim.as_ref()?.key.clone())).chain(named.cloned()),
