@@ -1,21 +1,19 @@
 //! The app among the desktop's other programs: its window, other launches, and the login item.
 
-use std::{
-    collections::HashMap,
-    fs,
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-    process::Stdio,
-    sync::mpsc,
-    thread,
-};
+use std::{collections::HashMap, fs, io::Write, process::Stdio, sync::mpsc};
 
+use axum::{
+    Router,
+    http::{Method, Uri},
+    response::Html,
+};
 use nightjar_tests::{
     Workspace, assert_has,
     desktop::Desktop,
     json,
     process::{Ran, Running, Signal, built, is_alive, on_path},
     repository::{copy_program, write},
+    server::Port,
     tray::Tray,
     wait_for, wait_until,
     window::Window,
@@ -68,8 +66,12 @@ fn a_crash_of_the_window_is_logged_and_it_opens_again() {
 #[test]
 fn the_window_loads_its_first_page_before_it_obeys_a_second_order() {
     let (workspace, _desktop) = on_desktop("keyring notifications tray");
-    let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    server.set_nonblocking(true).unwrap();
+    let (port, (heard, requests)) = (Port::open(), mpsc::channel());
+    let host = port.host.clone();
+    let _server = port.serve(Router::new().fallback(async move |method: Method, uri: Uri| {
+        heard.send(format!("{method} {uri}")).ok();
+        Html("Page")
+    }));
     let mut window = workspace
         .command(built("nightjar-app"))
         .arg("window")
@@ -77,24 +79,11 @@ fn the_window_loads_its_first_page_before_it_obeys_a_second_order() {
         .spawn()
         .unwrap();
     for page in ["first", "second"] {
-        let url = format!("http://{}/{page}", server.local_addr().unwrap());
+        let url = format!("http://{host}/{page}");
         writeln!(window.stdin.as_ref().unwrap(), "{}", json!({"url": url, "raise": true})).unwrap();
     }
-    let (heard, requests) = mpsc::channel();
     let mut asked = Vec::new();
     wait_until("the second page", || {
-        // WebKit also opens connections that it does not use.
-        if let Ok((mut stream, _)) = server.accept() {
-            let heard = heard.clone();
-            thread::spawn(move || {
-                let head = BufReader::new(&stream)
-                    .lines()
-                    .map_while(Result::ok)
-                    .take_while(|line| !line.is_empty());
-                head.for_each(|line| drop(heard.send(line)));
-                write!(stream, "HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\nPage").ok();
-            });
-        }
         asked.extend(requests.try_iter());
         asked.iter().any(|line| line.starts_with("GET /second"))
     });

@@ -14,6 +14,7 @@ pub mod process;
 pub mod proxy;
 pub mod relay;
 pub mod repository;
+pub mod server;
 pub mod simulation;
 pub mod team;
 pub mod tray;

@@ -10,20 +10,23 @@ use axum::{
     body::Bytes,
     http::{HeaderMap, Method, StatusCode, Uri},
 };
-use tokio::{net::TcpListener, runtime::Runtime, task::spawn_blocking};
+use tokio::task::spawn_blocking;
 
-use crate::http;
+use crate::{
+    http,
+    server::{Port, Server},
+};
 
 pub struct Proxy {
     pub host: String,
     is_down: Arc<AtomicBool>,
-    _runtime: Runtime,
+    _server: Server,
 }
 
 impl Proxy {
     /// `after_write` runs once the server has carried out a change, and before the client hears of it.
     pub fn to(server: &str, after_write: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        let (runtime, is_down) = (Runtime::new().unwrap(), Arc::new(AtomicBool::new(false)));
+        let is_down = Arc::new(AtomicBool::new(false));
         let shared = Arc::new((server.to_owned(), is_down.clone(), after_write));
         let relay = move |method: Method, uri: Uri, mut headers: HeaderMap, body: Bytes| async move {
             let forward = move || {
@@ -41,10 +44,12 @@ impl Proxy {
             };
             spawn_blocking(forward).await.unwrap()
         };
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let host = listener.local_addr().unwrap().to_string();
-        runtime.spawn(async { axum::serve(listener, Router::new().fallback(relay)).await });
-        Self { host, is_down, _runtime: runtime }
+        let port = Port::open();
+        Self {
+            host: port.host.clone(),
+            is_down,
+            _server: port.serve(Router::new().fallback(relay)),
+        }
     }
 
     pub fn set_down(&self, is_down: bool) {

@@ -27,9 +27,13 @@ use axum::{
 };
 use reqwest::Url;
 use serde_json::{Value, json};
-use tokio::{net::TcpListener, runtime::Runtime, task::spawn_blocking};
+use tokio::task::spawn_blocking;
 
-use crate::{Workspace, repository::init_bare};
+use crate::{
+    Workspace,
+    repository::init_bare,
+    server::{Port, Server},
+};
 pub use github_app::App;
 pub use world::{Fault, Trouble, World};
 
@@ -51,7 +55,7 @@ pub struct Double {
     pub service: Service,
     pub host: String,
     world: Arc<Mutex<World>>,
-    _runtime: Runtime,
+    _server: Server,
 }
 
 #[derive(Debug, Clone)]
@@ -80,23 +84,15 @@ impl Service {
 
 impl Double {
     pub fn start(service: Service) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(1)
-            .enable_all()
-            .build()
-            .unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let host = listener.local_addr().unwrap().to_string();
+        let port = Port::open();
+        let host = port.host.clone();
         let world = Arc::new(Mutex::new(World::new(service, &host)));
         let shared = world.clone();
         let serve = async move |method, uri, headers, body| {
             spawn_blocking(move || answer(&shared, method, &uri, headers, &body)).await.unwrap()
         };
-        runtime.spawn(async {
-            axum::serve(listener, Router::new().fallback(serve).layer(DefaultBodyLimit::disable()))
-                .await
-        });
-        Self { service, host, world, _runtime: runtime }
+        let router = Router::new().fallback(serve).layer(DefaultBodyLimit::disable());
+        Self { service, host, world, _server: port.serve(router) }
     }
 
     /// A forge, with a workspace whose remote it is. The workspace has no token yet.
