@@ -9,8 +9,8 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use nightjar_agents::{Environment, with_login_shell};
 use nightjar_api::{AppRequest, Client, Quit};
+use nightjar_exec::{Environment, with_login_shell};
 use nightjar_worker::{Context, Home, Lock, StopSignals, SystemClock, logging};
 use tauri::RunEvent;
 use tokio::{runtime, sync::mpsc};

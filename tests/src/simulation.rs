@@ -13,7 +13,7 @@ use std::{
 use chrono::{DateTime, TimeDelta, Utc};
 use chrono_tz::Tz;
 use futures_util::future::BoxFuture;
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_worker::{Clock, Context, Handle, Home, Mode, Worker};
 use tempfile::NamedTempFile;
 use tokio::{

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use nightjar_exec::process::ProcessError;
 use nightjar_model::Timestamp;
 
-use crate::{TooOld, process::ProcessError};
+use crate::TooOld;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AgentError {

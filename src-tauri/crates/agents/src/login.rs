@@ -7,9 +7,10 @@ use std::{
     time::Duration,
 };
 
+use nightjar_exec::{Environment, process};
 use nightjar_model::{config::Agent, run::Billing, secrets::Secrets};
 
-use crate::{Environment, TooOld, dialects, process};
+use crate::{TooOld, dialects};
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 
@@ -53,7 +54,8 @@ impl Login {
 
         let environment =
             base.with_matching(user, &vendors).without(&stray).passing(user, &agent.pass_env);
-        let environment = environment.with_files_of(agent.protocol, &agent.command.args);
+        let environment =
+            crate::files::with_files_of(environment, agent.protocol, &agent.command.args);
         let own = dialect
             .billing(&Asker { agent: &agent, environment: &environment, program: &program })
             .await;

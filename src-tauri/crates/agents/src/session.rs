@@ -9,6 +9,10 @@ use std::{
     time::Duration,
 };
 
+use nightjar_exec::{
+    Clock,
+    process::{self, Ending, Pipe},
+};
 use nightjar_model::{
     config::Protocol,
     run::{RunId, RunKind},
@@ -20,11 +24,10 @@ use nightjar_model::{
 use tokio::{process::Command, sync::watch};
 
 use crate::{
-    AgentError, Clock, Finished, Login, background,
+    AgentError, Finished, Login, background,
     dialects::{self, TOKEN_VARIABLE},
     heard::{self, Heard},
     outcome::{OUTCOME_FILE, Outcome},
-    process::{self, Ending, Pipe},
     spending,
 };
 

@@ -2,8 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use nightjar_agents::Environment;
 use nightjar_demo::{Demo, stand_in::Pace};
+use nightjar_exec::Environment;
 use nightjar_worker::{Context, Handle, Mode, SystemClock, Worker};
 use tokio::{
     sync::{Mutex, watch},

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use console::Style;
 use dialoguer::Password;
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_model::config::{
     App, Config, Host, TokenSource,
     edit::{Edit, Segment},

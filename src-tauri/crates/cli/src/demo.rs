@@ -6,8 +6,8 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use nightjar_agents::Environment;
 use nightjar_demo::{Demo, stand_in::Pace};
+use nightjar_exec::Environment;
 use nightjar_worker::{Context, Control, History, Home, Mode, RunFilter, SystemClock};
 
 use crate::{output, reports, work};

@@ -33,7 +33,7 @@ use nightjar_worker::{Home, Mode};
 use args::{AutomationCommand, Cli, Command, WorkerArgs, WorkerCommand};
 
 fn main() -> ExitCode {
-    nightjar_agents::enable_reaper();
+    nightjar_exec::enable_reaper();
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if output::has_no_reader(&error) => ExitCode::SUCCESS,

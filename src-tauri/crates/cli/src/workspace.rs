@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_worker::{Context, Control, History, Home, SettingsError, SystemClock, setup::Setup};
 
 /// Settings that do not load are no obstacle: pausing must always work. A home that nobody has

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use nightjar_agents::{
+use nightjar_exec::{
     Environment,
     process::{self, ProcessError},
 };

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use nightjar_agents::{
+use nightjar_exec::{
     Environment,
     sandbox::{NoSandbox, Sandbox},
 };
@@ -132,7 +132,7 @@ impl Context {
     }
 
     pub(crate) async fn refresh_environment(&self) {
-        self.environment.send_replace(nightjar_agents::refreshed(self.environment()).await);
+        self.environment.send_replace(nightjar_exec::refreshed(self.environment()).await);
         self.doubt_sandbox();
     }
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use chrono::{TimeDelta, Utc};
-use nightjar_agents::{
+use nightjar_exec::{
     Environment,
     process::{self, ProcessError},
 };

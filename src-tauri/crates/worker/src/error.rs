@@ -3,7 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use nightjar_agents::process::ProcessError;
+use nightjar_exec::process::ProcessError;
 use nightjar_model::{
     backlog::{DraftError, ForeignBackend, TaskError},
     branch::BranchName,

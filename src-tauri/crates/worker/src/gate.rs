@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use nightjar_agents::sandbox::{NoSandbox, Sandbox};
+use nightjar_exec::sandbox::{NoSandbox, Sandbox};
 use nightjar_model::{
     config::{self, Agent, Config, Repo, RepoName},
     gate::{self, Conditions, Refusal, Rest},

@@ -2,7 +2,7 @@
 //! Taking it, renewing it and giving it up are each a fast-forward of one ref on the remote.
 
 use chrono::TimeDelta;
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_model::{
     Timestamp,
     branch::CommitId,

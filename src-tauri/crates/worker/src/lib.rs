@@ -47,7 +47,7 @@ pub use home::{Home, SettingsError};
 pub use hooks::{Hooks, PairError};
 pub use lease::user_at_host;
 pub use lock::{Holder, Lock};
-pub use nightjar_agents::{Clock, SystemClock};
+pub use nightjar_exec::{Clock, SystemClock};
 pub use pipeline::Preview;
 pub use retry::Retried;
 pub use settings_file::{SaveError, SettingsFile, replace_file};

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use nightjar_agents::{
+use nightjar_exec::{
     Environment,
     sandbox::{NoSandbox, Sandbox},
 };

@@ -5,8 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use nightjar_agents::{
-    Login, compose,
+use nightjar_agents::Login;
+use nightjar_exec::{
+    compose,
     sandbox::{self, Access},
 };
 use nightjar_model::{branch::BranchName, config, gate::Refusal, run::Run, ticket::Revision};
@@ -85,6 +86,7 @@ impl Project {
         let mut hidden = vec![home.state(), home.clones(), home.worktrees(), home.logs()];
         // Git takes locks beside the clone's settings. In an empty stand-in they do no harm.
         hidden.extend([home.config_file(), clone].map(Path::to_owned));
+        hidden.extend(nightjar_agents::private_files(&self.user));
         hidden.extend(self.clone.settings.private_files().map(resolve));
         hidden.extend(self.repo.checkout().map(|folder| resolve(folder).join(".git/config")));
         hidden.extend(settings.sandbox_hidden.iter().map(|path| resolve(path)));

@@ -3,6 +3,7 @@
 use std::{ffi::OsString, io, path::Path, time::Duration};
 
 use async_trait::async_trait;
+use nightjar_exec::Environment;
 use nightjar_model::{
     Timestamp,
     config::Agent,
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{Dialect, Files, TOKEN_VARIABLE, Variables, call, items, resuming, text, words};
 use crate::{
-    AgentError, Environment, Session,
+    AgentError, Session,
     background::{self, Task},
     heard::{self, Heard},
     login::Asker,

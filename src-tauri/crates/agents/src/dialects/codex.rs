@@ -10,6 +10,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use nightjar_exec::Environment;
 use nightjar_model::{
     Timestamp,
     config::Agent,
@@ -20,10 +21,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::{Dialect, Files, TOKEN_VARIABLE, resuming, text, words};
-use crate::{
-    AgentError, Environment, Session, background::Task, heard::Heard, login::Asker,
-    version::Version,
-};
+use crate::{AgentError, Session, background::Task, heard::Heard, login::Asker, version::Version};
 
 /// What Codex says when the service is down or out of reach, and gives no HTTP status.
 const OUTAGE_SIGNS: [&str; 7] = [

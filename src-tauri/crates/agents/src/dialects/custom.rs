@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 
 use async_trait::async_trait;
+use nightjar_exec::Environment;
 use nightjar_model::{config::Agent, run::Billing, transcript::Event};
 use serde_json::Value;
 
 use super::{Dialect, Files};
-use crate::{Environment, Session, heard::Heard, login::Asker, version::Version};
+use crate::{Session, heard::Heard, login::Asker, version::Version};
 
 pub(super) struct Custom;
 

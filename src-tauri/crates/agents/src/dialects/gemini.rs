@@ -9,6 +9,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use nightjar_exec::Environment;
 use nightjar_model::{
     config::Agent,
     run::Billing,
@@ -17,10 +18,7 @@ use nightjar_model::{
 use serde_json::{Value, json};
 
 use super::{Dialect, Files, Variables, call, json_in, resuming, text, words};
-use crate::{
-    AgentError, Environment, Session, background::Task, heard::Heard, login::Asker,
-    version::Version,
-};
+use crate::{AgentError, Session, background::Task, heard::Heard, login::Asker, version::Version};
 
 const KEY: &str = "GEMINI_API_KEY";
 const KEYS: [&str; 2] = [KEY, "GOOGLE_API_KEY"];

@@ -14,6 +14,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use nightjar_exec::Environment;
 use nightjar_model::{
     config::{Agent, Protocol},
     run::Billing,
@@ -21,7 +22,7 @@ use nightjar_model::{
 };
 use serde_json::Value;
 
-use crate::{Environment, Session, heard::Heard, login::Asker, version::Version};
+use crate::{Session, heard::Heard, login::Asker, version::Version};
 
 /// No token is put among a program's arguments, where any user could read it.
 pub(crate) const TOKEN_VARIABLE: &str = "NIGHTJAR_MCP_TOKEN";

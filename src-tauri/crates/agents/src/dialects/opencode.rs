@@ -3,6 +3,7 @@
 use std::{ffi::OsString, io, path::Path, process::ExitStatus, time::Duration};
 
 use async_trait::async_trait;
+use nightjar_exec::Environment;
 use nightjar_model::{
     config::Agent,
     run::Billing,
@@ -11,7 +12,7 @@ use nightjar_model::{
 use serde_json::{Map, Value, json};
 
 use super::{Dialect, Files, Variables, call, json_in, resuming, text, words};
-use crate::{AgentError, Environment, Session, heard::Heard, login::Asker, version::Version};
+use crate::{AgentError, Session, heard::Heard, login::Asker, version::Version};
 
 const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 /// For an agent whose settings name no model.

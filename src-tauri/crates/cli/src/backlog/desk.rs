@@ -3,7 +3,7 @@
 use std::{env, fs, path::PathBuf, process::Command};
 
 use anyhow::{Context, Result, bail, ensure};
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_model::{
     Timestamp,
     backlog::{Backend, Backlog, Change, Conventions, Owner, Place, VerbError},

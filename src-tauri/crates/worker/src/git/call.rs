@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use nightjar_agents::process::{self, Apart, Ending, Pipe, ProcessError};
+use nightjar_exec::process::{self, Apart, Ending, Pipe, ProcessError};
 use tokio::process::Command;
 
 use super::{Git, GitError};

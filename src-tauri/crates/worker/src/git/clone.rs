@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_model::branch::{BranchName, CommitId};
 use walkdir::WalkDir;
 

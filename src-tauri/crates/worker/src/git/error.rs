@@ -2,7 +2,7 @@
 
 use std::{process::Output, time::Duration};
 
-use nightjar_agents::process::{self, ProcessError};
+use nightjar_exec::process::{self, ProcessError};
 use nightjar_model::{
     branch::BranchName,
     text::{clip, one_line},

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_model::Timestamp;
 
 use super::{Git, GitError, ManagedClone, unattended};

@@ -21,7 +21,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 
 pub(crate) use claims::{ClaimRef, Claims};
 pub(crate) use clone::{ManagedClone, Signing};

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_model::{
     branch::{BranchName, CommitId},
     ticket::Revision,

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use nightjar_agents::process::{self, Ending};
+use nightjar_exec::process::{self, Ending};
 use nightjar_model::{ci_log, text::clip, transcript::EventKind};
 
 use super::{Claimed, Shortfall, Stop};

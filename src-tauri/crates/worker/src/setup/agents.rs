@@ -1,5 +1,6 @@
 use futures_util::future::join_all;
-use nightjar_agents::{Login, PackageSetting};
+use nightjar_agents::Login;
+use nightjar_exec::PackageSetting;
 use nightjar_model::{
     check::{Check, Subject, Verdict},
     config::{Agent, Config},

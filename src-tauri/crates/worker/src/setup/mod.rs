@@ -11,7 +11,7 @@ mod tokens;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use nightjar_agents::Environment;
+use nightjar_exec::Environment;
 use nightjar_model::{
     check::{Check, Subject, Verdict},
     config::{Config, Host, Repo, Sandbox, edit::Edit},

@@ -4,18 +4,12 @@
 mod mounts;
 mod places;
 
-use std::{
-    fs,
-    io::{self, Write},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use nightjar_model::{config::Protocol, text::one_line};
+use nightjar_model::text::one_line;
 
-use crate::{Environment, dialects};
+use crate::Environment;
 pub use places::files_with_tokens;
-
-const SCRIPTS: [&str; 5] = ["sh", "py", "js", "mjs", "ts"];
 
 /// A bubblewrap that has been seen to work.
 #[derive(Debug, Clone)]
@@ -85,43 +79,12 @@ impl Sandbox {
 }
 
 impl Environment {
-    /// Lets an agent have its own login and session files, but not its settings, which may name
-    /// commands that the user's own sessions would run.
-    pub(crate) fn with_files_of(mut self, protocol: Protocol, arguments: &[String]) -> Self {
-        let files = dialects::of(protocol).files(&self);
+    /// Adds to the rules of its sandbox, if it has one.
+    #[must_use]
+    pub fn with_rules(mut self, rules: Vec<(PathBuf, Access)>) -> Self {
         if let Some(walls) = &mut self.sandbox {
-            files
-                .own
-                .iter()
-                .filter(|it| it.extension().is_none())
-                .for_each(|it| drop(fs::create_dir_all(it)));
-            // One that did not exist could be made inside.
-            files.settings.iter().for_each(|it| drop(create_empty(it)));
-            let beside =
-                files.own.iter().filter_map(|it| fs::read_dir(it).ok()).flatten().flatten();
-            let beside = beside
-                .map(|it| it.path())
-                .filter(|it| SCRIPTS.iter().any(|kind| it.extension() == Some(kind.as_ref())));
-            let scripts = arguments
-                .iter()
-                .map(PathBuf::from)
-                .filter(|it| it.is_absolute() && it.is_file())
-                .chain(beside);
-            walls
-                .rules
-                .extend(files.settings.into_iter().chain(scripts).map(|path| (path, Access::Read)));
-            let access =
-                |path: &PathBuf| if path.is_dir() { Access::Write } else { Access::Throwaway };
-            walls.rules.extend(files.own.iter().map(|path| (path.clone(), access(path))));
+            walls.rules.extend(rules);
         }
         self
-    }
-}
-
-fn create_empty(path: &Path) -> io::Result<()> {
-    match path.extension().and_then(|it| it.to_str()) {
-        None => fs::create_dir(path),
-        Some("json" | "jsonc") => fs::File::create_new(path)?.write_all(b"{}\n"),
-        Some(_) => fs::File::create_new(path).map(drop),
     }
 }

@@ -40,7 +40,7 @@ impl Environment {
     }
 
     /// The folder that the variable `name` gives, or else `usual`, which starts with `~`.
-    pub(crate) fn folder(&self, name: &str, usual: &str) -> PathBuf {
+    pub fn folder(&self, name: &str, usual: &str) -> PathBuf {
         let named = self.get(name).filter(|folder| !folder.is_empty());
         named.map_or_else(|| self.resolve(usual, Path::new("/")), PathBuf::from)
     }

@@ -5,11 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use nightjar_model::{config::Protocol, secrets::Secrets};
-use strum::VariantArray;
+use nightjar_model::secrets::Secrets;
 
 use super::Access;
-use crate::{Environment, dialects};
+use crate::Environment;
 
 /// Sockets of the session bus, of SSH and GPG agents, of X and of Docker are in these.
 const SHARED: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
@@ -90,7 +89,6 @@ fn caches(user: &Environment) -> Vec<PathBuf> {
 }
 
 fn secrets(user: &Environment) -> impl Iterator<Item = PathBuf> {
-    let logins = Protocol::VARIANTS.iter().flat_map(|agent| dialects::of(*agent).files(user).own);
     let socket =
         |address: &str| Some(address.split_once("unix:path=")?.1.split([',', ';']).next()?.into());
     let bus = user.get("DBUS_SESSION_BUS_ADDRESS").and_then(|address| socket(address.to_str()?));
@@ -105,7 +103,6 @@ fn secrets(user: &Environment) -> impl Iterator<Item = PathBuf> {
         )
         .chain(bus)
         .chain(ssh_files(user))
-        .chain(logins)
         .chain(below(home(user), PROFILES).filter(|profile| sets_a_secret(profile)))
 }
 

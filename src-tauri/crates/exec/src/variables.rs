@@ -35,7 +35,8 @@ impl Environment {
     }
 
     /// Adds those of `source` that one of the space-separated `patterns` names.
-    pub(crate) fn with_matching(self, source: &Self, patterns: &str) -> Self {
+    #[must_use]
+    pub fn with_matching(self, source: &Self, patterns: &str) -> Self {
         let named = source.variables().filter(|(name, _)| is_among(name, patterns));
         named.fold(self, |all, (name, value)| all.with(name, value))
     }
