@@ -5,7 +5,7 @@ use std::time::Duration;
 use nightjar_exec::process::ProcessError;
 use nightjar_model::Timestamp;
 
-use crate::TooOld;
+use crate::version::TooOld;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AgentError {

@@ -6,50 +6,48 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use nightjar_exec::{Environment, sandbox::Access};
-use nightjar_model::config::Protocol;
-use strum::VariantArray;
+use nightjar_exec::{Access, PathRule};
 
-use crate::dialects;
+const SCRIPT_EXTENSIONS: [&str; 5] = ["sh", "py", "js", "mjs", "ts"];
 
-const SCRIPTS: [&str; 5] = ["sh", "py", "js", "mjs", "ts"];
-
-/// Where every kind of agent keeps its login and its sessions. A sandbox hides these.
-pub fn private_files(user: &Environment) -> Vec<PathBuf> {
-    Protocol::VARIANTS.iter().flat_map(|agent| dialects::of(*agent).files(user).own).collect()
+#[derive(Default)]
+pub struct AgentFiles {
+    /// Where it keeps its login and its conversations. A sandbox hides these from all others.
+    pub private: Vec<PathBuf>,
+    pub settings: Vec<PathBuf>,
+    /// The file that holds its tokens.
+    pub login: Option<PathBuf>,
 }
 
-/// Lets an agent have its own login and session files, but not its settings, which may name
-/// commands that the user's own sessions would run.
-pub(crate) fn with_files_of(
-    environment: Environment,
-    protocol: Protocol,
-    arguments: &[String],
-) -> Environment {
-    if !environment.is_sandboxed() {
-        return environment;
+impl AgentFiles {
+    /// Creates those that are missing, and returns the rules for an agent with these `arguments`.
+    /// It may write its private files. It may only read its settings and scripts, which name
+    /// commands that the user's own sessions would run.
+    pub(crate) fn prepare_for_sandbox(self, arguments: &[String]) -> Vec<PathRule> {
+        for folder in self.private.iter().filter(|it| it.extension().is_none()) {
+            fs::create_dir_all(folder).ok();
+        }
+        // One that did not exist could be made inside.
+        for path in &self.settings {
+            create_empty(path).ok();
+        }
+        let named_scripts =
+            arguments.iter().map(PathBuf::from).filter(|it| it.is_absolute() && it.is_file());
+        let entries =
+            self.private.iter().filter_map(|it| fs::read_dir(it).ok()).flatten().flatten();
+        let own_scripts = entries.map(|it| it.path()).filter(|it| is_script(it));
+        let read_only = self.settings.into_iter().chain(named_scripts).chain(own_scripts);
+        let mut rules: Vec<_> = read_only.map(|path| (path, Access::Read)).collect();
+        for path in self.private {
+            let access = if path.is_dir() { Access::Write } else { Access::Throwaway };
+            rules.push((path, access));
+        }
+        rules
     }
-    let files = dialects::of(protocol).files(&environment);
-    files
-        .own
-        .iter()
-        .filter(|it| it.extension().is_none())
-        .for_each(|it| drop(fs::create_dir_all(it)));
-    // One that did not exist could be made inside.
-    files.settings.iter().for_each(|it| drop(create_empty(it)));
-    let beside = files.own.iter().filter_map(|it| fs::read_dir(it).ok()).flatten().flatten();
-    let beside = beside
-        .map(|it| it.path())
-        .filter(|it| SCRIPTS.iter().any(|kind| it.extension() == Some(kind.as_ref())));
-    let scripts = arguments
-        .iter()
-        .map(PathBuf::from)
-        .filter(|it| it.is_absolute() && it.is_file())
-        .chain(beside);
-    let read = files.settings.into_iter().chain(scripts).map(|path| (path, Access::Read));
-    let access = |path: &PathBuf| if path.is_dir() { Access::Write } else { Access::Throwaway };
-    let own = files.own.iter().map(|path| (path.clone(), access(path)));
-    environment.with_rules(read.chain(own).collect())
+}
+
+fn is_script(path: &Path) -> bool {
+    path.extension().is_some_and(|found| SCRIPT_EXTENSIONS.iter().any(|it| found == *it))
 }
 
 fn create_empty(path: &Path) -> io::Result<()> {

@@ -1,20 +1,24 @@
 //! How to start a coding agent, follow its work and read its result.
+//!
+//! [`driver_for`] gives the [`AgentDriver`] of a protocol, which runs a [`Turn`] in a workspace.
 
-mod background;
-mod dialects;
+mod cli;
+mod driver;
 mod error;
 mod files;
-mod heard;
 mod login;
 mod outcome;
-mod session;
+mod registry;
 mod spending;
 mod version;
 
+pub use driver::{
+    AgentDriver, Conversation, PROGRESS_FILE, Progress, ToolServer, Turn, TurnEnd, TurnReport,
+};
 pub use error::AgentError;
-pub use files::private_files;
+pub use files::AgentFiles;
 pub use login::Login;
 pub use outcome::{Finished, FollowUp, Reply};
-pub use session::{Conversation, PROGRESS_FILE, Progress, Report, Session, ToolServer, Verdict};
+pub use registry::{driver_for, note_secrets, private_files};
 pub use spending::take_usage_left_in;
 pub use version::TooOld;

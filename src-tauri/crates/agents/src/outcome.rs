@@ -5,7 +5,7 @@ use std::{fs::File, io::Read, path::Path};
 use nightjar_model::{backlog::Handoff, estimate::Estimate, team::Judgement, text::without_bom};
 use serde::{Deserialize, Serialize};
 
-use crate::AgentError;
+use crate::error::AgentError;
 
 pub(crate) const OUTCOME_FILE: &str = "outcome.json";
 const MAX_BYTES: u64 = 1024 * 1024;
@@ -64,7 +64,7 @@ struct Cost {
     _usd: Option<f64>,
 }
 
-/// No file is the same as an empty one.
+/// Reads the file, up to just past its size limit. No file is the same as an empty one.
 pub(crate) fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if path.is_file() {
@@ -83,7 +83,7 @@ fn read_text(path: &Path) -> Result<String, AgentError> {
 }
 
 impl Outcome {
-    /// No file, or an empty one, says nothing.
+    /// Parses the file. No file, or an empty one, says nothing.
     pub(crate) fn read(path: &Path) -> Result<Self, AgentError> {
         match read_text(path)?.as_str() {
             "" => Ok(Self::default()),
@@ -92,16 +92,17 @@ impl Outcome {
         }
     }
 
-    /// A reviewer may word an objection as a failure, or give it as a reason.
-    pub(crate) fn of_reviewer(mut self) -> Self {
+    /// Reads it as a review, whose objection may be worded as a failure, or given as a reason.
+    pub(crate) fn of_review(mut self) -> Self {
         if self.judgement() == Some(Judgement::Reject) {
             let parts: Vec<_> = self.summary.take().into_iter().chain(self.reason.take()).collect();
-            (self.outcome, self.summary) = (None, Some(parts.join("\n\n")));
+            self.outcome = None;
+            self.summary = Some(parts.join("\n\n"));
         }
         self
     }
 
-    /// Whatever is not an approval is an objection.
+    /// A reviewer's verdict. Whatever is not an approval is an objection.
     fn judgement(&self) -> Option<Judgement> {
         match self.verdict.as_ref()?.trim().to_lowercase().as_str() {
             "" => None,
@@ -110,11 +111,11 @@ impl Outcome {
         }
     }
 
-    /// `last_words` stand in for a summary that the file does not give.
-    pub(crate) fn verdict(self, last_words: Option<String>) -> Result<Finished, AgentError> {
+    /// Whether the agent has finished, and with what. `last_message` stands in for a missing summary.
+    pub(crate) fn into_result(self, last_message: Option<String>) -> Result<Finished, AgentError> {
         let judgement = self.judgement();
-        let said = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        let summary = said(self.summary).or(said(last_words));
+        let non_blank = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let summary = non_blank(self.summary).or(non_blank(last_message));
         let handoff = self.pull_request.as_deref().and_then(Handoff::parse);
         let outcome = self.outcome.map(|word| word.trim().to_lowercase());
         let finished = Finished {
@@ -134,7 +135,7 @@ impl Outcome {
                 Err(AgentError::BadOutcome("\"sliced\" needs a followUp with a title".into()))
             }
             (Some("failed"), _) => {
-                let reason = said(self.reason).or(finished.summary);
+                let reason = non_blank(self.reason).or(finished.summary);
                 Err(AgentError::GaveUp(
                     reason.unwrap_or_else(|| "the agent gave up without a reason".into()),
                 ))

@@ -10,7 +10,7 @@ use crate::outcome::{self, OUTCOME_FILE};
 
 /// Begins the name of the folder that holds a custom agent's outcome file.
 pub(crate) const FOLDER_PREFIX: &str = "custom-agent-";
-const LOOK_INTERVAL: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// A total at the cap may be the last report of an agent that is about to exit.
 const TIME_TO_EXIT: Duration = Duration::from_secs(2);
 
@@ -19,7 +19,7 @@ pub(crate) fn read(file: &Path, known: Usage) -> Usage {
     raised(known, &String::from_utf8_lossy(&outcome::read_bytes(file).unwrap_or_default()))
 }
 
-/// The figures are picked out of the text, because the file around them may not be JSON at all.
+/// `known`, raised to the figures in `text`. They are picked out, because it may not be JSON at all.
 fn raised(known: Usage, text: &str) -> Usage {
     let number = |key: &str| {
         let key = format!("\"{key}\"");
@@ -48,7 +48,7 @@ pub(crate) async fn follow(
 ) {
     let mut at_cap_since: Option<Instant> = None;
     loop {
-        sleep(LOOK_INTERVAL).await;
+        sleep(POLL_INTERVAL).await;
         let before = *known;
         *known = read(file, before);
         if *known != before {

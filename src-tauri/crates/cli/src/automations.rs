@@ -46,8 +46,8 @@ pub(crate) fn list(home: &Home, format: Format) -> Result<()> {
     Ok(output::table([header].into_iter().chain(all.iter().map(row)))?)
 }
 
-pub(crate) fn fire(home: &Home, id: &str) -> Result<()> {
-    workspace::control(home)?.fire(&home.read_config()?, id)?;
+pub(crate) async fn fire(home: &Home, id: &str) -> Result<()> {
+    workspace::control(home)?.fire(&home.read_config()?, id).await?;
     Ok(output::line(cell(match Holder::of(home) {
         Some(holder) => format!("Asked {holder} to run {id} now."),
         None => format!("No worker is running. The next one to start runs {id} at once."),

@@ -53,7 +53,7 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Worker(WorkerArgs { command: Some(command), .. }) => match command {
             WorkerCommand::Init(args) => init::run(&home, *args).await,
             WorkerCommand::RunNow { ticket } => {
-                steer::run_now(&home, ticket.map(TicketName).as_ref())
+                steer::run_now(&home, ticket.map(TicketName).as_ref()).await
             }
         },
         Command::Run { dry_run: true, ticket } => {
@@ -84,10 +84,10 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Dismiss { run } => steer::dismiss(&home, run),
         Command::Backlog(args) => backlog::run(args).await,
         Command::Automations { command: Some(AutomationCommand::Run { id }), .. } => {
-            automations::fire(&home, &id)
+            automations::fire(&home, &id).await
         }
         Command::Automations { format, .. } => automations::list(&home, format),
-        Command::Team(command) => team::run(&home, command),
+        Command::Team(command) => team::run(&home, command).await,
         Command::Relay(command) => relay::run(&home, command).await,
         Command::Auth(command) => auth::run(&home, command).await,
         Command::Completions { shell } => {

@@ -46,11 +46,11 @@ pub(crate) async fn queue(home: &Home, format: Format) -> Result<()> {
         requests: Vec<Request>,
     }
     let (config, control) = (home.read_config()?, workspace::control(home)?);
-    let refusal = control.refusal(&config)?;
+    let refusal = control.refusal(&config).await?;
     let mut queue = control.queue(config.clone()).await;
     let unread: Vec<_> =
         queue.held.iter().map(|it| format!("{}: {}", it.repo, it.reason)).collect();
-    control.add_holds(&config, &mut queue)?;
+    control.add_holds(&config, &mut queue).await?;
     let requests = control.requests()?;
     if format.json {
         output::json(&Listing { queue, requests })?;

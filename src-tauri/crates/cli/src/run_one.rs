@@ -42,11 +42,11 @@ pub(crate) async fn preview(home: &Home, name: &TicketName) -> Result<()> {
 pub(crate) async fn run(home: &Home, name: &TicketName) -> Result<()> {
     let ticket = find(home, name).await?;
     if Holder::of(home).is_some() {
-        return watch(home, &ticket, request(home, &ticket)?).await;
+        return watch(home, &ticket, request(home, &ticket).await?).await;
     }
     let mut signals = StopSignals::listen()?;
     let worker = Worker::new(workspace::open_to_work(home)?, "nightjar run", Mode::Once).await?;
-    let (handle, request) = (worker.handle(), request(home, &ticket)?);
+    let (handle, request) = (worker.handle(), request(home, &ticket).await?);
     logging::start(home, io::sink, false);
     let impatience = async {
         signals.next().await;
@@ -65,8 +65,10 @@ async fn find(home: &Home, name: &TicketName) -> Result<Ticket> {
     Ok(progress::during(READING, control.ticket_to_run(config, name)).await?)
 }
 
-fn request(home: &Home, ticket: &Ticket) -> Result<RequestId> {
-    Ok(workspace::control(home)?.run_now(&home.read_config()?, Some(&TicketName::of(ticket)))?)
+async fn request(home: &Home, ticket: &Ticket) -> Result<RequestId> {
+    Ok(workspace::control(home)?
+        .probe_and_run_now(&home.read_config()?, Some(&TicketName::of(ticket)))
+        .await?)
 }
 
 async fn watch(home: &Home, ticket: &Ticket, request: RequestId) -> Result<()> {

@@ -7,10 +7,10 @@ use nightjar_worker::{Holder, Home};
 
 use crate::{output, progress, workspace};
 
-pub(crate) fn run_now(home: &Home, only: Option<&TicketName>) -> Result<()> {
+pub(crate) async fn run_now(home: &Home, only: Option<&TicketName>) -> Result<()> {
     let control = workspace::control(home)?;
     match home.read_config() {
-        Ok(config) => control.run_now(&config, only)?,
+        Ok(config) => control.probe_and_run_now(&config, only).await?,
         // A running worker still has its last good settings, and answers for itself.
         Err(_) if Holder::of(home).is_some() => control.request_drain(only)?,
         Err(error) => return Err(error.into()),

@@ -9,10 +9,7 @@ use std::{
     time::Duration,
 };
 
-use nightjar_exec::{
-    Environment,
-    process::{self, ProcessError},
-};
+use nightjar_exec::{CommandSpec, Environment, Local, process::ProcessError};
 use nightjar_worker::Home;
 
 use stand_in::Pace;
@@ -57,9 +54,8 @@ impl Demo {
 
     async fn git(&self, args: &[&str]) -> Result<(), DemoError> {
         let program = self.environment.locate("git", &self.repository)?;
-        let mut command = self.environment.command(program, &self.repository);
-        command.args(args);
-        let output = process::capture(command, &[], Duration::from_mins(1)).await?;
+        let command = CommandSpec::new(program, &self.repository, &self.environment).args(args);
+        let output = Local::capture(command, Duration::from_mins(1)).await?;
         let complaint = || DemoError::Git(String::from_utf8_lossy(&output.stderr).trim().into());
         output.status.success().then_some(()).ok_or_else(complaint)
     }

@@ -1,10 +1,11 @@
-//! Containers belong to the Docker daemon, so no signal reaches them. Compose is asked instead.
+//! Stops the Docker Compose projects that a run has left. Their containers belong to the Docker
+//! daemon, so no signal reaches them.
 
 use std::{path::Path, time::Duration};
 
 use serde::Deserialize;
 
-use crate::{Environment, process};
+use crate::{command::CommandSpec, environment::Environment, local::Local};
 
 const LIST_LIMIT: Duration = Duration::from_secs(10);
 const STOP_LIMIT: Duration = Duration::from_mins(2);
@@ -24,9 +25,8 @@ pub async fn stop(environment: &Environment, name: &str, worktree: &Path) -> Vec
     let folder = worktree.parent().unwrap_or(worktree);
     let Ok(docker) = environment.locate("docker", folder) else { return Vec::new() };
     let compose = async |args: &[&str], limit| {
-        let mut command = environment.command(&docker, folder);
-        command.arg("compose").args(args);
-        process::capture(command, &[], limit).await.ok().filter(|output| output.status.success())
+        let command = CommandSpec::new(&docker, folder, environment).args(["compose"]).args(args);
+        Local::capture(command, limit).await.ok().filter(|output| output.status.success())
     };
     // With no daemon there is no answer, and nothing is running either.
     let listing = compose(&["ls", "--all", "--format", "json"], LIST_LIMIT).await;

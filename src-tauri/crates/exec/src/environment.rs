@@ -7,16 +7,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tokio::process::Command;
-
-use crate::{process::ProcessError, sandbox::Walls};
+use crate::process::ProcessError;
 
 /// A child's whole environment. It is a value, so the process's own is never changed.
 #[derive(Clone, Default)]
 pub struct Environment {
-    variables: BTreeMap<OsString, OsString>,
-    reapers_lock: Option<PathBuf>,
-    pub(crate) sandbox: Option<Walls>,
+    pub(crate) variables: BTreeMap<OsString, OsString>,
     /// What the login shell exports, if it has been asked. A child gets only the settings of
     /// package managers from it, and what `pass_env` names.
     pub(crate) profile: Option<BTreeMap<String, String>>,
@@ -39,10 +35,15 @@ impl Environment {
         self.variables.iter().filter_map(|(name, value)| Some((name.to_str()?, value.as_os_str())))
     }
 
-    /// The folder that the variable `name` gives, or else `usual`, which starts with `~`.
-    pub fn folder(&self, name: &str, usual: &str) -> PathBuf {
+    /// The user's home folder.
+    pub fn home(&self) -> PathBuf {
+        self.resolve("~", Path::new("/"))
+    }
+
+    /// The folder that the variable `name` gives, or else `default`, which starts with `~`.
+    pub fn folder(&self, name: &str, default: &str) -> PathBuf {
         let named = self.get(name).filter(|folder| !folder.is_empty());
-        named.map_or_else(|| self.resolve(usual, Path::new("/")), PathBuf::from)
+        named.map_or_else(|| self.resolve(default, Path::new("/")), PathBuf::from)
     }
 
     #[must_use]
@@ -75,54 +76,19 @@ impl Environment {
         which::which_in(wanted, self.get("PATH"), base)
             .map_err(|_| ProcessError::NotFound(program.to_owned()))
     }
-
-    /// Has programs that may leave others running run under a reaper, where there is one. Each
-    /// reaper shares `lock` while it lives.
-    #[must_use]
-    pub fn with_reapers(self, lock: PathBuf) -> Self {
-        Self { reapers_lock: Some(lock), ..self }
-    }
-
-    pub fn is_sandboxed(&self) -> bool {
-        self.sandbox.is_some()
-    }
-
-    /// A command that runs in `folder` with these variables and no others.
-    pub fn command(&self, program: impl AsRef<OsStr>, folder: &Path) -> Command {
-        self.launch(program.as_ref(), folder, self.is_sandboxed())
-    }
-
-    /// Like `command`, for a program that may start others and leave them running.
-    pub fn reaped(&self, program: impl AsRef<OsStr>, folder: &Path) -> Command {
-        self.launch(program.as_ref(), folder, true)
-    }
-
-    fn launch(&self, program: &OsStr, folder: &Path, is_reaped: bool) -> Command {
-        let mut words = Vec::new();
-        if let Some(_lock) = self.reapers_lock.as_ref().filter(|_| is_reaped) {
-            #[cfg(unix)]
-            words.extend(crate::reaper::prefix(_lock, self.is_sandboxed()));
-        }
-        words.extend(self.sandbox.iter().flat_map(|walls| walls.prefix(program.as_ref(), folder)));
-        words.push(program.to_owned());
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(folder);
-        command.env_clear().envs(&self.variables).env("PWD", folder);
-        command
-    }
-
-    /// A command line of the user's own, for the system's shell to read.
-    pub fn shell(&self, line: &str, folder: &Path) -> Command {
-        let mut command = self.reaped(if cfg!(windows) { "cmd" } else { "/bin/sh" }, folder);
-        #[cfg(windows)]
-        command.arg("/C").raw_arg(line);
-        #[cfg(not(windows))]
-        command.args(["-c", line]);
-        command
-    }
 }
 
-/// Windows ignores the case of names, and spells one of them `Path`.
+/// Whether one of the space-separated `patterns` names the variable, in any letter case. A pattern
+/// that ends in `*` stands for all names that begin so.
+pub(crate) fn is_among(name: &str, patterns: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    patterns.split_whitespace().any(|pattern| match pattern.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => name == pattern,
+    })
+}
+
+/// A name as it is stored. Windows ignores the case of names, and spells one of them `Path`.
 fn key(name: impl AsRef<OsStr>) -> OsString {
     if cfg!(windows) { name.as_ref().to_ascii_uppercase() } else { name.as_ref().to_owned() }
 }

@@ -1,9 +1,9 @@
 //! The variables that set up package managers, as behind a company's mirror. They are passed on,
 //! except for logins, and for folders that belong to the user's own builds.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
-use crate::{Environment, variables::is_among};
+use crate::environment::{Environment, is_among};
 
 /// A name that ends in `*` stands for all that begin so. Bundler's are named one by one, because
 /// it keeps a login under the bare name of a host.
@@ -47,7 +47,7 @@ impl PackageSetting {
     fn of(name: &str, value: &str) -> Self {
         let name = name.to_ascii_uppercase();
         let address = without_logins(value);
-        if tells_of_a_login(&name) || holds_a_login(&address) {
+        if names_a_login(&name) || holds_a_login(&address) {
             Self::WithheldLogin
         } else if is_folder(&name, value) {
             Self::WithheldFolder
@@ -67,7 +67,7 @@ impl PackageSetting {
 }
 
 impl Environment {
-    /// Those that are set here, or else by the login shell.
+    /// The package managers' variables that are set here, or else by the login shell.
     pub fn package_settings(&self) -> BTreeMap<&str, PackageSetting> {
         let exported = self.profile.iter().flatten().map(|(name, value)| (&**name, &**value));
         let own = self.variables().filter_map(|(name, value)| Some((name, value.to_str()?)));
@@ -76,32 +76,41 @@ impl Environment {
     }
 }
 
-fn tells_of_a_login(upper_name: &str) -> bool {
+/// The settings files of package managers, which may hold tokens. Installs need them, so they
+/// cannot be hidden, and what is in them can only be kept from being published.
+pub fn files_with_tokens(user: &Environment) -> impl Iterator<Item = PathBuf> + use<> {
+    let in_home = [".npmrc", ".yarnrc.yml", ".bundle/config", ".gradle/gradle.properties"];
+    let variables = ["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE"];
+    let named = variables.map(|name| user.get_or_from_profile(name).map(PathBuf::from));
+    in_home.map(|name| user.home().join(name)).into_iter().chain(named.into_iter().flatten())
+}
+
+fn names_a_login(upper_name: &str) -> bool {
     LOGIN_SIGNS.iter().any(|sign| upper_name.contains(sign))
         || ["_IDENT", "_OTP"].iter().any(|ending| upper_name.ends_with(ending))
 }
 
-/// As in `me:secret@proxy`, `?sig=secret` or `-Dhttps.proxyPassword=secret`. In npm's `/@scope` and
-/// `@scope` the `@` begins a word.
+/// Whether there is a login in `value`, as in `me:secret@proxy`, `?sig=secret` or
+/// `-Dhttps.proxyPassword=secret`. In npm's `/@scope` and `@scope` the `@` begins a word.
 fn holds_a_login(value: &str) -> bool {
     let has_user = value.match_indices('@').any(|(at, _)| {
         value[..at].chars().next_back().is_some_and(|before| !"/ ,".contains(before))
     });
     let mut options = value.split_whitespace().filter_map(|word| word.split_once('='));
-    has_user
-        || options.any(|(name, _)| name.contains('?') || tells_of_a_login(&name.to_uppercase()))
+    has_user || options.any(|(name, _)| name.contains('?') || names_a_login(&name.to_uppercase()))
 }
 
 /// `value` without the `user:password@` of each address in it.
 fn without_logins(value: &str) -> String {
-    let parts = value.split("://").enumerate().map(|(place, part)| {
+    let parts = value.split("://").enumerate().map(|(index, part)| {
         let authority = part.split(['/', ' ', '\n']).next().unwrap_or_default();
-        authority.rfind('@').filter(|_| place > 0).map_or(part, |at| &part[at + 1..])
+        authority.rfind('@').filter(|_| index > 0).map_or(part, |at| &part[at + 1..])
     });
     parts.collect::<Vec<_>>().join("://")
 }
 
-/// A name may end like a folder's and hold an address, or the certificates that a mirror needs.
+/// Whether the variable names a folder. A name may end like a folder's and yet hold an address, or
+/// the certificates that a mirror needs.
 fn is_folder(upper_name: &str, value: &str) -> bool {
     FOLDER_WORDS.iter().any(|word| upper_name.ends_with(word))
         && value.contains(['/', '\\'])

@@ -1,4 +1,4 @@
-//! Child processes that cannot prompt anyone and cannot run for ever.
+//! Supervises child processes, so that they cannot prompt anyone and cannot run for ever.
 //!
 //! One that might ask a question leads a session of its own, so it has no terminal to ask on.
 //! Each one's whole process group ends with it.
@@ -13,8 +13,8 @@ use std::{
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
-    process::{ChildStderr, ChildStdout, Command},
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
+    process::Command,
     time::{sleep, timeout},
 };
 
@@ -50,107 +50,94 @@ pub enum Ending<Why> {
     Stopped(Why),
 }
 
-/// How a child is set apart from the worker.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Apart {
-    Session,
-    /// For a program that never asks a question. It starts sooner, as the worker need not fork.
-    Group,
-}
-
 /// How a process ended, in words: `exit code 2`, `signal: 9 (SIGKILL)`.
 pub fn describe(status: ExitStatus) -> String {
     status.code().map_or_else(|| status.to_string(), |code| format!("exit code {code}"))
 }
 
-/// Runs `command` to its end and returns what it printed.
-pub async fn capture(
-    command: Command,
-    input: &[u8],
-    limit: Duration,
-) -> Result<Output, ProcessError> {
-    capture_in(Apart::Session, command, input, limit).await
+pub type Reader = Box<dyn AsyncRead + Send + Unpin>;
+
+/// A command that has started. `capture` and `stream` see it to its end. For an exchange in both
+/// directions, use its parts.
+pub struct Child {
+    pub stdin: Box<dyn AsyncWrite + Send + Unpin>,
+    pub stdout: Reader,
+    pub stderr: Reader,
+    pub process: Process,
 }
 
-pub async fn capture_in(
-    apart: Apart,
-    command: Command,
-    input: &[u8],
-    limit: Duration,
-) -> Result<Output, ProcessError> {
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let (kept_out, kept_err) = (&mut stdout, &mut stderr);
-    let read = move |mut out: ChildStdout, mut err: ChildStderr| async move {
-        let read_stderr = async {
-            (&mut err).take(MAX_STDERR_BYTES).read_to_end(kept_err).await?;
-            tokio::io::copy(&mut err, &mut tokio::io::sink()).await
+impl Child {
+    /// Starts `command` in a group of its own, and if it `may_prompt` in a session of its own.
+    pub(crate) fn spawn(command: Command, may_prompt: bool) -> Result<Self, ProcessError> {
+        let program = command.as_std().get_program().to_string_lossy().into_owned();
+        let failed = |cause| ProcessError::Io { program: program.clone(), cause };
+        let mut leader = spawn_leader(command, may_prompt).map_err(failed)?;
+        let pipes = (leader.stdin().take(), leader.stdout().take(), leader.stderr().take());
+        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
+            return Err(failed(io::ErrorKind::BrokenPipe.into()));
         };
-        tokio::try_join!(out.read_to_end(kept_out), read_stderr).map(drop)
-    };
-    match supervise(apart, command, input, sleep(limit), read).await? {
-        Ending::Exited(status) => Ok(Output { status, stdout, stderr }),
-        Ending::Stopped(()) => Err(ProcessError::TimedOut(limit)),
+        Ok(Self {
+            stdin: Box::new(stdin),
+            stdout: Box::new(stdout),
+            stderr: Box::new(stderr),
+            process: Process { program, state: State::Running(leader) },
+        })
     }
-}
 
-/// Runs `command` until it ends or `stop` does, passing on each line as it is printed.
-pub async fn stream<Why>(
-    command: Command,
-    input: &[u8],
-    stop: impl Future<Output = Why>,
-    on_line: impl FnMut(Pipe, &str),
-) -> Result<Ending<Why>, ProcessError> {
-    stream_in(Apart::Session, command, input, stop, on_line).await
-}
-
-pub async fn stream_in<Why>(
-    apart: Apart,
-    command: Command,
-    input: &[u8],
-    stop: impl Future<Output = Why>,
-    on_line: impl FnMut(Pipe, &str),
-) -> Result<Ending<Why>, ProcessError> {
-    let on_line = &Mutex::new(on_line);
-    let read = |out, err| async move {
-        tokio::try_join!(lines(Pipe::Stdout, out, on_line), lines(Pipe::Stderr, err, on_line))
-            .map(drop)
-    };
-    supervise(apart, command, input, stop, read).await
-}
-
-async fn lines(
-    pipe: Pipe,
-    from: impl AsyncRead + Unpin,
-    on_line: &Mutex<impl FnMut(Pipe, &str)>,
-) -> io::Result<()> {
-    let (mut from, mut line) = (BufReader::new(from), Vec::new());
-    while (&mut from).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await? > 0 {
-        if let Ok(mut on_line) = on_line.lock() {
-            on_line(pipe, String::from_utf8_lossy(&line).trim_end());
+    /// One that has printed this and exited, for a fake workspace to return.
+    pub fn exited(code: u8, stdout: &str, stderr: &str) -> Self {
+        #[cfg(unix)]
+        let status = std::os::unix::process::ExitStatusExt::from_raw(i32::from(code) << 8);
+        #[cfg(windows)]
+        let status = std::os::windows::process::ExitStatusExt::from_raw(code.into());
+        Self {
+            stdin: Box::new(tokio::io::sink()),
+            stdout: Box::new(io::Cursor::new(stdout.to_owned())),
+            stderr: Box::new(io::Cursor::new(stderr.to_owned())),
+            process: Process { program: String::new(), state: State::Ended(status) },
         }
-        line.clear();
     }
-    Ok(())
-}
 
-async fn supervise<Why, Reading: Future<Output = io::Result<()>>>(
-    apart: Apart,
-    command: Command,
-    input: &[u8],
-    stop: impl Future<Output = Why>,
-    read: impl FnOnce(ChildStdout, ChildStderr) -> Reading,
-) -> Result<Ending<Why>, ProcessError> {
-    let program = command.as_std().get_program().to_string_lossy().into_owned();
-    let supervised = async {
-        let mut group = Group::spawn(apart, command)?;
-        let pipes = (
-            group.leader.stdin().take(),
-            group.leader.stdout().take(),
-            group.leader.stderr().take(),
-        );
-        let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
-            return Err(io::ErrorKind::BrokenPipe.into());
+    /// Gives it `input`, waits for its end, and returns what it printed.
+    pub async fn capture(self, input: &[u8], limit: Duration) -> Result<Output, ProcessError> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let (kept_out, kept_err) = (&mut stdout, &mut stderr);
+        let read = move |mut out: Reader, mut err: Reader| async move {
+            let read_stderr = async {
+                (&mut err).take(MAX_STDERR_BYTES).read_to_end(kept_err).await?;
+                tokio::io::copy(&mut err, &mut tokio::io::sink()).await
+            };
+            tokio::try_join!(out.read_to_end(kept_out), read_stderr).map(drop)
         };
+        match self.supervise(input, sleep(limit), read).await? {
+            Ending::Exited(status) => Ok(Output { status, stdout, stderr }),
+            Ending::Stopped(()) => Err(ProcessError::TimedOut(limit)),
+        }
+    }
+
+    /// Gives it `input`, and passes on each line that it prints, until it ends or `stop` does.
+    pub async fn stream<Why>(
+        self,
+        input: &[u8],
+        stop: impl Future<Output = Why>,
+        on_line: impl FnMut(Pipe, &str),
+    ) -> Result<Ending<Why>, ProcessError> {
+        let on_line = &Mutex::new(on_line);
+        let read = |out, err| async move {
+            tokio::try_join!(lines(Pipe::Stdout, out, on_line), lines(Pipe::Stderr, err, on_line))
+                .map(drop)
+        };
+        self.supervise(input, stop, read).await
+    }
+
+    async fn supervise<Why, Reading: Future<Output = io::Result<()>>>(
+        self,
+        input: &[u8],
+        stop: impl Future<Output = Why>,
+        read: impl FnOnce(Reader, Reader) -> Reading,
+    ) -> Result<Ending<Why>, ProcessError> {
+        let Self { mut stdin, stdout, stderr, mut process } = self;
+        let program = process.program.clone();
         let feed = async move {
             // A program need not read its input.
             stdin.write_all(input).await.ok();
@@ -160,79 +147,100 @@ async fn supervise<Why, Reading: Future<Output = io::Result<()>>>(
         let mut reading = pin!(async {
             tokio::select! { read = read(stdout, stderr) => read, never = feed => never }
         });
-        let mut living = pin!(group.live_until(stop));
-        tokio::select! {
-            ending = &mut living => {
-                timeout(PIPE_GRACE, reading).await.unwrap_or(Ok(()))?;
-                ending
-            }
-            read = &mut reading => read.and(living.await),
+        let mut waiting = pin!(process.wait_or_stop(stop));
+        let ending = tokio::select! {
+            ending = &mut waiting => timeout(PIPE_GRACE, reading).await.unwrap_or(Ok(())).and(ending),
+            read = &mut reading => read.and(waiting.await),
+        };
+        ending.map_err(|cause| ProcessError::Io { program, cause })
+    }
+}
+
+async fn lines(
+    pipe: Pipe,
+    from: Reader,
+    on_line: &Mutex<impl FnMut(Pipe, &str)>,
+) -> io::Result<()> {
+    let mut from = BufReader::new(from);
+    let mut line = Vec::new();
+    while (&mut from).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await? > 0 {
+        if let Ok(mut on_line) = on_line.lock() {
+            on_line(pipe, String::from_utf8_lossy(&line).trim_end());
         }
-    };
-    supervised.await.map_err(|cause| ProcessError::Io { program, cause })
+        line.clear();
+    }
+    Ok(())
 }
 
 /// A child and all that it starts without leaving its group (on Windows, its job).
-struct Group {
-    leader: Box<dyn ChildWrapper>,
-    has_ended: bool,
+pub struct Process {
+    program: String,
+    state: State,
 }
 
-impl Group {
-    #[cfg_attr(windows, expect(unused_variables, reason = "a job object serves for both"))]
-    fn spawn(apart: Apart, mut command: Command) -> io::Result<Self> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut command = CommandWrap::from(command);
-        #[cfg(unix)]
-        match apart {
-            Apart::Session => command.wrap(process_wrap::tokio::ProcessSession),
-            Apart::Group => command.wrap(process_wrap::tokio::ProcessGroup::leader()),
-        };
-        #[cfg(windows)]
-        // Killing on drop also has the system end the job when the worker dies.
-        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
-        #[cfg(windows)]
-        // The app has no console, so each child would open one. The job object would overwrite a
-        // flag that was set on the command itself.
-        command.wrap(process_wrap::tokio::CreationFlags(CREATE_NO_WINDOW));
-        Ok(Self { leader: command.spawn()?, has_ended: false })
-    }
+enum State {
+    Running(Box<dyn ChildWrapper>),
+    Ended(ExitStatus),
+}
 
-    async fn live_until<Why>(
+impl Process {
+    /// Waits until the child exits or `stop` ends, and then ends all that is left of its group.
+    pub async fn wait_or_stop<Why>(
         &mut self,
         stop: impl Future<Output = Why>,
     ) -> io::Result<Ending<Why>> {
+        let leader = match &mut self.state {
+            State::Running(leader) => leader,
+            State::Ended(status) => return Ok(Ending::Exited(*status)),
+        };
         // The inner child is the leader alone; waiting on the wrapper would wait for stragglers too.
         let ending = tokio::select! {
-            status = self.leader.inner_mut().wait() => Ending::Exited(status?),
+            status = leader.inner_mut().wait() => Ending::Exited(status?),
             why = stop => Ending::Stopped(why),
         };
         if matches!(ending, Ending::Stopped(_)) {
-            self.ask_to_end();
-            timeout(GRACE, self.leader.inner_mut().wait()).await.ok();
+            ask_to_end(&mut **leader);
+            timeout(GRACE, leader.inner_mut().wait()).await.ok();
         }
         // This fails when the group is empty, which is what we want of it.
-        self.leader.start_kill().ok();
-        self.leader.inner_mut().wait().await?;
-        self.has_ended = true;
+        leader.start_kill().ok();
+        self.state = State::Ended(leader.inner_mut().wait().await?);
         Ok(ending)
-    }
-
-    fn ask_to_end(&mut self) {
-        #[cfg(unix)]
-        const SIGTERM: i32 = 15;
-        #[cfg(unix)]
-        self.leader.signal(SIGTERM).ok();
-        #[cfg(windows)]
-        self.leader.start_kill().ok();
     }
 }
 
-impl Drop for Group {
+impl Drop for Process {
     /// Asks rather than kills, so that git removes its lock files.
     fn drop(&mut self) {
-        if !self.has_ended {
-            self.ask_to_end();
+        if let State::Running(leader) = &mut self.state {
+            ask_to_end(&mut **leader);
         }
     }
+}
+
+#[cfg_attr(windows, expect(unused_variables, reason = "a job object serves for both"))]
+fn spawn_leader(mut command: Command, may_prompt: bool) -> io::Result<Box<dyn ChildWrapper>> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut command = CommandWrap::from(command);
+    #[cfg(unix)]
+    if may_prompt {
+        command.wrap(process_wrap::tokio::ProcessSession);
+    } else {
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+    }
+    #[cfg(windows)]
+    // Killing on drop also has the system end the job when the worker dies.
+    command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
+    #[cfg(windows)]
+    // The app has no console, so each child would open one. The job object would overwrite a
+    // flag that was set on the command itself.
+    command.wrap(process_wrap::tokio::CreationFlags(CREATE_NO_WINDOW));
+    command.spawn()
+}
+
+fn ask_to_end(leader: &mut dyn ChildWrapper) {
+    #[cfg(unix)]
+    leader.signal(nix::sys::signal::Signal::SIGTERM as i32).ok();
+    #[cfg(windows)]
+    leader.start_kill().ok();
 }

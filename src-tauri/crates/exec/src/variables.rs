@@ -1,6 +1,6 @@
 //! The variables that any command in a worktree gets. All others must be asked for.
 
-use crate::Environment;
+use crate::environment::{Environment, is_among};
 
 /// A name that ends in `*` stands for all that begin so.
 const ORDINARY: &str = "\
@@ -15,17 +15,9 @@ const ORDINARY: &str = "\
     SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH \
     APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES* COMMONPROGRAMFILES* NUMBER_OF_PROCESSORS PROCESSOR_*";
 
-/// Whether one of the space-separated `patterns` names the variable, in any letter case.
-pub(crate) fn is_among(name: &str, patterns: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    patterns.split_whitespace().any(|pattern| match pattern.strip_suffix('*') {
-        Some(start) => name.starts_with(start),
-        None => name == pattern,
-    })
-}
-
 impl Environment {
-    /// Only what tells tools where they are, how to reach the network, and where packages come from.
+    /// The variables that any command gets: where tools are, how to reach the network, and where
+    /// packages come from.
     #[must_use]
     pub fn ordinary(&self) -> Self {
         let settings = self.package_settings().into_iter();

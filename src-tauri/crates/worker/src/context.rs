@@ -5,10 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use nightjar_exec::{
-    Environment,
-    sandbox::{NoSandbox, Sandbox},
-};
+use nightjar_exec::{Environment, Executors, Local};
 use nightjar_model::{
     claim::MachineId,
     config::RepoName,
@@ -40,7 +37,7 @@ pub struct Context {
     pub(crate) inbox: Inbox,
     pub(crate) passes: Passes,
     tools_url: watch::Sender<Option<String>>,
-    pub(crate) sandbox: watch::Sender<Option<Result<Sandbox, NoSandbox>>>,
+    pub(crate) executors: Executors,
     skips_comments: AtomicBool,
     /// The public key that licences are checked with.
     pub(crate) issuer: OnceLock<String>,
@@ -71,7 +68,7 @@ impl Context {
             tools_url: watch::Sender::default(),
             credentials: Credentials::new(environment.clone(), home.root().to_owned()),
             forges: Forges::default(),
-            sandbox: watch::Sender::default(),
+            executors: Executors::new(Local::with_reapers(home.reapers_lock())),
             skips_comments: AtomicBool::default(),
             issuer: license::BUILT_IN_KEY
                 .filter(|key| !key.is_empty())

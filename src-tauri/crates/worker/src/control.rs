@@ -91,15 +91,28 @@ impl Control {
         Self(context)
     }
 
+    /// `run_now`, after looking for the sandbox afresh: it may have been installed since.
+    pub async fn probe_and_run_now(
+        &self,
+        config: &Config,
+        only: Option<&TicketName>,
+    ) -> Result<RequestId, ControlError> {
+        self.0.doubt_sandbox();
+        self.0.choose_executor(config).await;
+        self.run_now(config, only)
+    }
+
     /// Asks for one drain or one ticket, whatever the windows say, unless the gate would refuse it.
     pub fn run_now(
         &self,
         config: &Config,
         only: Option<&TicketName>,
     ) -> Result<RequestId, ControlError> {
-        self.0.doubt_sandbox();
         self.0.store.assume_logged_in()?;
-        self.0.refusal(config)?.filter(|why| why.binds(only.is_some())).map_or(Ok(()), Err)?;
+        self.0
+            .known_refusal(config)?
+            .filter(|why| why.binds(only.is_some()))
+            .map_or(Ok(()), Err)?;
         self.request_drain(only)
     }
 
@@ -243,9 +256,9 @@ impl Control {
     }
 
     /// Fires an automation or an estimation now, even one that is turned off.
-    pub fn fire(&self, config: &Config, id: &str) -> Result<RequestId, ControlError> {
+    pub async fn fire(&self, config: &Config, id: &str) -> Result<RequestId, ControlError> {
         let routine = config.routine(id).ok_or_else(|| ControlError::NoSuchRoutine(id.into()))?;
-        self.0.refusal(config)?.map_or(Ok(()), Err)?;
+        self.0.refusal(config).await?.map_or(Ok(()), Err)?;
         let request = errands::request_firing(&self.0, config, &routine.id)?;
         self.wake().map(|()| request)
     }
@@ -285,8 +298,8 @@ impl Control {
     }
 
     /// Why no agent may start now.
-    pub fn refusal(&self, config: &Config) -> Result<Option<Refusal>, ControlError> {
-        Ok(self.0.refusal(config)?)
+    pub async fn refusal(&self, config: &Config) -> Result<Option<Refusal>, ControlError> {
+        Ok(self.0.refusal(config).await?)
     }
 
     /// Reads every repository's tickets afresh. `held` is those that could not be read.
@@ -300,9 +313,9 @@ impl Control {
     }
 
     /// Adds the repositories in which the worker last found that it could not start a run.
-    pub fn add_holds(&self, config: &Config, queue: &mut Queue) -> Result<(), ControlError> {
+    pub async fn add_holds(&self, config: &Config, queue: &mut Queue) -> Result<(), ControlError> {
         let is_felt = |hold: &Hold| queue.ready.iter().any(|ticket| ticket.repo == hold.repo);
-        let stops = if self.0.refusal(config)?.is_none() {
+        let stops = if self.0.refusal(config).await?.is_none() {
             self.0.stops(config)?
         } else {
             Default::default()

@@ -9,7 +9,7 @@ use std::{
 
 use chrono::{TimeDelta, Utc};
 use nightjar_exec::{
-    Environment,
+    CommandSpec, Environment, Local,
     process::{self, ProcessError},
 };
 use nightjar_model::{
@@ -244,9 +244,9 @@ impl Credentials {
     async fn first_line_of(&self, line: &CommandLine) -> Result<String, String> {
         let run = async {
             let program = self.environment.locate(&line.program, &self.folder)?;
-            let mut command = self.environment.command(program, &self.folder);
-            command.args(&line.args);
-            process::capture(command, &[], COMMAND_TIME_LIMIT).await
+            let command =
+                CommandSpec::new(program, &self.folder, &self.environment).args(&line.args);
+            Local::capture(command, COMMAND_TIME_LIMIT).await
         };
         let output = run.await.map_err(|error: ProcessError| error.to_string())?;
         let printed = String::from_utf8_lossy(&output.stdout);

@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use nightjar_exec::sandbox::{NoSandbox, Sandbox};
+use nightjar_exec::{ExecutorChoice, NoSandbox};
 use nightjar_model::{
-    config::{self, Agent, Config, Repo, RepoName},
+    config::{Agent, Config, Repo, RepoName},
     gate::{self, Conditions, Refusal, Rest},
 };
 use nightjar_services::power;
@@ -20,7 +20,13 @@ pub(crate) struct Installed {
 
 impl Context {
     /// Why no agent may start now.
-    pub(crate) fn refusal(&self, config: &Config) -> Result<Option<Refusal>, StoreError> {
+    pub(crate) async fn refusal(&self, config: &Config) -> Result<Option<Refusal>, StoreError> {
+        self.choose_executor(config).await;
+        self.known_refusal(config)
+    }
+
+    /// The same, by what the last `choose_executor` found of the sandbox.
+    pub(crate) fn known_refusal(&self, config: &Config) -> Result<Option<Refusal>, StoreError> {
         // Last, so that it hides no refusal from the work that needs no licence.
         Ok(self.conditions(config)?.refusal(&config.worker).or(self.lacks_license()?))
     }
@@ -31,7 +37,7 @@ impl Context {
             is_paused: self.store.is_paused(now)?,
             spent: self.store.spending(now)?,
             stop: self.common_stop(config)?,
-            no_sandbox: self.sandbox(config).and_then(Result::err).map(|why| why.to_string()),
+            no_sandbox: self.missing_sandbox(config).map(|why| why.to_string()),
             battery_percent: (settings.min_battery_percent > 0)
                 .then(power::discharging_percent)
                 .flatten(),
@@ -95,21 +101,25 @@ impl Context {
         Ok(rests.into_iter().flatten().min_by_key(|rest| rest.until))
     }
 
-    /// `None` if it is turned off. The trial launch is made once, until `doubt_sandbox`.
-    pub(crate) fn sandbox(&self, config: &Config) -> Option<Result<Sandbox, NoSandbox>> {
-        (config.worker.sandbox != config::Sandbox::Off).then(|| {
-            let known = self.sandbox.borrow().clone();
-            let found = known.unwrap_or_else(|| Sandbox::find(&self.environment()));
-            self.sandbox.send_replace(Some(found.clone()));
-            found
-        })
+    /// What `worker.sandbox` comes to here. Bubblewrap is tried once, until `doubt_sandbox`.
+    pub(crate) async fn choose_executor(&self, config: &Config) -> ExecutorChoice {
+        self.executors.choose(config.worker.sandbox, &self.environment()).await
     }
 
-    pub fn has_sandbox(&self, config: &Config) -> bool {
-        matches!(self.sandbox(config), Some(Ok(_)))
+    /// Why the last `choose_executor` found no sandbox, if the settings ask for one.
+    pub(crate) fn missing_sandbox(&self, config: &Config) -> Option<NoSandbox> {
+        self.executors.last_choice(config.worker.sandbox)?.missing_sandbox().cloned()
+    }
+
+    /// Whether the last `choose_executor` found a sandbox.
+    pub(crate) fn has_sandbox(&self, config: &Config) -> bool {
+        matches!(
+            self.executors.last_choice(config.worker.sandbox),
+            Some(ExecutorChoice::Sandboxed(_))
+        )
     }
 
     pub(crate) fn doubt_sandbox(&self) {
-        self.sandbox.send_replace(None);
+        self.executors.invalidate();
     }
 }

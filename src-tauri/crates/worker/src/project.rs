@@ -6,10 +6,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use nightjar_exec::{
-    Environment,
-    sandbox::{NoSandbox, Sandbox},
-};
+use nightjar_exec::{Environment, ExecutorChoice, Local};
 use nightjar_model::{
     branch::{BranchName, CommitId},
     closing::{OwnTicket, without_closing},
@@ -24,6 +21,7 @@ use nightjar_services::{
     trackers::{self, Source, Tracker, TrackerError},
 };
 use tempfile::TempDir;
+use tokio::sync::OnceCell;
 use url::Url;
 
 use crate::{
@@ -44,7 +42,7 @@ pub(crate) struct Project {
     /// The user's own, less the variables that `[tokens]` reads.
     pub user: Environment,
     address: String,
-    sandbox: OnceLock<Option<Result<Sandbox, NoSandbox>>>,
+    executor: OnceCell<ExecutorChoice>,
     trial: Option<Trial>,
 }
 
@@ -97,8 +95,7 @@ impl Project {
         let repo =
             config.repo(name).cloned().ok_or_else(|| WorkError::RepoRemoved(name.clone()))?;
         let mut environment =
-            git::unattended(credentials::without_tokens(context.environment(), config))
-                .with_reapers(context.home.reapers_lock());
+            git::unattended(credentials::without_tokens(context.environment(), config));
         if trial.is_some() {
             environment = environment.with("GIT_LFS_SKIP_SMUDGE", "1");
         }
@@ -112,7 +109,8 @@ impl Project {
             .as_ref()
             .map_or_else(|| context.home.clone_of(name), |it| it.folder.path().join("clone.git"));
         let commit_timeout = config.worker.commit_timeout;
-        let clone = ManagedClone::open(path, &address, environment, commit_timeout).await?;
+        let host = Local::with_reapers(context.home.reapers_lock()).workspace(environment);
+        let clone = ManagedClone::open(path, &address, host, commit_timeout).await?;
         Ok(Self {
             context: context.clone(),
             config: config.clone(),
@@ -122,14 +120,14 @@ impl Project {
             repo,
             clone,
             address,
-            sandbox: OnceLock::new(),
+            executor: OnceCell::new(),
             trial,
         })
     }
 
-    /// `None` if it is turned off. It is looked for once, so that no run loses it half-way.
-    pub(crate) fn sandbox(&self) -> &Option<Result<Sandbox, NoSandbox>> {
-        self.sandbox.get_or_init(|| self.context.sandbox(&self.config))
+    /// Where its worktrees' commands run. It is chosen once, so that no run loses its sandbox half-way.
+    pub(crate) async fn executor(&self) -> &ExecutorChoice {
+        self.executor.get_or_init(|| self.context.choose_executor(&self.config)).await
     }
 
     /// A ticket's text, less what its tracker does not show.

@@ -67,7 +67,7 @@ pub(crate) async fn retry(
     }
     store.request_again(run.id)?;
 
-    let refusal = context.refusal(config)?.or(context.stops(config)?.remove(&run.repo));
+    let refusal = context.refusal(config).await?.or(context.stops(config)?.remove(&run.repo));
     let state = if run.kind == RunKind::Ticket { "is ready again" } else { "is due again" };
     let message = match (refusal, unread) {
         (Some(why), _) => format!("{name} {state}, but nothing starts yet: {why}."),

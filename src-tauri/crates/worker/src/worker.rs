@@ -46,7 +46,8 @@ impl Worker {
     ) -> Result<Self, WorkerError> {
         let home = Holder::take(&context.home, program).await?;
         let (shutdown, finish) = (CancellationToken::new(), CancellationToken::new());
-        let dispatcher = Dispatcher::new(context.clone(), mode, shutdown.clone(), finish.clone())?;
+        let dispatcher =
+            Dispatcher::new(context.clone(), mode, shutdown.clone(), finish.clone()).await?;
         let ((publisher, status), config) =
             (watch::channel(dispatcher.current_status()?), dispatcher.config());
         let handle = Handle {

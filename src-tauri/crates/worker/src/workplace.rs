@@ -3,14 +3,11 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use nightjar_agents::Login;
-use nightjar_exec::{
-    compose,
-    sandbox::{self, Access},
-};
-use nightjar_model::{branch::BranchName, config, gate::Refusal, run::Run, ticket::Revision};
+use nightjar_exec::{Access, ExecutorChoice, PathRule, Workspace, WorkspaceSpec, compose};
+use nightjar_model::{branch::BranchName, gate::Refusal, run::Run, ticket::Revision};
 use nightjar_services::trackers;
 
 use crate::{
@@ -24,44 +21,52 @@ const WRITTEN_BY_COMMITS: [&str; 5] = ["objects", "refs", "reftable", "logs", "l
 const ONLY_READ: [&str; 5] = ["info", "HEAD", "packed-refs", "shallow", "refs/remotes"];
 
 impl Project {
-    /// The worktree that `branch` has, or would have.
-    pub(crate) fn worktree(&self, branch: &BranchName) -> Worktree {
-        self.worktree_in(self.places(branch), branch)
+    /// The worktree that `branch` has, or would have, with a workspace for its commands.
+    pub(crate) async fn worktree(&self, branch: &BranchName) -> Result<Worktree, WorkError> {
+        let places = self.places(branch);
+        let workspace = self.open_workspace(&places).await?;
+        Ok(Worktree::of(&self.clone, places, branch, workspace, self.caches()))
+    }
+
+    /// The same with no workspace. It can be moved or removed, but nothing runs in it.
+    pub(crate) fn closed_worktree(&self, branch: &BranchName) -> Worktree {
+        Worktree::closed(&self.clone, self.places(branch), branch)
     }
 
     /// The one in the folder called `name`, whichever branch it was made for. Only for clearing it away.
     pub(crate) fn leftover_worktree(&self, name: &str) -> Worktree {
         let places = Places::named(&self.clone, &self.worktrees(), name);
-        self.worktree_in(places, &BranchName::existing(name))
+        Worktree::closed(&self.clone, places, &BranchName::existing(name))
     }
 
     /// Refuses if there is no sandbox, and the settings require one or `run` has begun in one.
     /// Nothing may be run in a worktree until this has passed.
-    pub(crate) fn require_sandbox(&self, run: Option<&Run>) -> Result<(), WorkError> {
-        match self.sandbox() {
-            Some(Err(why)) if self.config.worker.sandbox == config::Sandbox::Required => {
-                Err(Refusal::NoSandbox(why.to_string()).into())
-            }
-            Some(Err(why)) if run.is_some_and(|run| run.sandboxed) => {
+    pub(crate) async fn require_sandbox(&self, run: Option<&Run>) -> Result<(), WorkError> {
+        match self.executor().await {
+            ExecutorChoice::Refused(why) => Err(Refusal::NoSandbox(why.to_string()).into()),
+            ExecutorChoice::Fallback(_, why) if run.is_some_and(|run| run.sandboxed) => {
                 Err(WorkError::SandboxGone(why.to_string()))
             }
             _ => Ok(()),
         }
     }
 
-    fn worktree_in(&self, places: Places, branch: &BranchName) -> Worktree {
-        let mut environment =
+    async fn open_workspace(&self, places: &Places) -> Result<Arc<dyn Workspace>, WorkError> {
+        let executor =
+            self.executor().await.executor().map_err(|why| Refusal::NoSandbox(why.to_string()))?;
+        let environment =
             git::unattended(self.user.ordinary().passing(&self.user, &self.repo.pass_env))
                 // If an agent breaks the worktree, git must not go on to find a repository around it.
                 .with("GIT_CEILING_DIRECTORIES", self.worktrees())
                 .with("GIT_CONFIG_GLOBAL", places.git_settings())
-                .with("COMPOSE_PROJECT_NAME", compose_name(&places.files))
-                .with_reapers(self.context.home.reapers_lock());
-        if let Some(Ok(sandbox)) = self.sandbox() {
-            environment =
-                sandbox.around(environment, &self.user, self.rules(&places), &places.scratch());
-        }
-        Worktree::of(&self.clone, places, branch, environment, self.caches())
+                .with("COMPOSE_PROJECT_NAME", compose_name(&places.files));
+        let spec = WorkspaceSpec {
+            environment,
+            user: &self.user,
+            rules: self.rules(places),
+            scratch: &places.scratch(),
+        };
+        Ok(executor.open(&spec).await?)
     }
 
     fn caches(&self) -> Caches {
@@ -79,7 +84,7 @@ impl Project {
         Places::of(&self.clone, &self.worktrees(), branch)
     }
 
-    fn rules(&self, places: &Places) -> Vec<(PathBuf, Access)> {
+    fn rules(&self, places: &Places) -> Vec<PathRule> {
         let (home, settings, clone) = (&self.context.home, &self.config.worker, self.clone.path());
         let resolve = |path: &str| self.user.resolve(path, home.root());
 
@@ -150,14 +155,16 @@ impl Project {
         let mut secrets = self.context.credentials.secrets();
         let engines = self.config.org.employees.values().filter_map(|it| self.config.engine_of(it));
         for agent in self.config.agents_for(&self.repo).into_iter().chain(engines) {
-            Login::note_secrets(&agent, &self.user, &mut secrets);
+            nightjar_agents::note_secrets(&agent, &self.user, &mut secrets);
         }
         for name in &self.repo.pass_env {
             let value = self.user.get_or_from_profile(name).unwrap_or_default();
             secrets.consider(name, &value.to_string_lossy());
         }
-        for source in
-            self.copies().map(|(_, source)| source).chain(sandbox::files_with_tokens(&self.user))
+        for source in self
+            .copies()
+            .map(|(_, source)| source)
+            .chain(nightjar_exec::files_with_tokens(&self.user))
         {
             secrets.consider_file(&fs::read_to_string(source).unwrap_or_default());
         }

@@ -42,7 +42,9 @@ pub(crate) enum PauseEnd {
 
 pub(super) async fn run_now(scope: Scope, request: Option<Json<RunNow>>) -> Answer<Asked> {
     let Json(RunNow { only }) = request.unwrap_or_default();
-    Ok(Json(Asked { request: scope.0.control.run_now(&scope.config(), only.as_ref())? }))
+    Ok(Json(Asked {
+        request: scope.0.control.probe_and_run_now(&scope.config(), only.as_ref()).await?,
+    }))
 }
 
 pub(super) async fn preview(scope: Scope, Json(request): Json<PreviewOf>) -> Answer<Preview> {

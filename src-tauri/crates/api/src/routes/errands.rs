@@ -22,7 +22,7 @@ pub(super) async fn routines(scope: Scope) -> Answer<Vec<RoutineStatus>> {
 }
 
 pub(super) async fn fire(scope: Scope, Path(id): Path<String>) -> Answer<Asked> {
-    Ok(Json(Asked { request: scope.0.control.fire(&scope.config(), &id)? }))
+    Ok(Json(Asked { request: scope.0.control.fire(&scope.config(), &id).await? }))
 }
 
 pub(super) async fn pair(

@@ -61,6 +61,6 @@ pub(super) async fn queue(scope: Scope) -> Answer<QueueReading> {
     let mut queue = reading.await.map_err(|crash| crate::error::Code::Internal.saying(crash))?;
     // The worker's own holds are in the overview if they need a person. A usage limit does not.
     let problems = ProblemLine::found_in(&queue);
-    scope.0.control.add_holds(&scope.config(), &mut queue)?;
+    scope.0.control.add_holds(&scope.config(), &mut queue).await?;
     Ok(Json(QueueReading { queue, problems }))
 }

@@ -156,7 +156,7 @@ pub(super) async fn read(scope: Scope) -> Answer<Settings> {
         agents: config.known_agents().into_iter().map(|agent| agent.name).collect(),
         employees: config.org.employees.keys().cloned().collect(),
         workflows: config.org.workflows.keys().cloned().collect(),
-        sandbox: Setup::new(scope.0.context().clone()).sandbox(&config),
+        sandbox: Setup::new(scope.0.context().clone()).sandbox(&config).await,
         repos: config.repos.iter().map(|repo| RepoSettings::of(&config, repo.clone())).collect(),
         routines: scope.0.control.routines(&config)?,
         notifications: NoticeKind::VARIANTS

@@ -111,8 +111,10 @@ pub(super) async fn start_workflow(
     Path(name): Path<Name>,
     Json(start): Json<WorkflowStart>,
 ) -> Answer<Asked> {
-    let (request, _) =
-        scope.team().start_workflow(&scope.config(), &name, start.repo.as_deref(), &start.input)?;
+    let (request, _) = scope
+        .team()
+        .start_workflow(&scope.config(), &name, start.repo.as_deref(), &start.input)
+        .await?;
     Ok(Json(Asked { request }))
 }
 

@@ -60,7 +60,9 @@ pub(super) async fn settings(
         worker.max_usd_per_day.amount(),
         worker.max_runs_per_day,
     ))?;
-    doctor::print(&[workspace::trying(home, async |setup| Ok(setup.sandbox(&config))).await?])?;
+    doctor::print(&[
+        workspace::trying(home, async |setup| Ok(setup.sandbox(&config).await)).await?
+    ])?;
     Ok(edits)
 }
 

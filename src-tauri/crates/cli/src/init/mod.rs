@@ -67,7 +67,7 @@ pub(crate) async fn run(home: &Home, args: InitArgs) -> Result<()> {
     login_item.iter().try_for_each(|item| item.set(true))?;
     output::line(format_args!("Saved {}", home.config_file().display()))?;
     pair(home, &examined, relay.trim()).await?;
-    offer_a_ticket(home, &examined, questions)?;
+    offer_a_ticket(home, &examined, questions).await?;
     if let Some(holder) = Holder::of(home).filter(|_| !args.service) {
         return Ok(output::line(format_args!("{holder} has taken up the new settings."))?);
     }
@@ -111,7 +111,7 @@ async fn pair(home: &Home, examined: &Examined, relay: &str) -> Result<()> {
     Ok(())
 }
 
-fn offer_a_ticket(home: &Home, examined: &Examined, questions: Questions) -> Result<()> {
+async fn offer_a_ticket(home: &Home, examined: &Examined, questions: Questions) -> Result<()> {
     match examined.findings.queue.ready.first() {
         Some(ticket)
             if questions.agrees(
@@ -120,7 +120,8 @@ fn offer_a_ticket(home: &Home, examined: &Examined, questions: Questions) -> Res
             )? =>
         {
             workspace::control(home)?
-                .run_now(&home.read_config()?, Some(&TicketName::of(ticket)))?;
+                .probe_and_run_now(&home.read_config()?, Some(&TicketName::of(ticket)))
+                .await?;
         }
         Some(_) => {}
         None => suggest_first_task(home, examined, questions)?,

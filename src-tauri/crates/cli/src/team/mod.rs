@@ -11,7 +11,7 @@ use crate::{output, workspace};
 pub(crate) use args::TeamCommand;
 use args::{Decision, WorkflowCommand};
 
-pub(crate) fn run(home: &Home, command: TeamCommand) -> Result<()> {
+pub(crate) async fn run(home: &Home, command: TeamCommand) -> Result<()> {
     let team = Team::new(workspace::open(home)?);
     let done = |what: String| {
         let caveat = if Holder::of(home).is_some() {
@@ -47,12 +47,14 @@ pub(crate) fn run(home: &Home, command: TeamCommand) -> Result<()> {
             command: Some(WorkflowCommand::Start { name, input, repo }),
             ..
         } => {
-            let (_, repo) = team.start_workflow(
-                &home.read_config()?,
-                &name,
-                repo.as_deref(),
-                &input.unwrap_or_default(),
-            )?;
+            let (_, repo) = team
+                .start_workflow(
+                    &home.read_config()?,
+                    &name,
+                    repo.as_deref(),
+                    &input.unwrap_or_default(),
+                )
+                .await?;
             done(format!("Asked for {name} in {repo}."))
         }
         TeamCommand::Workflows { format, .. } => {

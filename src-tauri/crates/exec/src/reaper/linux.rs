@@ -1,5 +1,5 @@
-//! As a subreaper, the reaper becomes the parent of whatever is orphaned below it, in any session.
-//! It signals only its own children, whose ids cannot be reused until it has waited.
+//! The reaper on Linux. As a subreaper, it becomes the parent of whatever is orphaned below it, in
+//! any session. It signals only its own children, whose ids cannot be reused until it has waited.
 
 use std::{
     collections::BTreeSet,
@@ -23,23 +23,25 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::{GRACE, STOPPED};
 
-const SWEEP: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// An X server, and an older session bus, listen on sockets that have no file to hide. Kernels
-/// before 6.12 cannot shut those off, and there this does nothing.
+/// Shuts off the sockets that have no file to hide, on which an X server or an older session bus
+/// listens. On kernels before 6.12 this does nothing.
 pub(super) fn forbid_abstract_sockets() -> io::Result<()> {
     let restrict =
         || Ruleset::default().scope(Scope::AbstractUnixSocket)?.create()?.restrict_self();
     restrict().map(drop).map_err(io::Error::other)
 }
 
-/// Until the command ends, `stop` does, or the worker dies. Returns a code as a shell would.
+/// Runs `command` until it ends, `stop` does, or the worker dies, and then ends all that it started.
+/// Returns an exit code as a shell would.
 pub(super) async fn watch(
     command: &mut Command,
     stop: impl Future,
     is_orphaned: impl Fn() -> bool,
 ) -> io::Result<i32> {
-    let (mut stop, mut deaths) = (pin!(stop), signal(SignalKind::child())?);
+    let mut stop = pin!(stop);
+    let mut deaths = signal(SignalKind::child())?;
     prctl::set_child_subreaper(true)?;
     prctl::set_pdeathsig(Signal::SIGTERM)?;
     if is_orphaned() {
@@ -60,15 +62,16 @@ pub(super) async fn watch(
             Err(error) => break Err(error.into()),
         }
     };
-    sweep();
+    end_descendants();
     code
 }
 
-/// Each child that ends hands its own children over, so this goes on until there is none.
-fn sweep() {
+/// Ends every child. Each hands its own children over, so this goes on until there is none.
+fn end_descendants() {
     // The reaper leads this group, and has caught the signal for itself.
     killpg(getpid(), Signal::SIGTERM).ok();
-    let (start, mut asked) = (Instant::now(), BTreeSet::new());
+    let start = Instant::now();
+    let mut asked = BTreeSet::new();
     loop {
         match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
             Ok(WaitStatus::StillAlive) => {}
@@ -85,7 +88,7 @@ fn sweep() {
         if signalled.count() == 0 && start.elapsed() > GRACE + GRACE / 3 {
             return;
         }
-        std::thread::sleep(SWEEP);
+        std::thread::sleep(POLL_INTERVAL);
     }
 }
 

@@ -4,7 +4,7 @@
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(any(not(target_os = "linux"), test))]
-mod lookout;
+mod macos;
 
 use std::{
     env,
@@ -20,7 +20,7 @@ use std::{
 #[cfg(target_os = "linux")]
 use linux::watch;
 #[cfg(not(target_os = "linux"))]
-use lookout::watch;
+use macos::watch;
 use nix::{
     sys::signal::Signal,
     unistd::{getpid, getppid},
@@ -40,18 +40,18 @@ static IS_ENABLED: AtomicBool = AtomicBool::new(false);
 /// What to put in front of a command. Nothing, if this program cannot be a reaper.
 pub(crate) fn prefix(lock: &Path, is_sandboxed: bool) -> Vec<OsString> {
     // Linux's name for it still works after an upgrade has replaced the program's file.
-    let own =
+    let program =
         if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { env::current_exe() };
     let role = if is_sandboxed { SANDBOXED_COMMAND } else { COMMAND };
-    match own {
-        Ok(own) if IS_ENABLED.load(Ordering::Relaxed) => {
-            vec![own.into(), role.into(), getpid().to_string().into(), lock.into()]
+    match program {
+        Ok(program) if IS_ENABLED.load(Ordering::Relaxed) => {
+            vec![program.into(), role.into(), getpid().to_string().into(), lock.into()]
         }
         _ => Vec::new(),
     }
 }
 
-/// Does not return if this process was started as a reaper.
+/// Lets `prefix` use this program. If this process was started as a reaper, does that work and exits.
 pub(crate) fn enable() {
     IS_ENABLED.store(true, Ordering::Relaxed);
     let arguments: Vec<_> = env::args_os().skip(1).collect();

@@ -86,7 +86,7 @@ pub(crate) struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub(crate) fn new(
+    pub(crate) async fn new(
         context: Arc<Context>,
         mode: Mode,
         shutdown: CancellationToken,
@@ -99,7 +99,7 @@ impl Dispatcher {
             holds: Holds::load(&context.store)?,
             jobs: Jobs::new(context.clone(), shutdown.clone()),
             tokens_generation: context.store.tokens_generation()?,
-            refusal: context.refusal(&settings.config())?,
+            refusal: context.refusal(&settings.config()).await?,
             owes_resumption: context.store.has_deferred_run()?,
             stops: BTreeMap::new(),
             lookout: Lookout::default(),
@@ -157,7 +157,7 @@ impl Dispatcher {
             if self.settings.has_loaded {
                 disk::drop_unwanted_spares(&self.context.home, &self.settings.config());
             }
-            self.reconcile(has_reloaded, now)?;
+            self.reconcile(has_reloaded, now).await?;
             self.keep_awake_if_need_be(now);
             let mut nap = self.nap(now)?;
             status.send_replace(self.status(now)?);
@@ -175,7 +175,7 @@ impl Dispatcher {
         }
     }
 
-    fn reconcile(&mut self, has_reloaded: bool, now: Timestamp) -> Result<(), WorkerError> {
+    async fn reconcile(&mut self, has_reloaded: bool, now: Timestamp) -> Result<(), WorkerError> {
         let (context, config) = (self.context.clone(), self.settings.config());
         if let Some(end) = context.store.paused_until()?.filter(|end| *end <= now) {
             context.store.resume()?;
@@ -187,7 +187,7 @@ impl Dispatcher {
             context.doubt_sandbox();
             context.store.assume_logged_in()?;
         }
-        self.ask_gate(&config)?;
+        self.ask_gate(&config).await?;
         if !self.settings.has_loaded {
             return Ok(());
         }
@@ -248,8 +248,8 @@ impl Dispatcher {
         Ok(())
     }
 
-    fn ask_gate(&mut self, config: &Config) -> Result<(), StoreError> {
-        let refusal = self.context.refusal(config)?;
+    async fn ask_gate(&mut self, config: &Config) -> Result<(), StoreError> {
+        let refusal = self.context.refusal(config).await?;
         if refusal.is_none() {
             self.note_stops(config)?;
         }

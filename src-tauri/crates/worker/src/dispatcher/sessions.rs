@@ -79,7 +79,7 @@ impl Dispatcher {
     /// Whether `run` has to wait for a sandbox.
     pub(super) fn lacks_sandbox(&self, config: &Config, run: &Run) -> bool {
         (run.sandboxed || config.worker.sandbox == Sandbox::Required)
-            && matches!(self.context.sandbox(config), Some(Err(_)))
+            && self.context.missing_sandbox(config).is_some()
     }
 
     fn is_resting(&self, config: &Config, member: &Member, run: &Run) -> Result<bool, StoreError> {

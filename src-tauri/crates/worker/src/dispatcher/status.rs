@@ -32,9 +32,9 @@ impl Dispatcher {
             if repos.is_empty() { "none".into() } else { repos.join(", ") },
             config.defaults.agent.join(", then ")
         );
-        match self.context.sandbox(&config) {
-            Some(Ok(_)) => tracing::info!("Agents run in a sandbox"),
-            Some(Err(why)) => tracing::info!("{NO_SANDBOX_NOTICE} ({why})"),
+        match self.context.missing_sandbox(&config) {
+            None if self.context.has_sandbox(&config) => tracing::info!("Agents run in a sandbox"),
+            Some(why) => tracing::info!("{NO_SANDBOX_NOTICE} ({why})"),
             None => tracing::info!("{NO_SANDBOX_NOTICE}"),
         }
         self.refusal.iter().for_each(|why| tracing::info!("No agent will start: {why}"));

@@ -6,8 +6,10 @@ use std::{
     time::Duration,
 };
 
-use nightjar_exec::process::{self, Apart, Ending, Pipe, ProcessError};
-use tokio::process::Command;
+use nightjar_exec::{
+    CommandSpec,
+    process::{Child, Ending, Pipe, ProcessError},
+};
 
 use super::{Git, GitError};
 
@@ -99,13 +101,13 @@ impl<'a> Call<'a> {
 
     /// For a listing that grows with the repository's age, and is never held whole.
     pub(super) async fn lines(self, mut on_line: impl FnMut(&str)) -> Result<(), GitError> {
-        let ((apart, command), mut stderr) = (self.command(), Vec::new());
+        let mut stderr = Vec::new();
         let sort = |pipe, line: &str| match pipe {
             Pipe::Stdout => on_line(line),
             Pipe::Stderr => stderr.extend(line.bytes().chain(*b"\n")),
         };
         let stop = tokio::time::sleep(self.limit);
-        let ending = process::stream_in(apart, command, self.input, stop, sort).await;
+        let ending = self.spawn().await?.stream(self.input, stop, sort).await;
         match ending.map_err(GitError::Process)? {
             Ending::Exited(status) if status.success() => Ok(()),
             Ending::Exited(status) => {
@@ -117,8 +119,7 @@ impl<'a> Call<'a> {
     }
 
     pub(super) async fn output(&self) -> Result<Output, GitError> {
-        let (apart, command) = self.command();
-        match process::capture_in(apart, command, self.input, self.limit).await {
+        match self.spawn().await?.capture(self.input, self.limit).await {
             Err(ProcessError::TimedOut(_)) => Err(self.timed_out()),
             other => other.map_err(GitError::Process),
         }
@@ -128,19 +129,18 @@ impl<'a> Call<'a> {
         GitError::TimedOut { subcommand: self.subcommand, limit: self.limit }
     }
 
-    fn command(&self) -> (Apart, Command) {
-        let Git { program, environment, folder } = self.git;
-        let mut command = if REAPED.contains(&self.subcommand) {
-            environment.reaped(program, folder)
-        } else {
-            environment.command(program, folder)
+    async fn spawn(&self) -> Result<Child, GitError> {
+        let Git { workspace, program, environment, folder } = self.git;
+        let mut command = CommandSpec {
+            needs_reaper: REAPED.contains(&self.subcommand),
+            may_prompt: !PLUMBING.split(' ').any(|it| it == self.subcommand),
+            ..CommandSpec::new(program, folder, environment)
         };
         if !self.runs_hooks {
-            command.args(["-c", "core.hooksPath=/dev/null"]);
+            command = command.args(["-c", "core.hooksPath=/dev/null"]);
         }
-        command.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
-        command.arg(self.subcommand).args(&self.args);
-        let is_plumbing = PLUMBING.split(' ').any(|it| it == self.subcommand);
-        (if is_plumbing { Apart::Group } else { Apart::Session }, command)
+        command = command.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        command = command.args([self.subcommand]).args(&self.args);
+        workspace.spawn(command).await.map_err(GitError::Process)
     }
 }

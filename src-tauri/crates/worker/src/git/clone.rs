@@ -4,10 +4,11 @@ use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
-use nightjar_exec::Environment;
+use nightjar_exec::Workspace;
 use nightjar_model::branch::{BranchName, CommitId};
 use walkdir::WalkDir;
 
@@ -40,10 +41,10 @@ impl ManagedClone {
     pub(crate) async fn open(
         path: PathBuf,
         origin: &str,
-        environment: Environment,
+        host: Arc<dyn Workspace>,
         commit_timeout: Duration,
     ) -> Result<Self, GitError> {
-        let plain = Git::new(environment, path.parent().unwrap_or(&path))?;
+        let plain = Git::in_workspace(host, path.parent().unwrap_or(&path))?;
         let git = plain.with("GIT_DIR", &path);
         let (settings, fallback_identity) = Default::default();
         let mut clone = Self { plain, git, commit_timeout, path, settings, fallback_identity };

@@ -19,9 +19,10 @@ mod worktree;
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use nightjar_exec::Environment;
+use nightjar_exec::{Environment, Local, Workspace};
 
 pub(crate) use claims::{ClaimRef, Claims};
 pub(crate) use clone::{ManagedClone, Signing};
@@ -85,6 +86,7 @@ fn with_setting(environment: Environment, key: &str, value: &str) -> Environment
 /// Git in one folder.
 #[derive(Clone)]
 struct Git {
+    workspace: Arc<dyn Workspace>,
     program: PathBuf,
     environment: Environment,
     folder: PathBuf,
@@ -92,11 +94,18 @@ struct Git {
 
 impl Git {
     fn new(environment: Environment, folder: &Path) -> Result<Self, GitError> {
+        Self::in_workspace(Local::default().workspace(environment), folder)
+    }
+
+    fn in_workspace(workspace: Arc<dyn Workspace>, folder: &Path) -> Result<Self, GitError> {
         // No display keeps passphrase dialogs away. English is for telling errors apart.
-        let environment =
-            environment.without(["DISPLAY", "WAYLAND_DISPLAY"]).with("LANGUAGE", "en");
+        let environment = workspace
+            .environment()
+            .clone()
+            .without(["DISPLAY", "WAYLAND_DISPLAY"])
+            .with("LANGUAGE", "en");
         let program = environment.locate("git", folder).map_err(GitError::Process)?;
-        Ok(Self { program, environment, folder: folder.to_owned() })
+        Ok(Self { workspace, program, environment, folder: folder.to_owned() })
     }
 
     fn with(&self, name: &str, value: impl Into<OsString>) -> Self {

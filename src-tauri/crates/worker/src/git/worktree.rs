@@ -4,9 +4,10 @@ use std::{
     ffi::OsStr,
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use nightjar_exec::Environment;
+use nightjar_exec::{ClosedWorkspace, Workspace};
 use nightjar_model::{
     branch::{BranchName, CommitId},
     ticket::Revision,
@@ -22,7 +23,7 @@ pub(crate) struct Worktree {
     pub(super) branch: BranchName,
     pub places: Places,
     /// For all that runs in it.
-    pub environment: Environment,
+    pub workspace: Arc<dyn Workspace>,
     pub(super) caches: Caches,
 }
 
@@ -92,12 +93,18 @@ impl Worktree {
         clone: &ManagedClone,
         places: Places,
         branch: &BranchName,
-        environment: Environment,
+        workspace: Arc<dyn Workspace>,
         caches: Caches,
     ) -> Self {
         let (program, folder) = (clone.plain.program.clone(), places.files.clone());
-        let git = Git { program, folder, environment: environment.clone() }.with("LANGUAGE", "en");
-        Self { clone: clone.clone(), git, branch: branch.clone(), places, environment, caches }
+        let environment = workspace.environment().clone().with("LANGUAGE", "en");
+        let git = Git { workspace: workspace.clone(), program, folder, environment };
+        Self { clone: clone.clone(), git, branch: branch.clone(), places, workspace, caches }
+    }
+
+    /// One that can be moved or removed, but in which nothing runs.
+    pub(crate) fn closed(clone: &ManagedClone, places: Places, branch: &BranchName) -> Self {
+        Self::of(clone, places, branch, Arc::new(ClosedWorkspace::default()), Caches::default())
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -87,7 +87,7 @@ pub(super) async fn tidy(project: &Project, run: &Run) -> Result<(), WorkError> 
         }
         _ => run.parent.is_none() || run.is_read_only,
     };
-    if has_served && !project.worktree(&run.branch).path().exists() {
+    if has_served && !project.places(&run.branch).files.exists() {
         project.clone.set_branch(&run.branch, None).await?;
     }
     if run.pull_end == Some(PullEnd::Merged) {

@@ -1,15 +1,16 @@
 //! Having an agent do a stage of a run: the first of the list that can, within the budget.
 
 use chrono::TimeDelta;
+use futures_util::{FutureExt, future::BoxFuture};
 use nightjar_agents::{
-    AgentError, Conversation, Finished, Login, Progress, Report, Session, ToolServer, Verdict,
-    take_usage_left_in,
+    AgentError, Conversation, Finished, Progress, ToolServer, Turn, TurnEnd, TurnReport,
+    driver_for, take_usage_left_in,
 };
 use nightjar_model::{
     config::Protocol,
     gate::{Refusal, Rest, RestCause},
     notice::NoticeKind,
-    run::{Run, Step},
+    run::{Run, RunKind, Step},
     team::{Hand, Member},
 };
 
@@ -61,24 +62,25 @@ pub(super) async fn run(
         let name = installed.agent.name.clone();
         let conversation =
             resumed.map(|run| context.store.conversation(run, &name)).transpose()?.flatten();
-        let Report { verdict, usage, .. } = converse(
+        let stopped = stop.wanted().shared();
+        let TurnReport { end, usage, .. } = converse(
             claimed,
             installed,
             &assignment,
             conversation.as_ref(),
             budget.usd,
-            stop,
+            stopped.clone().map(drop).boxed(),
             transcript,
         )
         .await?;
-        if !matches!(verdict, Verdict::Failed(AgentError::Outage(_))) {
+        if !matches!(end, TurnEnd::Failed(AgentError::Outage(_))) {
             context.store.forget_outages(&name)?;
         }
-        let error = match verdict {
-            Verdict::Finished(finished) => return Ok(finished),
-            Verdict::Stopped(why) => return Err(why),
-            Verdict::Failed(AgentError::OverBudget) => return Err(budget.when_spent),
-            Verdict::Failed(error) => error,
+        let error = match end {
+            TurnEnd::Finished(finished) => return Ok(finished),
+            TurnEnd::Stopped => return Err(stopped.await),
+            TurnEnd::Failed(AgentError::OverBudget) => return Err(budget.when_spent),
+            TurnEnd::Failed(error) => error,
         };
         if rest_after(project, &name, &error)? {
             transcript.note(format!("{name} cannot go on: {error}"));
@@ -186,20 +188,20 @@ async fn converse(
     assignment: &Assignment<'_>,
     conversation: Option<&Conversation>,
     budget_usd: f64,
-    stop: &Stop,
+    stop: BoxFuture<'_, ()>,
     transcript: &mut Transcript,
-) -> Result<Report<Shortfall>, Shortfall> {
+) -> Result<TurnReport, Shortfall> {
     let Claimed { run, project, worktree, .. } = claimed;
     let (context, store) = (&project.context, &project.context.store);
     let before = store.last_billing(&agent.name)?;
-    let login =
-        Login::of(agent, program, worktree.environment.clone(), &project.user, before).await;
+    let driver = driver_for(agent.protocol);
+    let login = driver.login(&*worktree.workspace, agent, program, &project.user, before).await;
     let (agent, billing, stage) = (&login.agent.name, login.billing, assignment.stage);
     let paid = billing.map(|billing| format!(", {billing}")).unwrap_or_default();
     let walls = if run.sandboxed { "in a sandbox" } else { "with no sandbox" };
     transcript.note(format!("Starting {agent} ({}) {walls}{paid}", login.program.display()));
     login.caveat().into_iter().for_each(|caveat| transcript.note(caveat));
-    login.trouble().into_iter().for_each(|trouble| transcript.note(trouble));
+    login.problem.into_iter().for_each(|trouble| transcript.note(trouble));
 
     let id = store
         .start_session(&NewSession { run: run.id, stage, agent, billing }, context.clock.now())?;
@@ -211,7 +213,7 @@ async fn converse(
     let tools =
         url.as_deref().filter(|_| staff.is_some() || login.agent.protocol == Protocol::Custom);
     let employee = member.as_ref().and_then(|it| Some(it.employee.as_ref()?.as_str()));
-    let session = Session {
+    let turn = Turn {
         login: &login,
         worktree: worktree.path(),
         scratch: &worktree.places.scratch(),
@@ -223,6 +225,7 @@ async fn converse(
         task: &run.task_key,
         run: run.id,
         stage,
+        is_review: stage == RunKind::Reviewer.stage(),
         conversation,
         budget_usd,
         effort: member.as_ref().and_then(|it| it.charge.effort),
@@ -231,12 +234,12 @@ async fn converse(
         clock: &*context.clock,
         mask: &|line| context.credentials.mask(line).replace(pass.token(), "[the session's token]"),
     };
-    let on_progress = |progress| match progress {
+    let mut on_progress = |progress| match progress {
         Progress::Event(event) => transcript.record(event),
         // It is written again at the end, where an error is heeded.
         Progress::Usage(usage) => drop(store.set_usage(id, usage)),
     };
-    let report = session.run(stop.wanted(), on_progress).await;
+    let report = driver.run(&*worktree.workspace, turn, &mut on_progress, stop).await;
     store.end_session(id, &report, context.clock.now())?;
     Ok(report)
 }

@@ -86,7 +86,7 @@ impl Chooser<'_> {
             Brief::Issue(..) => (None, format!("Merge what is new into {branch}")),
         };
 
-        let worktree = self.project.worktree(branch);
+        let worktree = self.project.worktree(branch).await?;
         worktree.create(&tip).await?;
         for other in pushed.into_iter().chain([&self.remote.default_tip]) {
             let mut parents = vec![&tip];

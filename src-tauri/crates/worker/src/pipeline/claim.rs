@@ -34,7 +34,7 @@ pub(crate) async fn claim(
     shutdown: &CancellationToken,
 ) -> Result<Option<Claimed>, WorkError> {
     let project = Project::open(context, config, &wanted.repo).await?;
-    project.require_sandbox(None)?;
+    project.require_sandbox(None).await?;
     agent::readiest(&project, &Hand::Usual)?;
     let look = async {
         stop::worktrees_fit(&project).await?;
@@ -65,7 +65,7 @@ pub(crate) async fn claim(
     };
     let new = take(&chooser).await?;
     let branch = &new.attempt.branch;
-    let (worktree, key) = (project.worktree(branch), offer.ticket.key.label());
+    let (worktree, key) = (project.worktree(branch).await?, offer.ticket.key.label());
     if let Some(tracker) = tracker
         && let Err(error) = tracker.move_to(&wanted.key, Column::InProgress).await
     {
@@ -74,7 +74,7 @@ pub(crate) async fn claim(
     }
 
     let run =
-        context.store.start_run(&new, worktree.environment.is_sandboxed(), context.clock.now())?;
+        context.store.start_run(&new, worktree.workspace.is_sandboxed(), context.clock.now())?;
     tracing::info!("Run {} takes {key} on {branch}: {}", run.id, run.title);
     let mut transcript = Transcript::open(context, run.id);
     transcript.note(format!("Claimed {key} on {branch}, from {}", remote.default_branch));
@@ -125,7 +125,7 @@ async fn take(chooser: &Chooser<'_>) -> Result<NewRun, WorkError> {
     }
     let branch = chooser.first_free().await?;
     let attempt = async {
-        project.worktree(&branch).create(&chooser.remote.default_tip).await?;
+        project.worktree(&branch).await?.create(&chooser.remote.default_tip).await?;
         publish(chooser, &branch).await
     };
     match attempt.await {
@@ -142,7 +142,7 @@ pub(crate) async fn rehearse_commit(
     key: &TicketKey,
 ) -> Result<CommitId, WorkError> {
     let before = project.clone.tip(branch).await?;
-    pull_request::commit(&project.worktree(branch), title, key).await?;
+    pull_request::commit(&project.worktree(branch).await?, title, key).await?;
     project.clone.unpushed(branch, &before).sign().await?;
     project.clone.set_branch(branch, Some(&before)).await?;
     Ok(before)
@@ -150,7 +150,7 @@ pub(crate) async fn rehearse_commit(
 
 async fn publish(chooser: &Chooser<'_>, branch: &BranchName) -> Result<NewRun, WorkError> {
     let (project, ticket) = (chooser.project, &chooser.offer.ticket);
-    let worktree = project.worktree(branch);
+    let worktree = project.worktree(branch).await?;
     let before = rehearse_commit(project, branch, &ticket.title, &ticket.key).await?;
     let commit = match &chooser.offer.brief {
         Brief::Task(brief) => backlog::claim(project, branch, brief).await?,
@@ -215,7 +215,7 @@ async fn back_out(chooser: &Chooser<'_>, branch: &BranchName, error: WorkError) 
 
 /// No agent has been in the worktree, so there is nothing to keep.
 async fn undo(chooser: &Chooser<'_>, branch: &BranchName) {
-    let worktree = chooser.project.worktree(branch);
+    let worktree = chooser.project.closed_worktree(branch);
     let undone = async {
         worktree.remove().await?;
         backlog::let_go(chooser.project, &chooser.offer.ticket.key).await?;

@@ -102,7 +102,7 @@ fn ticket_effects(claimed: &Claimed, work: &Work) -> Result<(RunStatus, Vec<Effe
 
 /// Commits whatever is in the run's worktree, or else keeps its files, which the result then says.
 pub(super) async fn save_work(project: &Project, run: &Run, shortfall: Shortfall) -> Shortfall {
-    let worktree = project.worktree(&run.branch);
+    let worktree = project.closed_worktree(&run.branch);
     if !worktree.path().exists() {
         return shortfall;
     }
@@ -114,8 +114,8 @@ pub(super) async fn save_work(project: &Project, run: &Run, shortfall: Shortfall
     }
     notes::collect(project, run, true).await;
     let committing = async {
-        project.require_sandbox(Some(run))?;
-        commit_unfinished(project, run, &worktree).await
+        project.require_sandbox(Some(run)).await?;
+        commit_unfinished(project, run, &project.worktree(&run.branch).await?).await
     };
     let Err(error) = committing.await else {
         remove(&worktree).await;

@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
-use nightjar_exec::process::{self, Ending};
+use nightjar_exec::{
+    CommandSpec,
+    process::{self, Ending},
+};
 use nightjar_model::{ci_log, text::clip, transcript::EventKind};
 
 use super::{Claimed, Shortfall, Stop};
@@ -105,8 +108,9 @@ pub(super) async fn run_all(
             tail.push_back(clip(&printed, TAIL_LINE_CHARS));
             transcript.record(EventKind::Output.saying(printed));
         };
-        let command = worktree.environment.shell(line, worktree.path());
-        match process::stream(command, &[], stop.wanted(), on_line).await? {
+        let command = CommandSpec::shell(line, worktree.path(), worktree.workspace.environment());
+        let child = worktree.workspace.spawn(command).await?;
+        match child.stream(&[], stop.wanted(), on_line).await? {
             Ending::Exited(status) if status.success() => {}
             Ending::Exited(status) => {
                 // A shutdown signals the command too, and that is no fault of the work.

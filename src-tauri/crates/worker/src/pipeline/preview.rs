@@ -81,7 +81,7 @@ async fn foresee(
     let charge = team::charge_for(&project, &offer).unwrap_or_default();
     let agent = agent::readiest(&project, &charge.hand)?.agent;
     let introduction = team::introduction(config, &charge, RunKind::Ticket);
-    let files = attachments::foresee(&offer, &project.worktree(&branch).places);
+    let files = attachments::foresee(&offer, &project.places(&branch));
     let task = prompt::for_ticket(&project, &offer, &branch, &remote.default_branch, &files);
     Ok(Preview {
         ticket: offer.ticket,

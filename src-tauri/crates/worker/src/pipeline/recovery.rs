@@ -104,15 +104,20 @@ pub(crate) async fn resume(
         }
     };
     super::agent::recover_usage(&project, &run)?;
-    let sandbox = project.require_sandbox(Some(&run));
-    if let (Err(why), false) = (&sandbox, run.cancel_requested) {
+    let opening = async {
+        project.require_sandbox(Some(&run)).await?;
+        project.worktree(&run.branch).await
+    };
+    let opened = opening.await;
+    if let (Err(why), false) = (&opened, run.cancel_requested) {
         let reason = format!("{why}. When that is mended, choose Run now or start Nightjar again");
         let title = headline(&run, "waits for a sandbox");
         context.post(&Notice { run: Some(run.id), ..NoticeKind::Hold.saying(&title, &reason) })?;
         return suspend(context, &run, &reason).map(|()| None);
     }
-    let worktree = project.worktree(&run.branch);
-    match context.store.handover(run.id)?.filter(|_| worktree.path().exists() && sandbox.is_ok()) {
+    let is_open = opened.is_ok();
+    let worktree = opened.unwrap_or_else(|_| project.closed_worktree(&run.branch));
+    match context.store.handover(run.id)?.filter(|_| worktree.path().exists() && is_open) {
         Some(handover)
             if !handover.is_resumed
                 && !is_old
@@ -123,7 +128,7 @@ pub(crate) async fn resume(
                 "Run {} was stopped after its agent had finished, and is completed",
                 run.id
             );
-            if run.sandboxed && !worktree.environment.is_sandboxed() {
+            if run.sandboxed && !worktree.workspace.is_sandboxed() {
                 Transcript::open(context, run.id)
                     .note("The sandbox has been turned off, so the run goes on without it");
                 context.store.note_unsandboxed(run.id)?;
@@ -169,9 +174,8 @@ async fn clear_leftovers(
     for name in names.into_iter().filter(|name| !name.is_empty() && !name.ends_with(Worktree::KEPT))
     {
         let worktree = project.leftover_worktree(&name);
-        let is_owner = |run: &&Run| {
-            run.repo == *repo && project.worktree(&run.branch).path() == worktree.path()
-        };
+        let is_owner =
+            |run: &&Run| run.repo == *repo && project.places(&run.branch).files == worktree.path();
         match orphans.iter().find(is_owner) {
             Some(run) if is_half_done(run) => {}
             Some(_) => worktree.remove().await?,

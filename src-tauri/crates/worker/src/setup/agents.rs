@@ -1,6 +1,6 @@
 use futures_util::future::join_all;
-use nightjar_agents::Login;
-use nightjar_exec::PackageSetting;
+use nightjar_agents::driver_for;
+use nightjar_exec::{Local, PackageSetting};
 use nightjar_model::{
     check::{Check, Subject, Verdict},
     config::{Agent, Config},
@@ -104,14 +104,16 @@ impl Setup {
             return (Verdict::Fail, format!("not installed. {remedy}"));
         };
         let before = self.0.store.last_billing(&agent.name).unwrap_or_default();
-        let login = Login::of(agent.clone(), program, user.ordinary(), &user, before).await;
-        if let Some(too_old) = login.too_old().await {
+        let driver = driver_for(agent.protocol);
+        let workspace = Local::default().workspace(user.ordinary());
+        let login = driver.login(&*workspace, agent.clone(), program, &user, before).await;
+        if let Some(too_old) = driver.too_old(&*workspace, &login).await {
             return (Verdict::Fail, too_old.to_string());
         }
         if let Some(unset) = unset_variables(&agent.pass_env, &user) {
             return (Verdict::Warn, unset);
         }
-        if let Some(trouble) = login.trouble() {
+        if let Some(trouble) = login.problem {
             return (Verdict::Warn, trouble.into());
         }
         let path = login.program.display();

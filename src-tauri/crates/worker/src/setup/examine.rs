@@ -166,7 +166,7 @@ async fn commit(
     remote: &RemoteState,
     branch: &BranchName,
 ) -> Result<String, WorkError> {
-    let worktree = project.worktree(branch);
+    let worktree = project.worktree(branch).await?;
     worktree.create_for_a_look(&remote.default_tip).await?;
     pipeline::rehearse_commit(project, branch, "Try a commit", &TicketKey::new("trial")).await?;
     project.copy_into(&worktree)?;

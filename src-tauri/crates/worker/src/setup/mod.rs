@@ -11,10 +11,10 @@ mod tokens;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use nightjar_exec::Environment;
+use nightjar_exec::{Environment, ExecutorChoice};
 use nightjar_model::{
     check::{Check, Subject, Verdict},
-    config::{Config, Host, Repo, Sandbox, edit::Edit},
+    config::{Config, Host, Repo, edit::Edit},
     gate::Refusal,
     status::NO_SANDBOX_NOTICE,
 };
@@ -186,25 +186,25 @@ impl Setup {
             )
         }));
         let (agents, repos) = tokio::join!(self.chosen_agents(&config), repos);
-        let mut own = [vec![settings], agents, vec![self.sandbox(&config)]].concat();
+        let mut own = [vec![settings], agents, vec![self.sandbox(&config).await]].concat();
         own.extend(self.0.license_check().await);
         [section("Workspace", own)].into_iter().chain(repos).collect()
     }
 
-    pub fn sandbox(&self, config: &Config) -> Check {
+    pub async fn sandbox(&self, config: &Config) -> Check {
         let advice = "Give them only tickets that you trust";
-        let (verdict, detail) = match self.0.sandbox(config) {
-            Some(Ok(_)) => (
+        let (verdict, detail) = match self.0.choose_executor(config).await {
+            ExecutorChoice::Sandboxed(_) => (
                 Verdict::Pass,
                 "agents run inside bubblewrap, which hides your keys and logins from them".into(),
             ),
-            Some(Err(why)) if config.worker.sandbox == Sandbox::Required => {
+            ExecutorChoice::Refused(why) => {
                 (Verdict::Fail, Refusal::NoSandbox(why.to_string()).to_string())
             }
-            Some(Err(why)) => {
+            ExecutorChoice::Fallback(_, why) => {
                 (Verdict::Warn, format!("{NO_SANDBOX_NOTICE}. {advice}. The cause: {why}"))
             }
-            None => {
+            ExecutorChoice::TurnedOff(_) => {
                 (Verdict::Warn, format!("{NO_SANDBOX_NOTICE}. {advice}, or turn worker.sandbox on"))
             }
         };

@@ -64,12 +64,16 @@ impl Setup {
             };
             json!({"title": check.title, "verdict": check.verdict, "detail": detail})
         });
+        let refusal = match self.config().ok() {
+            Some(config) => context.refusal(&config).await.ok().flatten(),
+            None => None,
+        };
         Ok(json!({
             "version": env!("CARGO_PKG_VERSION"),
             "system": system(),
             "git": git::version(context.environment(), home.root()).await.ok(),
             "worker": Holder::of(home).map(|it| it.to_string()),
-            "refusal": self.config().ok().and_then(|config| context.refusal(&config).ok()?).map(|why| why.gist()),
+            "refusal": refusal.map(|why| why.gist()),
             "settings": toml::from_str(without_bom(&text)).ok().map(|settings| redact("", settings)),
             "checks": checks.collect::<Vec<_>>(),
             "runs": runs.iter().map(outline).collect::<Vec<_>>(),

@@ -1,7 +1,7 @@
 //! Starts of agents: what they used, and which agents are resting.
 
 use chrono::TimeDelta;
-use nightjar_agents::{Conversation, Report};
+use nightjar_agents::{Conversation, TurnReport};
 use nightjar_model::{
     Timestamp,
     gate::{Rest, Spending},
@@ -72,10 +72,10 @@ impl Store {
         )
     }
 
-    pub(crate) fn end_session<Why>(
+    pub(crate) fn end_session(
         &self,
         session: SessionId,
-        report: &Report<Why>,
+        report: &TurnReport,
         now: Timestamp,
     ) -> Result<(), StoreError> {
         self.set_usage(session, report.usage)?;

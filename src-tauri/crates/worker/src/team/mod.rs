@@ -89,7 +89,7 @@ impl Team {
     }
 
     /// With no `repo`, in the workspace's first.
-    pub fn start_workflow(
+    pub async fn start_workflow(
         &self,
         config: &Config,
         name: &Name,
@@ -107,7 +107,7 @@ impl Team {
             })?
             .name
             .clone();
-        self.0.refusal(config)?.map_or(Ok(()), |why| Err(Code::Refused.saying(why)))?;
+        self.0.refusal(config).await?.map_or(Ok(()), |why| Err(Code::Refused.saying(why)))?;
         let request = WorkflowRequest {
             workflow: name.clone(),
             repo,

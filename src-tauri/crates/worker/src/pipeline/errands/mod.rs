@@ -137,7 +137,7 @@ impl Commission {
         {
             return Err(rest.refusal(project.config.schedule(|| context.clock.zone()).zone).into());
         }
-        project.require_sandbox(None)?;
+        project.require_sandbox(None).await?;
         stop::worktrees_fit(&project).await?;
         project.fetch_large_files(start).await?;
         disk::keep_reserve(&context.home);
@@ -151,7 +151,7 @@ impl Commission {
                 )
                 .await?;
         }
-        let (worktree, judged) = (project.worktree(branch), judged.map(|it| it.tip));
+        let (worktree, judged) = (project.worktree(branch).await?, judged.map(|it| it.tip));
         let staking = async {
             if new.is_read_only {
                 worktree.create_for_a_look(start).await?;
@@ -173,7 +173,7 @@ impl Commission {
         }
         let run = context.store.start_run(
             &new,
-            worktree.environment.is_sandboxed(),
+            worktree.workspace.is_sandboxed(),
             context.clock.now(),
         )?;
         tracing::info!("Run {} begins for {}: {}", run.id, run.task_key.label(), run.title);

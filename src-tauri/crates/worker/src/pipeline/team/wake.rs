@@ -35,8 +35,12 @@ async fn prepare(
 ) -> Result<Claimed, Shortfall> {
     let (store, run) = (&context.store, context.store.existing_run(id)?);
     let project = Project::open(context, config, &run.repo).await?;
-    project.require_sandbox(Some(&run)).map_err(|why| Shortfall::Deferred(why.to_string()))?;
-    let worktree = project.worktree(&run.branch);
+    project
+        .require_sandbox(Some(&run))
+        .await
+        .map_err(|why| Shortfall::Deferred(why.to_string()))?;
+    let worktree =
+        project.worktree(&run.branch).await.map_err(|why| Shortfall::Deferred(why.to_string()))?;
     match store.existing_member(id)?.parent {
         None => stop::has_claim(&project, &run).await?,
         Some(parent) if !worktree.path().exists() => {
@@ -44,7 +48,7 @@ async fn prepare(
         }
         Some(_) => {}
     }
-    store.rouse(id, worktree.environment.is_sandboxed())?;
+    store.rouse(id, worktree.workspace.is_sandboxed())?;
     context.wake.notify_one();
     let run = store.existing_run(id)?;
     if !worktree.path().exists() {

@@ -1,4 +1,4 @@
-//! Where a Linux machine keeps its secrets and its caches.
+//! The path rules of every sandbox: a Linux machine's secrets are hidden, and its caches shared.
 
 use std::{
     env, fs,
@@ -7,8 +7,10 @@ use std::{
 
 use nightjar_model::secrets::Secrets;
 
-use super::Access;
-use crate::Environment;
+use crate::{
+    command::{Access, PathRule},
+    environment::Environment,
+};
 
 /// Sockets of the session bus, of SSH and GPG agents, of X and of Docker are in these.
 const SHARED: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
@@ -42,19 +44,11 @@ const CACHES: [(&str, &str, &[&str]); 7] = [
 const OTHER_CACHES: &str = "\
     .m2/repository .nuget/packages .yarn/berry/cache .hex/packages \
     .local/share/uv/python .local/share/virtualenvs .local/state/pnpm";
-/// Each is hidden if it sets a secret.
+/// Shell profiles. Each is hidden if it sets a secret.
 const PROFILES: &str =
     ".profile .bash_profile .bashrc .zshenv .zprofile .zshrc .config/fish/config.fish";
 
-/// Package managers need these, so what is in them can only be kept from being published.
-pub fn files_with_tokens(user: &Environment) -> impl Iterator<Item = PathBuf> + use<> {
-    let names = ["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE"];
-    let named = names.map(|name| user.get_or_from_profile(name).map(PathBuf::from));
-    below(home(user), ".npmrc .yarnrc.yml .bundle/config .gradle/gradle.properties")
-        .chain(named.into_iter().flatten())
-}
-
-pub(super) fn usual(user: &Environment) -> Vec<(PathBuf, Access)> {
+pub(super) fn for_user(user: &Environment) -> Vec<PathRule> {
     let with = |access| move |path| (path, access);
     let shared = SHARED.map(PathBuf::from).map(with(Access::Hidden));
     let on_path = env::split_paths(user.get("PATH").unwrap_or_default());
@@ -65,7 +59,7 @@ pub(super) fn usual(user: &Environment) -> Vec<(PathBuf, Access)> {
         below(PathBuf::new(), NEEDED).chain(on_path.filter(is_shared)).map(with(Access::Read));
     let caches = caches(user).into_iter().map(with(Access::Write));
     // Tools make folders in the home as they please.
-    [(home(user), Access::Throwaway)]
+    [(user.home(), Access::Throwaway)]
         .into_iter()
         .chain(shared)
         .chain(needed)
@@ -77,10 +71,13 @@ pub(super) fn usual(user: &Environment) -> Vec<(PathBuf, Access)> {
 fn caches(user: &Environment) -> Vec<PathBuf> {
     // Without it, the home's throwaway copy would hold every download in memory.
     fs::create_dir_all(user.folder("XDG_CACHE_HOME", "~/.cache")).ok();
-    let mut all: Vec<_> = below(home(user), OTHER_CACHES).collect();
+    let mut all: Vec<_> = below(user.home(), OTHER_CACHES).collect();
     for (variable, usual, caches) in CACHES {
         let tool = user.folder(variable, usual);
-        for cache in caches.iter().filter(|_| tool.is_dir()).map(|cache| tool.join(cache)) {
+        if !tool.is_dir() {
+            continue;
+        }
+        for cache in caches.iter().map(|cache| tool.join(cache)) {
             fs::create_dir_all(&cache).ok();
             all.push(cache);
         }
@@ -92,7 +89,7 @@ fn secrets(user: &Environment) -> impl Iterator<Item = PathBuf> {
     let socket =
         |address: &str| Some(address.split_once("unix:path=")?.1.split([',', ';']).next()?.into());
     let bus = user.get("DBUS_SESSION_BUS_ADDRESS").and_then(|address| socket(address.to_str()?));
-    below(home(user), SECRETS_IN_HOME)
+    below(user.home(), SECRETS_IN_HOME)
         .chain(below(user.folder("XDG_CONFIG_HOME", "~/.config"), SECRETS_IN_CONFIG))
         .chain(below(user.folder("XDG_DATA_HOME", "~/.local/share"), SECRETS_IN_DATA))
         .chain(
@@ -103,7 +100,7 @@ fn secrets(user: &Environment) -> impl Iterator<Item = PathBuf> {
         )
         .chain(bus)
         .chain(ssh_files(user))
-        .chain(below(home(user), PROFILES).filter(|profile| sets_a_secret(profile)))
+        .chain(below(user.home(), PROFILES).filter(|profile| sets_a_secret(profile)))
 }
 
 fn sets_a_secret(profile: &Path) -> bool {
@@ -114,19 +111,15 @@ fn sets_a_secret(profile: &Path) -> bool {
 
 /// The keys and agents that `~/.ssh/config` names, and what links in `~/.ssh` lead to.
 fn ssh_files(user: &Environment) -> Vec<PathBuf> {
-    let folder = home(user).join(".ssh");
+    let folder = user.home().join(".ssh");
     let settings = fs::read_to_string(folder.join("config")).unwrap_or_default();
     let named = settings.lines().filter_map(|line| {
         let (keyword, value) = line.trim().split_once([' ', '\t', '='])?;
         let path = value.trim_matches([' ', '\t', '=', '"']).replace("%d", "~");
-        keyword.to_lowercase().starts_with("identity").then(|| user.resolve(&path, &home(user)))
+        keyword.to_lowercase().starts_with("identity").then(|| user.resolve(&path, &user.home()))
     });
     let inside = fs::read_dir(&folder).into_iter().flatten().flatten().map(|it| it.path());
     named.chain(inside.filter(|path| path.is_symlink())).collect()
-}
-
-fn home(user: &Environment) -> PathBuf {
-    user.resolve("~", Path::new("/"))
 }
 
 fn below(folder: PathBuf, names: &'static str) -> impl Iterator<Item = PathBuf> {

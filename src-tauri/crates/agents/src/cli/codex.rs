@@ -1,4 +1,4 @@
-//! Codex, through `codex exec --json`.
+//! The adapter for Codex, through `codex exec --json`.
 
 use std::{
     ffi::OsString,
@@ -10,7 +10,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use nightjar_exec::Environment;
+use nightjar_exec::{Environment, Workspace};
 use nightjar_model::{
     Timestamp,
     config::Agent,
@@ -20,8 +20,14 @@ use nightjar_model::{
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::{Dialect, Files, TOKEN_VARIABLE, resuming, text, words};
-use crate::{AgentError, Session, background::Task, heard::Heard, login::Asker, version::Version};
+use super::{
+    adapter::{
+        CliAdapter, TOKEN_VARIABLE, VendorVariables, ask, base_arguments, resume_arguments, text,
+    },
+    background::BackgroundTask,
+    state::TurnState,
+};
+use crate::{driver::Turn, error::AgentError, files::AgentFiles, login::Login, version::Version};
 
 /// What Codex says when the service is down or out of reach, and gives no HTTP status.
 const OUTAGE_SIGNS: [&str; 7] = [
@@ -36,69 +42,74 @@ const OUTAGE_SIGNS: [&str; 7] = [
 /// With no network it tries again for ever, and would use up the run's time.
 const WAIT_FOR_NETWORK: Duration = Duration::from_mins(5);
 
-pub(super) struct Codex;
+pub(crate) struct Codex;
 
 #[async_trait]
-impl Dialect for Codex {
-    fn arguments(&self, session: &Session<'_>) -> Vec<OsString> {
+impl CliAdapter for Codex {
+    fn arguments(&self, turn: &Turn<'_>) -> Vec<OsString> {
         // Its own sandbox cannot start inside ours, and stays on where ours is missing.
-        let sandbox = if session.login.environment.is_sandboxed() {
+        let sandbox = if turn.login.is_sandboxed {
             "danger-full-access"
         } else {
             "workspace-write -c sandbox_workspace_write.network_access=true"
         };
         // A goal of its own would go on past the rounds that Nightjar counts.
-        let mut arguments = words(
+        let mut arguments = base_arguments(
             &format!("exec --json -c approval_policy=never -c features.goals=false -s {sandbox}"),
-            &session.login.agent,
+            &turn.login.agent,
         );
-        arguments.extend(["--add-dir".into(), session.scratch.into()]);
-        let effort = session.effort.map(|effort| format!("model_reasoning_effort={effort}"));
-        let tools = session.tools.map(|tools| format!(
-            "mcp_servers.nightjar={{url=\"{}\",bearer_token_env_var=\"{TOKEN_VARIABLE}\",default_tools_approval_mode=\"approve\",required=true}}", tools.url));
-        arguments.extend(
-            effort.into_iter().chain(tools).flat_map(|setting| ["-c".into(), setting.into()]),
-        );
-        arguments.extend(resuming(session, "resume"));
+        arguments.extend(["--add-dir".into(), turn.scratch.into()]);
+        if let Some(effort) = turn.effort {
+            arguments.extend(["-c".into(), format!("model_reasoning_effort={effort}").into()]);
+        }
+        if let Some(tools) = turn.tools {
+            let server = format!(
+                "url=\"{}\",bearer_token_env_var=\"{TOKEN_VARIABLE}\",\
+                 default_tools_approval_mode=\"approve\",required=true",
+                tools.url
+            );
+            arguments.extend(["-c".into(), format!("mcp_servers.nightjar={{{server}}}").into()]);
+        }
+        arguments.extend(resume_arguments(turn, "resume"));
         arguments.push("-".into());
         arguments
     }
 
-    /// For `default_tools_approval_mode`.
-    fn least_version(&self) -> Option<Version> {
+    /// The first with `default_tools_approval_mode`.
+    fn min_version(&self) -> Option<Version> {
         Some(Version(0, 122, 0))
     }
 
-    fn read(&self, event: &Value, heard: &mut Heard) -> Vec<Event> {
+    fn read_event(&self, event: &Value, state: &mut TurnState) -> Vec<Event> {
         // Only waiting for the network sets that, and any other event means that it is back.
-        if heard.patience.is_some() && event["type"] != "error" {
-            heard.go_on();
+        if state.exit_timeout.is_some() && event["type"] != "error" {
+            state.clear_result();
         }
         match text(&event["type"]).as_str() {
-            "thread.started" => heard.conversation = event["thread_id"].as_str().map(str::to_owned),
-            "item.started" => return started(&event["item"], heard).into_iter().collect(),
-            "item.completed" => return completed(&event["item"], heard).into_iter().collect(),
+            "thread.started" => state.conversation = event["thread_id"].as_str().map(str::to_owned),
+            "item.started" => return started(&event["item"], state).into_iter().collect(),
+            "item.completed" => return completed(&event["item"], state).into_iter().collect(),
             "turn.completed" => {
                 // It exits now, and ends the commands that are still running.
-                heard.end_turn();
-                heard.usage = Usage {
+                state.end_turn();
+                state.usage = Usage {
                     input_tokens: gain(
                         event["usage"]["input_tokens"].as_u64(),
-                        heard.total.input_tokens,
+                        state.total.input_tokens,
                     ),
                     output_tokens: gain(
                         event["usage"]["output_tokens"].as_u64(),
-                        heard.total.output_tokens,
+                        state.total.output_tokens,
                     ),
                     ..Usage::default()
                 };
             }
-            "turn.failed" => heard.result = Some(Err(failure(text(&event["error"]["message"])))),
+            "turn.failed" => state.result = Some(Err(failure(text(&event["error"]["message"])))),
             // Retries are reported this way too, so it is no failure yet.
             "error" => {
                 let said = text(&event["message"]);
                 if said.contains("waiting for network") {
-                    heard.give_up(AgentError::Outage(said.clone()), WAIT_FOR_NETWORK);
+                    state.give_up(AgentError::Outage(said.clone()), WAIT_FOR_NETWORK);
                 }
                 return vec![EventKind::Warning.saying(said)];
             }
@@ -107,41 +118,45 @@ impl Dialect for Codex {
         Vec::new()
     }
 
-    fn conclude(&self, _: ExitStatus, environment: &Environment, heard: &mut Heard) {
+    fn on_exit(&self, _: ExitStatus, environment: &Environment, state: &mut TurnState) {
         if let (Some(Err(AgentError::Limited { until, .. })), Some(thread)) =
-            (&mut heard.result, &heard.conversation)
+            (&mut state.result, &state.conversation)
         {
             *until =
                 reset_time(&environment.folder("CODEX_HOME", "~/.codex").join("sessions"), thread);
         }
     }
 
-    fn variables(&self, _: &Agent) -> (String, String) {
-        ("OPENAI_* CODEX_*".into(), "OPENAI_API_KEY CODEX_API_KEY".into())
+    fn variables(&self, _: &Agent) -> VendorVariables {
+        VendorVariables {
+            all: "OPENAI_* CODEX_*".into(),
+            metered: "OPENAI_API_KEY CODEX_API_KEY".into(),
+        }
     }
 
-    fn files(&self, environment: &Environment) -> Files {
+    fn files(&self, environment: &Environment) -> AgentFiles {
         let folder = environment.folder("CODEX_HOME", "~/.codex");
-        Files {
+        AgentFiles {
             settings: ["config.toml", "hooks.json", "AGENTS.md", "rules"]
                 .map(|name| folder.join(name))
                 .into(),
             login: Some(folder.join("auth.json")),
-            own: vec![folder],
+            private: vec![folder],
         }
     }
 
-    async fn billing(&self, asker: &Asker<'_>) -> Option<Billing> {
-        if asker.environment.get("CODEX_API_KEY").is_some() {
+    async fn billing(&self, workspace: &dyn Workspace, login: &Login) -> Option<Billing> {
+        if login.environment.get("CODEX_API_KEY").is_some() {
             return Some(Billing::Metered);
         }
-        let said = asker.ask(&["login", "status"]).await?.stderr;
+        let said = ask(workspace, login, &["login", "status"]).await?.stderr;
         let is_plan = String::from_utf8_lossy(&said).contains("ChatGPT");
         Some(if is_plan { Billing::Subscription } else { Billing::Metered })
     }
 }
 
-/// The event has no field for the kind of error, so Codex's own fixed wording has to tell.
+/// The error that a failed turn stands for. The event has no field for its kind, so Codex's own
+/// fixed wording has to tell.
 fn failure(said: String) -> AgentError {
     let status = ["status: ", "status "]
         .iter()
@@ -160,7 +175,7 @@ fn gain(total: Option<u64>, before: Option<u64>) -> Option<u64> {
     total.map(|total| total.checked_sub(before.unwrap_or_default()).unwrap_or(total))
 }
 
-/// The event words the time for people. The session's file has it as a number.
+/// When the usage limit ends. The event words that for people, so it is read from the session's file.
 fn reset_time(sessions: &Path, thread: &str) -> Option<Timestamp> {
     let name = format!("{thread}.jsonl");
     let mut files = WalkDir::new(sessions).into_iter().flatten();
@@ -176,12 +191,13 @@ fn reset_time(sessions: &Path, thread: &str) -> Option<Timestamp> {
     used_up.filter_map(|window| Timestamp::from_timestamp_secs(window["resets_at"].as_i64()?)).max()
 }
 
-fn started(item: &Value, heard: &mut Heard) -> Option<Event> {
+fn started(item: &Value, state: &mut TurnState) -> Option<Event> {
     let call = match item["type"].as_str()? {
         "command_execution" => {
-            let (id, description) = (text(&item["id"]), text(&item["command"]));
+            let id = text(&item["id"]);
+            let description = text(&item["command"]);
             let call = format!("Shell: {description}");
-            heard.background.push(Task { id, description, may_be_server: true });
+            state.background.push(BackgroundTask { id, description, may_be_server: true });
             call
         }
         "mcp_tool_call" => format!("{}: {}", text(&item["tool"]), item["arguments"]),
@@ -190,11 +206,11 @@ fn started(item: &Value, heard: &mut Heard) -> Option<Event> {
     Some(EventKind::Tool.saying(call))
 }
 
-fn completed(item: &Value, heard: &mut Heard) -> Option<Event> {
-    heard.background.retain(|task| item["id"] != *task.id);
+fn completed(item: &Value, state: &mut TurnState) -> Option<Event> {
+    state.background.retain(|task| item["id"] != *task.id);
     match item["type"].as_str()? {
         "agent_message" => {
-            heard.last_words = Some(text(&item["text"]));
+            state.last_message = Some(text(&item["text"]));
             Some(EventKind::Message.saying(text(&item["text"])))
         }
         "command_execution" => Some(EventKind::Output.saying(text(&item["aggregated_output"]))),
@@ -216,13 +232,16 @@ mod tests {
 
     #[test]
     fn waiting_for_the_network_is_an_outage_unless_it_comes_back() {
-        let mut heard = Heard::default();
+        let mut state = TurnState::default();
         let said = "Reconnecting... waiting for network (Connection failed: error sending request)";
-        Codex.read(&json!({"type": "error", "message": said}), &mut heard);
-        assert!(matches!(heard.result, Some(Err(AgentError::Outage(_)))));
-        assert_eq!(heard.patience, Some(WAIT_FOR_NETWORK));
-        Codex.read(&json!({"type": "item.completed", "item": {"type": "reasoning"}}), &mut heard);
-        assert!(heard.result.is_none());
+        Codex.read_event(&json!({"type": "error", "message": said}), &mut state);
+        assert!(matches!(state.result, Some(Err(AgentError::Outage(_)))));
+        assert_eq!(state.exit_timeout, Some(WAIT_FOR_NETWORK));
+        Codex.read_event(
+            &json!({"type": "item.completed", "item": {"type": "reasoning"}}),
+            &mut state,
+        );
+        assert!(state.result.is_none());
     }
 
     #[test]

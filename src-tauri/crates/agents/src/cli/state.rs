@@ -4,52 +4,63 @@ use std::time::Duration;
 
 use nightjar_model::transcript::Usage;
 
-use crate::{AgentError, background::Task};
+use super::background::BackgroundTask;
+use crate::error::AgentError;
 
 #[derive(Debug, Default)]
-pub(crate) struct Heard {
+pub(crate) struct TurnState {
     /// How its latest turn ended.
     pub result: Option<Result<(), AgentError>>,
     /// How long it gets to exit, where the usual time after a result does not fit.
-    pub patience: Option<Duration>,
+    pub exit_timeout: Option<Duration>,
     /// For an agent that has no result event: why its latest step ended, if that may be its last.
     pub last_step: Option<String>,
-    pub last_words: Option<String>,
+    pub last_message: Option<String>,
     /// Prose that arrives in pieces, and is not in the transcript yet.
-    pub unfinished: String,
+    pub partial_message: String,
     pub usage: Usage,
     /// The conversation's running total, as last known. Some agents go on counting from there.
     pub total: Usage,
     pub conversation: Option<String>,
     /// What is running in the background now.
-    pub background: Vec<Task>,
+    pub background: Vec<BackgroundTask>,
     /// What was running when its latest turn ended.
-    pub left_running: Vec<Task>,
+    pub left_running: Vec<BackgroundTask>,
     /// The ids of the tool calls with which it asked for a command to run in the background.
     pub background_calls: Vec<String>,
     /// Whether this start is the one that reminds it of the work that it left running.
     pub is_reminded: bool,
 }
 
-impl Heard {
-    /// For an error that the agent would go on retrying in vain.
+impl TurnState {
+    /// Has the agent stopped `after` this long, for an error that it would go on retrying in vain.
     pub(crate) fn give_up(&mut self, error: AgentError, after: Duration) {
-        (self.result, self.patience) = (Some(Err(error)), Some(after));
+        self.result = Some(Err(error));
+        self.exit_timeout = Some(after);
     }
 
-    /// It has gone on, so what looked like its end was not.
-    pub(crate) fn go_on(&mut self) {
-        (self.result, self.patience, self.last_step) = (None, None, None);
+    /// Forgets what looked like its end, because it has gone on.
+    pub(crate) fn clear_result(&mut self) {
+        self.result = None;
+        self.exit_timeout = None;
+        self.last_step = None;
     }
 
+    /// Notes its result, after which it gets the usual time to exit.
+    pub(crate) fn end_with(&mut self, result: Result<(), AgentError>) {
+        self.result = Some(result);
+        self.exit_timeout = None;
+    }
+
+    /// Notes that it has ended its turn well, and what was still running then.
     pub(crate) fn end_turn(&mut self) {
-        (self.result, self.patience) = (Some(Ok(())), None);
+        self.end_with(Ok(()));
         self.left_running = self.background.clone();
     }
 }
 
-/// The last words of two turns. A closing remark is added to the summary, and does not replace it.
-pub(crate) fn joined(earlier: Option<String>, later: Option<String>) -> Option<String> {
+/// Joins the last messages of two turns. A closing remark is added to the summary, and does not replace it.
+pub(crate) fn join_messages(earlier: Option<String>, later: Option<String>) -> Option<String> {
     match (earlier, later) {
         (Some(earlier), Some(later)) if earlier.ends_with(&later) => Some(earlier),
         (Some(earlier), Some(later)) if later.len() < earlier.len() => {
@@ -65,7 +76,8 @@ mod tests {
 
     #[test]
     fn a_closing_remark_does_not_replace_the_summary() {
-        let of = |earlier: &str, later: &str| joined(Some(earlier.into()), Some(later.into()));
+        let of =
+            |earlier: &str, later: &str| join_messages(Some(earlier.into()), Some(later.into()));
         assert_eq!(of("Added the parser.", "Passed.").unwrap(), "Added the parser.\n\nPassed.");
         assert_eq!(of("Waiting.", "Added the parser.").unwrap(), "Added the parser.");
         assert_eq!(of("Added the parser.", "").unwrap(), "Added the parser.");

@@ -1,9 +1,9 @@
-//! Claude Code, in print mode with `stream-json` output.
+//! The adapter for Claude Code, in print mode with `stream-json` output.
 
 use std::{ffi::OsString, io, path::Path, time::Duration};
 
 use async_trait::async_trait;
-use nightjar_exec::Environment;
+use nightjar_exec::{Environment, Workspace};
 use nightjar_model::{
     Timestamp,
     config::Agent,
@@ -12,33 +12,34 @@ use nightjar_model::{
 };
 use serde_json::{Value, json};
 
-use super::{Dialect, Files, TOKEN_VARIABLE, Variables, call, items, resuming, text, words};
-use crate::{
-    AgentError, Session,
-    background::{self, Task},
-    heard::{self, Heard},
-    login::Asker,
-    version::Version,
+use super::{
+    adapter::{
+        CliAdapter, TOKEN_VARIABLE, Variables, VendorVariables, ask, base_arguments, describe_call,
+        items, resume_arguments, text,
+    },
+    background::{self, BackgroundTask},
+    state::{self, TurnState},
 };
+use crate::{driver::Turn, error::AgentError, files::AgentFiles, login::Login, version::Version};
 
 /// A stored sum of costs may differ from the agent's own by rounding.
 const ROUNDING_USD: f64 = 1e-9;
 
-pub(super) struct Claude;
+pub(crate) struct Claude;
 
 #[async_trait]
-impl Dialect for Claude {
-    fn arguments(&self, session: &Session<'_>) -> Vec<OsString> {
+impl CliAdapter for Claude {
+    fn arguments(&self, turn: &Turn<'_>) -> Vec<OsString> {
         // No event tells of a wake-up that it has scheduled, so its turn would look like its end.
         let fixed = "-p --output-format stream-json --verbose \
                      --disallowedTools ScheduleWakeup,CronCreate \
                      --permission-mode acceptEdits --allowedTools Bash --permission-prompts none";
-        let mut arguments = words(fixed, &session.login.agent);
-        arguments.extend(resuming(session, "--resume"));
-        arguments.extend(["--add-dir".into(), session.scratch.into()]);
-        arguments.extend(["--max-budget-usd".into(), session.budget_usd.to_string().into()]);
-        arguments.extend(session.effort.map(|effort| format!("--effort={effort}").into()));
-        if let Some(tools) = session.tools {
+        let mut arguments = base_arguments(fixed, &turn.login.agent);
+        arguments.extend(resume_arguments(turn, "--resume"));
+        arguments.extend(["--add-dir".into(), turn.scratch.into()]);
+        arguments.extend(["--max-budget-usd".into(), turn.budget_usd.to_string().into()]);
+        arguments.extend(turn.effort.map(|effort| format!("--effort={effort}").into()));
+        if let Some(tools) = turn.tools {
             let server = json!({"type": "http", "url": tools.url, "headers": {"Authorization": format!("Bearer ${{{TOKEN_VARIABLE}}}")}});
             arguments.extend(
                 [
@@ -53,55 +54,60 @@ impl Dialect for Claude {
         arguments
     }
 
-    /// For `--permission-prompts`.
-    fn least_version(&self) -> Option<Version> {
+    /// The first with `--permission-prompts`.
+    fn min_version(&self) -> Option<Version> {
         Some(Version(2, 1, 259))
     }
 
-    /// By itself it gives up on subagents in the background after ten minutes, and reports success.
-    fn prepare(&self, _: &Session<'_>, _: &Path) -> io::Result<Variables> {
+    /// Has it wait for subagents in the background. By itself it gives up on them after ten
+    /// minutes, and reports success.
+    fn prepare(&self, _: &Turn<'_>, _: &Path) -> io::Result<Variables> {
         Ok(vec![("CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS", "0".into())])
     }
 
-    fn read(&self, event: &Value, heard: &mut Heard) -> Vec<Event> {
+    fn read_event(&self, event: &Value, state: &mut TurnState) -> Vec<Event> {
         match (event["type"].as_str(), event["subtype"].as_str()) {
             // Each turn begins so, also the one that wakes it when background work has ended.
             (Some("system"), Some("init")) => {
-                heard.conversation = event["session_id"].as_str().map(str::to_owned);
-                heard.go_on();
-                heard.left_running.clear();
+                state.conversation = event["session_id"].as_str().map(str::to_owned);
+                state.clear_result();
+                state.left_running.clear();
             }
-            (Some("system"), Some("api_retry")) => return vec![retry(event, heard)],
-            (Some("system"), Some("background_tasks_changed")) => tasks_changed(event, heard),
-            (Some("system"), Some("task_started")) => task_started(event, heard),
-            (Some("rate_limit_event"), _) => limit(&event["rate_limit_info"], heard),
-            (Some("assistant" | "user"), _) => return message(event, heard),
-            (Some("result"), _) => return result(event, heard),
+            (Some("system"), Some("api_retry")) => return vec![retry(event, state)],
+            (Some("system"), Some("background_tasks_changed")) => tasks_changed(event, state),
+            (Some("system"), Some("task_started")) => task_started(event, state),
+            (Some("rate_limit_event"), _) => limit(&event["rate_limit_info"], state),
+            (Some("assistant" | "user"), _) => return message(event, state),
+            (Some("result"), _) => return result(event, state),
             _ => {}
         }
         Vec::new()
     }
 
-    fn variables(&self, _: &Agent) -> (String, String) {
+    fn variables(&self, _: &Agent) -> VendorVariables {
         let metered = "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN \
                        CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX CLAUDE_CODE_USE_FOUNDRY";
-        ("ANTHROPIC_* CLAUDE_*".into(), metered.into())
+        VendorVariables { all: "ANTHROPIC_* CLAUDE_*".into(), metered: metered.into() }
     }
 
-    fn files(&self, environment: &Environment) -> Files {
+    fn files(&self, environment: &Environment) -> AgentFiles {
         let folder = environment.folder("CLAUDE_CONFIG_DIR", "~/.claude");
         let settings =
             ["settings.json", "CLAUDE.md", "hooks", "commands", "agents", "skills", "plugins"];
-        Files {
+        AgentFiles {
             settings: settings.map(|name| folder.join(name)).into(),
             login: Some(folder.join(".credentials.json")),
-            own: vec![folder, environment.folder("CLAUDE_CONFIG_DIR", "~").join(".claude.json")],
+            private: vec![
+                folder,
+                environment.folder("CLAUDE_CONFIG_DIR", "~").join(".claude.json"),
+            ],
         }
     }
 
-    async fn billing(&self, asker: &Asker<'_>) -> Option<Billing> {
+    async fn billing(&self, workspace: &dyn Workspace, login: &Login) -> Option<Billing> {
         let status: Value =
-            serde_json::from_slice(&asker.ask(&["auth", "status"]).await?.stdout).ok()?;
+            serde_json::from_slice(&ask(workspace, login, &["auth", "status"]).await?.stdout)
+                .ok()?;
         let is_plan =
             ["claude.ai", "oauth_token"].iter().any(|method| status["authMethod"] == *method)
                 && status["apiProvider"] == "firstParty"
@@ -110,99 +116,101 @@ impl Dialect for Claude {
     }
 }
 
-fn message(event: &Value, heard: &mut Heard) -> Vec<Event> {
+fn message(event: &Value, state: &mut TurnState) -> Vec<Event> {
     let content = &event["message"]["content"];
     match event["error"].as_str() {
-        None => heard.go_on(),
+        None => state.clear_result(),
         Some("authentication_failed") => {
-            heard.result = Some(Err(AgentError::LoggedOut(text(content))));
+            state.result = Some(Err(AgentError::LoggedOut(text(content))));
         }
-        Some("billing_error") => heard.result = Some(Err(AgentError::NoCredit(text(content)))),
+        Some("billing_error") => state.result = Some(Err(AgentError::NoCredit(text(content)))),
         // Also for a connection that failed, which has no HTTP status.
-        Some("server_error") => heard.result = Some(Err(AgentError::Outage(text(content)))),
+        Some("server_error") => state.result = Some(Err(AgentError::Outage(text(content)))),
         Some(_) => {}
     }
     let in_background = items(content)
         .filter(|block| block["name"] == "Bash" && block["input"]["run_in_background"] == true);
-    heard.background_calls.extend(in_background.map(|block| text(&block["id"])));
+    state.background_calls.extend(in_background.map(|block| text(&block["id"])));
     items(content).filter_map(block).collect()
 }
 
-/// The event lists all that is running, so it replaces what was known.
-fn tasks_changed(event: &Value, heard: &mut Heard) {
+/// Replaces the known background tasks, because the event lists all that are running.
+fn tasks_changed(event: &Value, state: &mut TurnState) {
     let task = |task: &Value| {
         let id = text(&task["task_id"]);
-        let may_be_server = heard.background.iter().any(|it| it.id == id && it.may_be_server);
-        Task { id, description: text(&task["description"]), may_be_server }
+        let may_be_server = state.background.iter().any(|it| it.id == id && it.may_be_server);
+        BackgroundTask { id, description: text(&task["description"]), may_be_server }
     };
     // An ambient task is Claude Code's own housekeeping.
     let tasks = items(&event["tasks"]).filter(|task| task["ambient"] != true);
-    heard.background = tasks.map(task).collect();
+    state.background = tasks.map(task).collect();
 }
 
-fn task_started(event: &Value, heard: &mut Heard) {
-    let was_asked_for = heard.background_calls.contains(&text(&event["tool_use_id"]));
-    if let Some(task) = heard.background.iter_mut().find(|task| event["task_id"] == *task.id) {
+fn task_started(event: &Value, state: &mut TurnState) {
+    let was_asked_for = state.background_calls.contains(&text(&event["tool_use_id"]));
+    if let Some(task) = state.background.iter_mut().find(|task| event["task_id"] == *task.id) {
         task.may_be_server = was_asked_for;
     }
 }
 
-fn retry(event: &Value, heard: &mut Heard) -> Event {
+fn retry(event: &Value, state: &mut TurnState) -> Event {
     let cause = text(&event["error"]);
     // The first tries may renew a login. The other eight would take three minutes.
     if event["error_status"] == 401 && event["attempt"].as_u64() >= Some(3) {
-        heard.give_up(AgentError::LoggedOut(cause.clone()), Duration::ZERO);
+        state.give_up(AgentError::LoggedOut(cause.clone()), Duration::ZERO);
     }
     EventKind::Warning.saying(format!("The model is being retried: {cause}"))
 }
 
-fn limit(info: &Value, heard: &mut Heard) {
+fn limit(info: &Value, state: &mut TurnState) {
     if info["status"] == "rejected" && info["isUsingOverage"] != true {
         let until = info["resetsAt"].as_i64().and_then(Timestamp::from_timestamp_secs);
-        heard.result = Some(Err(AgentError::Limited { said: text(&info["rateLimitType"]), until }));
+        state.result = Some(Err(AgentError::Limited { said: text(&info["rateLimitType"]), until }));
     }
 }
 
 fn block(block: &Value) -> Option<Event> {
     match block["type"].as_str()? {
         "text" => Some(EventKind::Message.saying(text(&block["text"]))),
-        "tool_use" => Some(EventKind::Tool.saying(call(&block["name"], &block["input"]))),
+        "tool_use" => Some(EventKind::Tool.saying(describe_call(&block["name"], &block["input"]))),
         "tool_result" => Some(EventKind::Output.saying(text(&block["content"]))),
         _ => None,
     }
 }
 
 /// A result ends a turn. With work in the background, more turns follow.
-fn result(event: &Value, heard: &mut Heard) -> Vec<Event> {
-    add_usage(event, heard);
+fn result(event: &Value, state: &mut TurnState) -> Vec<Event> {
+    add_usage(event, state);
     // A failure of the API arrives with the subtype "success": only is_error tells.
-    match (event["subtype"].as_str(), event["is_error"].as_bool(), &heard.result) {
-        (Some("success"), Some(false), _) => heard.end_turn(),
-        (Some("error_max_budget_usd"), ..) => heard.result = Some(Err(AgentError::OverBudget)),
+    match (event["subtype"].as_str(), event["is_error"].as_bool(), &state.result) {
+        (Some("success"), Some(false), _) => state.end_turn(),
+        (Some("error_max_budget_usd"), ..) => state.result = Some(Err(AgentError::OverBudget)),
         (.., Some(Err(_))) => {}
         _ => {
             let causes = ["result", "errors", "subtype"].map(|key| text(&event[key]));
             let said = causes.into_iter().find(|cause| !cause.is_empty()).unwrap_or_default();
             let status = event["api_error_status"].as_u64();
-            heard.result = Some(Err(AgentError::from_vendor(status, said)));
+            state.result = Some(Err(AgentError::from_vendor(status, said)));
         }
     }
-    let words = event["result"].as_str().map(str::to_owned);
-    heard.last_words = heard::joined(heard.last_words.take(), words);
-    let denied =
-        items(&event["permission_denials"]).map(|it| call(&it["tool_name"], &it["tool_input"]));
+    let message = event["result"].as_str().map(str::to_owned);
+    state.last_message = state::join_messages(state.last_message.take(), message);
+    let denied = items(&event["permission_denials"])
+        .map(|it| describe_call(&it["tool_name"], &it["tool_input"]));
     let warnings =
         denied.map(|call| EventKind::Warning.saying(format!("Permission was denied for {call}")));
-    let waiting = (!heard.left_running.is_empty()).then(|| {
-        let tasks = background::list(&heard.left_running);
+    let waiting = (!state.left_running.is_empty()).then(|| {
+        let tasks = background::list(&state.left_running);
         EventKind::Note.saying(format!("Waiting for the agent's background work: {tasks}"))
     });
     warnings.chain(waiting).collect()
 }
 
+/// Adds what a result says was used.
+///
 /// The tokens in `usage` are the turn's own. The cost and `modelUsage` are running totals, which a
 /// resumed conversation goes on from, unless Claude Code was killed before it had saved them.
-fn add_usage(event: &Value, heard: &mut Heard) {
+fn add_usage(event: &Value, state: &mut TurnState) {
     let usage = &event["usage"];
     let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
     let input_tokens =
@@ -213,15 +221,15 @@ fn add_usage(event: &Value, heard: &mut Heard) {
     });
     let counts_afresh = all_output.is_some_and(|all| Some(all) <= output_tokens);
     let total = event["total_cost_usd"].as_f64();
-    let cost_usd = total.map(|total| match heard.total.cost_usd {
+    let cost_usd = total.map(|total| match state.total.cost_usd {
         Some(before) if !counts_afresh && before <= total + ROUNDING_USD => {
             (total - before).max(0.0)
         }
         _ => total,
     });
-    heard.total.cost_usd = total.or(heard.total.cost_usd);
-    heard.usage =
-        heard.usage + Usage { input_tokens, output_tokens, cost_usd, cost_is_partial: false };
+    state.total.cost_usd = total.or(state.total.cost_usd);
+    state.usage =
+        state.usage + Usage { input_tokens, output_tokens, cost_usd, cost_is_partial: false };
 }
 
 #[cfg(test)]
@@ -230,19 +238,19 @@ mod tests {
 
     #[test]
     fn cached_input_counts_and_denied_tools_are_shown() {
-        let mut heard = Heard::default();
+        let mut state = TurnState::default();
         let event = json!({
             "type": "result", "subtype": "success", "is_error": false, "result": "Error: all is lost",
             "usage": {"input_tokens": 5, "cache_read_input_tokens": 100, "output_tokens": 7},
             "permission_denials": [{"tool_name": "Bash", "tool_input": {"command": "serve &"}}],
         });
-        let events = Claude.read(&event, &mut heard);
+        let events = Claude.read_event(&event, &mut state);
         assert_eq!(events, [EventKind::Warning.saying("Permission was denied for Bash: serve &")]);
         assert_eq!(
-            heard.usage,
+            state.usage,
             Usage { input_tokens: Some(105), output_tokens: Some(7), ..Usage::default() }
         );
-        assert!(matches!(heard.result, Some(Ok(()))), "prose decides nothing");
+        assert!(matches!(state.result, Some(Ok(()))), "prose decides nothing");
     }
 
     #[test]
@@ -255,26 +263,28 @@ mod tests {
             (Some(2.0), vec![(0, 0, 0.0), (100, 100, 5.0)], 5.0),
             (Some(2.0), vec![(100, 100, 5.0)], 5.0),
         ] {
-            let mut heard = Heard::default();
-            heard.total.cost_usd = before;
+            let mut state = TurnState::default();
+            state.total.cost_usd = before;
             for (own, all, total) in &turns {
                 let event = json!({
                     "type": "result", "total_cost_usd": total, "usage": {"output_tokens": own},
                     "modelUsage": {"a-model": {"outputTokens": all}},
                 });
-                Claude.read(&event, &mut heard);
+                Claude.read_event(&event, &mut state);
             }
-            assert_eq!(heard.usage.cost_usd, Some(cost_usd), "{turns:?}");
-            assert_eq!(heard.usage.output_tokens, Some(turns.iter().map(|turn| turn.0).sum()));
+            assert_eq!(state.usage.cost_usd, Some(cost_usd), "{turns:?}");
+            assert_eq!(state.usage.output_tokens, Some(turns.iter().map(|turn| turn.0).sum()));
         }
     }
 
     #[test]
     fn a_turn_that_has_begun_is_not_ended_by_the_result_before_it() {
-        let mut heard = Heard::default();
-        Claude
-            .read(&json!({"type": "result", "subtype": "success", "is_error": false}), &mut heard);
-        Claude.read(&json!({"type": "system", "subtype": "init"}), &mut heard);
-        assert!(heard.result.is_none());
+        let mut state = TurnState::default();
+        Claude.read_event(
+            &json!({"type": "result", "subtype": "success", "is_error": false}),
+            &mut state,
+        );
+        Claude.read_event(&json!({"type": "system", "subtype": "init"}), &mut state);
+        assert!(state.result.is_none());
     }
 }

@@ -1,4 +1,4 @@
-//! Work that an agent has left running at the end of a turn. The agent has not finished until it has.
+//! Work that an agent has left running in the background. Until that ends, the agent has not finished.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use nightjar_model::text::{clip, code_span, one_line};
 const SERVER_WAIT: Duration = Duration::from_mins(2);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Task {
+pub(crate) struct BackgroundTask {
     pub id: String,
     pub description: String,
     /// The agent itself put it in the background, as it does with a server. A subagent, or a
@@ -18,12 +18,17 @@ pub(crate) struct Task {
 
 /// How long the agent gets to go on by itself. Once it has been reminded to stop its servers,
 /// whatever it leaves running is taken to be work.
-pub(crate) fn wait_for(tasks: &[Task], is_reminded: bool, silence_limit: Duration) -> Duration {
+pub(crate) fn wait_for(
+    tasks: &[BackgroundTask],
+    is_reminded: bool,
+    silence_limit: Duration,
+) -> Duration {
     let may_all_be_servers = !is_reminded && tasks.iter().all(|task| task.may_be_server);
     if may_all_be_servers { SERVER_WAIT.min(silence_limit) } else { silence_limit }
 }
 
-pub(crate) fn list(tasks: &[Task]) -> String {
+/// The tasks' descriptions, for a sentence.
+pub(crate) fn list(tasks: &[BackgroundTask]) -> String {
     let names = tasks.iter().map(|task| code_span(&clip(&one_line(&task.description), 100)));
     names.collect::<Vec<_>>().join(", ")
 }
@@ -47,7 +52,11 @@ mod tests {
 
     #[test]
     fn only_what_may_be_a_forgotten_server_gets_the_short_wait() {
-        let task = |may_be_server| Task { id: "1".into(), description: "x".into(), may_be_server };
+        let task = |may_be_server| BackgroundTask {
+            id: "1".into(),
+            description: "x".into(),
+            may_be_server,
+        };
         let (short, long) = (Duration::from_secs(30), Duration::from_mins(20));
         assert_eq!(wait_for(&[task(true)], false, long), SERVER_WAIT);
         assert_eq!(wait_for(&[task(true)], false, short), short);

@@ -1,4 +1,4 @@
-//! Gemini CLI, with `stream-json` output.
+//! The adapter for Gemini CLI, with `stream-json` output.
 
 use std::{
     ffi::OsString,
@@ -9,7 +9,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use nightjar_exec::Environment;
+use nightjar_exec::{Environment, Workspace};
 use nightjar_model::{
     config::Agent,
     run::Billing,
@@ -17,8 +17,15 @@ use nightjar_model::{
 };
 use serde_json::{Value, json};
 
-use super::{Dialect, Files, Variables, call, json_in, resuming, text, words};
-use crate::{AgentError, Session, background::Task, heard::Heard, login::Asker, version::Version};
+use super::{
+    adapter::{
+        CliAdapter, Variables, VendorVariables, base_arguments, describe_call, json_in,
+        resume_arguments, text,
+    },
+    background::BackgroundTask,
+    state::TurnState,
+};
+use crate::{driver::Turn, error::AgentError, files::AgentFiles, login::Login, version::Version};
 
 const KEY: &str = "GEMINI_API_KEY";
 const KEYS: [&str; 2] = [KEY, "GOOGLE_API_KEY"];
@@ -28,38 +35,39 @@ const GOOGLE_LOGIN: &str = "oauth-personal";
 const RETIRED_LOGIN: &str = "Google no longer serves free, Pro or Ultra accounts in Gemini CLI. \
     Set GEMINI_API_KEY, or for a Code Assist licence GOOGLE_CLOUD_PROJECT, and name it in the agent's pass_env";
 /// The statuses that tell of the account or the service, and not of the request.
-const TELLING_STATUSES: [u16; 7] = [401, 403, 429, 500, 502, 503, 504];
+const VENDOR_STATUSES: [u16; 7] = [401, 403, 429, 500, 502, 503, 504];
 const HOME: &str = "GEMINI_CLI_HOME";
 const MAX_MESSAGE_BYTES: usize = 64 * 1024;
 const EXIT_NO_LOGIN: i32 = 41;
 
-pub(super) struct Gemini;
+pub(crate) struct Gemini;
 
 #[async_trait]
-impl Dialect for Gemini {
-    fn arguments(&self, session: &Session<'_>) -> Vec<OsString> {
+impl CliAdapter for Gemini {
+    fn arguments(&self, turn: &Turn<'_>) -> Vec<OsString> {
         let mut arguments =
-            words("-o stream-json --approval-mode yolo --skip-trust", &session.login.agent);
-        arguments.extend(resuming(session, "--resume"));
-        arguments.extend(["--include-directories".into(), session.scratch.into()]);
+            base_arguments("-o stream-json --approval-mode yolo --skip-trust", &turn.login.agent);
+        arguments.extend(resume_arguments(turn, "--resume"));
+        arguments.extend(["--include-directories".into(), turn.scratch.into()]);
         arguments
     }
 
-    /// For `--skip-trust`.
-    fn least_version(&self) -> Option<Version> {
+    /// The first with `--skip-trust`.
+    fn min_version(&self) -> Option<Version> {
         Some(Version(0, 39, 1))
     }
 
-    /// It takes a server or a way to log in from no flag, and from no other file unless root owns
-    /// that. So where one is needed it gets a home of links to the user's files, with the change.
-    fn prepare(&self, session: &Session<'_>, home: &Path) -> io::Result<Variables> {
-        let environment = &session.login.environment;
-        let tools = session.tools.filter(|tools| tools.employee.is_some());
+    /// Gives it a home of links to the user's files, if it needs the tool server or another way to
+    /// log in. It takes those from no flag, and from no other file unless root owns that.
+    fn prepare(&self, turn: &Turn<'_>, home: &Path) -> io::Result<Variables> {
+        let environment = &turn.login.environment;
+        let tools = turn.tools.filter(|tools| tools.employee.is_some());
         let needs_key = self.has_retired_login(environment) && is_set(KEY, environment);
         if tools.is_none() && !needs_key {
             return Ok(Variables::new());
         }
-        let (theirs, ours) = (folder(environment), home.join(".gemini"));
+        let theirs = folder(environment);
+        let ours = home.join(".gemini");
         // Conversations are kept there, and must outlast this home.
         fs::create_dir_all(theirs.join("tmp"))?;
         fs::create_dir_all(ours.join("extensions"))?;
@@ -87,49 +95,52 @@ impl Dialect for Gemini {
         Ok(vec![(HOME, home.into())])
     }
 
-    fn read(&self, event: &Value, heard: &mut Heard) -> Vec<Event> {
+    fn read_event(&self, event: &Value, state: &mut TurnState) -> Vec<Event> {
         let next = match event["type"].as_str().unwrap_or_default() {
             "message" if event["role"] == "assistant" => {
-                heard.unfinished += &text(&event["content"]);
-                if heard.unfinished.len() < MAX_MESSAGE_BYTES {
+                state.partial_message += &text(&event["content"]);
+                if state.partial_message.len() < MAX_MESSAGE_BYTES {
                     return Vec::new();
                 }
                 None
             }
             "init" => {
-                heard.conversation = event["session_id"].as_str().map(str::to_owned);
+                state.conversation = event["session_id"].as_str().map(str::to_owned);
                 None
             }
             "tool_use" => {
-                note_background_command(event, heard);
-                Some(EventKind::Tool.saying(call(&event["tool_name"], &event["parameters"])))
+                note_background_command(event, state);
+                Some(
+                    EventKind::Tool
+                        .saying(describe_call(&event["tool_name"], &event["parameters"])),
+                )
             }
             "tool_result" => Some(EventKind::Output.saying(text(&event["output"]))),
             "error" => Some(EventKind::Warning.saying(text(&event["message"]))),
             "result" => {
-                result(event, heard);
+                result(event, state);
                 None
             }
             _ => None,
         };
-        let message = Some(mem::take(&mut heard.unfinished)).filter(|it| !it.is_empty());
-        heard.last_words = message.clone().or(heard.last_words.take());
+        let message = Some(mem::take(&mut state.partial_message)).filter(|it| !it.is_empty());
+        state.last_message = message.clone().or(state.last_message.take());
         message.map(|it| EventKind::Message.saying(it)).into_iter().chain(next).collect()
     }
 
-    /// Only Google knows whether an account is served, and its refusal comes before any event.
-    fn read_complaint(&self, line: &str, heard: &mut Heard) {
-        if heard.conversation.is_none() && line.contains("IneligibleTierError") {
-            heard.give_up(AgentError::LoggedOut(RETIRED_LOGIN.into()), Duration::ZERO);
+    /// Notices that Google does not serve the account. Its refusal comes before any event.
+    fn read_stderr(&self, line: &str, state: &mut TurnState) {
+        if state.conversation.is_none() && line.contains("IneligibleTierError") {
+            state.give_up(AgentError::LoggedOut(RETIRED_LOGIN.into()), Duration::ZERO);
         }
     }
 
-    /// It exits with the HTTP status of an error, of which a byte is left.
-    fn conclude(&self, status: ExitStatus, _: &Environment, heard: &mut Heard) {
-        let http = TELLING_STATUSES
+    /// Tells the kind of an error by the exit code, which is the low byte of its HTTP status.
+    fn on_exit(&self, status: ExitStatus, _: &Environment, state: &mut TurnState) {
+        let http = VENDOR_STATUSES
             .into_iter()
             .find(|http| status.code().map(|code| code % 256) == Some(i32::from(*http % 256)));
-        heard.result = match heard.result.take() {
+        state.result = match state.result.take() {
             // Google answers a wrong key with 400.
             Some(Err(AgentError::Reported(said))) if said.contains("API key not valid") => {
                 Some(Err(AgentError::LoggedOut(said)))
@@ -147,27 +158,27 @@ impl Dialect for Gemini {
         };
     }
 
-    fn variables(&self, _: &Agent) -> (String, String) {
-        (
-            "GEMINI_* GOOGLE_API_KEY GOOGLE_GEMINI_* GOOGLE_GENAI_* GOOGLE_CLOUD_*".into(),
-            KEYS.join(" "),
-        )
+    fn variables(&self, _: &Agent) -> VendorVariables {
+        VendorVariables {
+            all: "GEMINI_* GOOGLE_API_KEY GOOGLE_GEMINI_* GOOGLE_GENAI_* GOOGLE_CLOUD_*".into(),
+            metered: KEYS.join(" "),
+        }
     }
 
-    fn files(&self, environment: &Environment) -> Files {
+    fn files(&self, environment: &Environment) -> AgentFiles {
         let folder = folder(environment);
-        Files {
+        AgentFiles {
             settings: ["settings.json", "GEMINI.md", "extensions", "commands"]
                 .map(|name| folder.join(name))
                 .into(),
             login: Some(folder.join("oauth_creds.json")),
-            own: vec![folder],
+            private: vec![folder],
         }
     }
 
     /// It has no command that tells, so its settings are read.
-    async fn billing(&self, asker: &Asker<'_>) -> Option<Billing> {
-        let environment = asker.environment;
+    async fn billing(&self, _: &dyn Workspace, login: &Login) -> Option<Billing> {
+        let environment = &login.environment;
         match settings(environment)["security"]["auth"]["selectedType"].as_str() {
             _ if self.has_retired_login(environment) => {
                 is_set(KEY, environment).then_some(Billing::Metered)
@@ -184,7 +195,7 @@ impl Dialect for Gemini {
             && !PROJECT.iter().any(|name| is_set(name, environment))
     }
 
-    fn login_trouble(&self, environment: &Environment) -> Option<&'static str> {
+    fn login_problem(&self, environment: &Environment) -> Option<&'static str> {
         (self.has_retired_login(environment) && !is_set(KEY, environment)).then_some(RETIRED_LOGIN)
     }
 }
@@ -204,13 +215,14 @@ fn is_set(name: &str, environment: &Environment) -> bool {
         || [folder(environment), environment.folder(HOME, "~")].into_iter().any(is_in)
 }
 
-/// It ends such a command when it exits, and no event tells whether that was still running. So it
-/// is reminded once, and is then taken at its word.
-fn note_background_command(event: &Value, heard: &mut Heard) {
+/// Notes a command that was put in the background. Gemini ends it on exit, and no event tells
+/// whether it was still running. So Gemini is reminded once, and is then taken at its word.
+fn note_background_command(event: &Value, state: &mut TurnState) {
     let parameters = &event["parameters"];
-    if parameters["is_background"] == true && !heard.is_reminded {
-        let (id, description) = (text(&event["tool_id"]), text(&parameters["command"]));
-        heard.background.push(Task { id, description, may_be_server: true });
+    if parameters["is_background"] == true && !state.is_reminded {
+        let id = text(&event["tool_id"]);
+        let description = text(&parameters["command"]);
+        state.background.push(BackgroundTask { id, description, may_be_server: true });
     }
 }
 
@@ -218,15 +230,15 @@ fn folder(environment: &Environment) -> PathBuf {
     environment.folder(HOME, "~").join(".gemini")
 }
 
-fn result(event: &Value, heard: &mut Heard) {
-    heard.usage = Usage {
+fn result(event: &Value, state: &mut TurnState) {
+    state.usage = Usage {
         input_tokens: event["stats"]["input_tokens"].as_u64(),
         output_tokens: event["stats"]["output_tokens"].as_u64(),
         ..Usage::default()
     };
     if event["status"] == "success" {
-        heard.end_turn();
+        state.end_turn();
     } else {
-        heard.result = Some(Err(AgentError::Reported(text(&event["error"]["message"]))));
+        state.result = Some(Err(AgentError::Reported(text(&event["error"]["message"]))));
     }
 }

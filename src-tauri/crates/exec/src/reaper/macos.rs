@@ -1,5 +1,5 @@
-//! macOS has no subreaper, so there the reaper reads the process table twice a second and notes each
-//! descendant. It misses one that leaves its group and loses its parent between two readings.
+//! The reaper on macOS, which has no subreaper. It reads the process table twice a second and notes
+//! each descendant. It misses one that leaves its group and loses its parent between two readings.
 
 use std::{
     collections::BTreeSet,
@@ -19,17 +19,18 @@ use super::{GRACE, STOPPED};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
-/// An id may be used again, but not with the same start time.
+/// Identifies a process. An id may be used again, but not with the same start time.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Process {
     id: i32,
     started: String,
 }
 
-/// Those of ours that lived at the last reading.
-struct Family(BTreeSet<Process>);
+/// The command's processes that lived at the last reading.
+struct Descendants(BTreeSet<Process>);
 
-/// Until the command ends, `stop` does, or the worker dies. Returns a code as a shell would.
+/// Runs `command` until it ends, `stop` does, or the worker dies, and then ends all that it started.
+/// Returns an exit code as a shell would.
 pub(super) async fn watch(
     command: &mut Command,
     stop: impl Future,
@@ -37,26 +38,27 @@ pub(super) async fn watch(
 ) -> io::Result<i32> {
     let command = std::mem::replace(command, Command::new(""));
     let mut leader = tokio::process::Command::from(command).spawn()?;
-    let (mut family, mut stop) = (Family(BTreeSet::new()), pin!(stop));
+    let mut descendants = Descendants(BTreeSet::new());
+    let mut stop = pin!(stop);
     let code = loop {
         tokio::select! {
             status = leader.wait() => {
                 break status.map(|it| it.code().unwrap_or(128 + it.signal().unwrap_or(0)));
             }
             _ = &mut stop => break Ok(STOPPED),
-            () = tokio::time::sleep(INTERVAL) => family.look(leader.id()),
+            () = tokio::time::sleep(INTERVAL) => descendants.refresh(leader.id()),
         }
         if is_orphaned() {
             break Ok(STOPPED);
         }
     };
-    family.end(leader.id());
+    descendants.end(leader.id());
     code
 }
 
-impl Family {
-    /// `leader` has not been waited for, so its id is still its own.
-    fn look(&mut self, leader: Option<u32>) {
+impl Descendants {
+    /// Reads the process table. `leader` has not been waited for, so its id is still its own.
+    fn refresh(&mut self, leader: Option<u32>) {
         let Ok(table) = table() else { return };
         let mut living: BTreeSet<Process> = BTreeSet::new();
         loop {
@@ -78,13 +80,13 @@ impl Family {
     fn end(&mut self, leader: Option<u32>) {
         for signal in [Signal::SIGTERM, Signal::SIGKILL] {
             let start = Instant::now();
-            self.look(leader);
+            self.refresh(leader);
             for process in &self.0 {
                 kill(Pid::from_raw(process.id), signal).ok();
             }
             while signal == Signal::SIGTERM && !self.0.is_empty() && start.elapsed() < GRACE {
                 std::thread::sleep(INTERVAL / 10);
-                self.look(leader);
+                self.refresh(leader);
             }
         }
     }
