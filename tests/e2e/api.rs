@@ -1,3 +1,5 @@
+//! The HTTP API: what its routes answer, and who may call them.
+
 use std::{fs, net::TcpListener, os::unix::fs::PermissionsExt};
 
 use nightjar_tests::{

@@ -2,7 +2,6 @@
 
 use nightjar_tests::{
     Value, Workspace, assert_has,
-    desk::{Desk, Who::Member},
     desktop::Desktop,
     doubles::{Double, Service},
     http::Method,
@@ -10,6 +9,7 @@ use nightjar_tests::{
     process::{Running, Signal},
     repository::{write, write_script},
     simulation::Simulation,
+    tracker_fixture::{TrackerFixture, Who::Member},
     wait_for, wait_until,
     window::Window,
 };

@@ -2,13 +2,13 @@
 
 use nightjar_tests::{
     Value, Workspace, assert_has,
-    desk::{Desk, Who::Member},
     desktop::Desktop,
     doubles::{Double, Service},
-    floor::{Floor, Verdict},
+    forge_fixture::{ForgeFixture, Verdict},
     json,
     relay::Relay,
     simulation::Simulation,
+    tracker_fixture::{TrackerFixture, Who::Member},
     wait_until,
     window::{ENTER, Window},
 };

@@ -4,11 +4,11 @@ use std::fs;
 
 use nightjar_tests::{
     Workspace, assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service},
     json,
     process::{Signal, on_path},
     repository::write_script,
+    tracker_fixture::{TrackerFixture, Who::Member},
 };
 
 use crate::{agents::with_task, rounds::github};
@@ -18,14 +18,14 @@ fn what_a_check_changes_is_committed_and_checked_in_its_turn() {
     let mut workspace = with_task();
     workspace.agent("echo messy > code");
     let test = r#"cat code >> "$MARKS/tested""#;
-    let format = "echo tidy > code; echo >> backlog/doing/greet.md; touch litter";
+    let format = "echo tidy > code; echo >> backlog/doing/greet.md; touch generated";
     workspace.configure_repo(json!({"verify": [test, format]}));
     workspace.work_once();
 
     workspace.only_run("shipped");
     assert_eq!(workspace.repo.file("feature/greet", "code"), "tidy\n");
     assert_eq!(workspace.mark("tested"), "messy\ntidy\n");
-    assert!(!workspace.repo.files("feature/greet").contains(&"litter".into()));
+    assert!(!workspace.repo.files("feature/greet").contains(&"generated".into()));
 }
 
 #[test]

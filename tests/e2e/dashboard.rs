@@ -7,12 +7,12 @@ use std::fs;
 
 use nightjar_tests::{
     Workspace, assert_has,
-    desk::{Desk, Who},
     desktop::Desktop,
     doubles::{Double, Service, TOKEN},
     http::get,
     json,
     process::is_alive,
+    tracker_fixture::{TrackerFixture, Who},
     tray::Tray,
     wait_until,
     window::{CONTROL, DOWN, ENTER, RIGHT, SHIFT, Window},

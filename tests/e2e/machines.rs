@@ -2,12 +2,12 @@
 
 use nightjar_tests::{
     Workspace, assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service, Trouble},
     gitea::Gitea,
     json,
     process::{Ran, Running, Signal},
     repository::git,
+    tracker_fixture::{TrackerFixture, Who::Member},
     wait_for, wait_until,
 };
 

@@ -60,16 +60,17 @@ fn work_is_found_wherever_the_agent_committed_it_and_its_own_push_fails() {
 }
 
 #[test]
-fn a_failing_check_fails_the_run_and_keeps_the_work_but_not_its_litter() {
+fn a_failing_check_fails_the_run_and_keeps_the_work_but_not_the_files_that_it_made() {
     let mut workspace = Workspace::local();
     workspace.repo.task("red", "# Red");
-    workspace
-        .configure_repo(json!({"verify": ["true", "touch litter; echo 2 tests failed; exit 4"]}));
+    workspace.configure_repo(
+        json!({"verify": ["true", "touch generated; echo 2 tests failed; exit 4"]}),
+    );
     workspace.work_once();
     assert_has!(workspace.only_run("failed")["reason"], "the check", "exit code 4");
     assert_has!(workspace.nightjar(&["logs", "1"]).ok(), "│ 2 tests failed");
     let files = workspace.repo.files("feature/red");
-    assert!(files.contains(&"work-1.txt".into()) && !files.contains(&"litter".into()));
+    assert!(files.contains(&"work-1.txt".into()) && !files.contains(&"generated".into()));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use nightjar_tests::{
     assert_has,
     desktop::Desktop,
     doubles::{App, Double, Service},
-    floor::Floor,
+    forge_fixture::ForgeFixture,
     gitea::Gitea,
     http::{self, Method},
     json,

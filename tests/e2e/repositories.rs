@@ -2,11 +2,11 @@
 
 use nightjar_tests::{
     Workspace, assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service},
     json,
     repository::write_script,
     simulation::Simulation,
+    tracker_fixture::{TrackerFixture, Who::Member},
     wait_until,
 };
 

@@ -4,17 +4,17 @@ use std::process::Command;
 
 use nightjar_tests::{
     Value, Workspace, assert_has,
-    desk::{
-        Desk,
-        Who::{Member, Outsider},
-    },
     doubles::{CONTENTS_TOKEN, Double, FINE_GRAINED_TOKEN, Service, Trouble},
-    floor::{Floor, Verdict},
+    forge_fixture::{ForgeFixture, Verdict},
     gitea::Gitea,
     http::Method,
     json,
     process::{Ran, on_path},
     relay::Relay,
+    tracker_fixture::{
+        TrackerFixture,
+        Who::{Member, Outsider},
+    },
     wait_until,
 };
 
@@ -221,8 +221,10 @@ fn a_token_that_may_not_ask_trusts_its_own_account_and_the_list() {
     let (gitea, mut on_gitea) = Gitea::as_tracker();
     gitea.admit("guest", "write");
     on_gitea.set_variable("FORGE_TOKEN", gitea.token_of("guest", "all"));
-    for (desk, mut workspace) in [(&github as &dyn Desk, on_github), (&gitea, on_gitea)] {
-        let key = desk.open(Member, "Job");
+    for (tracker, mut workspace) in
+        [(&github as &dyn TrackerFixture, on_github), (&gitea, on_gitea)]
+    {
+        let key = tracker.open(Member, "Job");
         assert_has!(workspace.nightjar(&["doctor"]).stdout, "may not ask who has write access");
         assert_has!(workspace.why_waiting(&key), "written by member");
 

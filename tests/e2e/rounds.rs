@@ -4,14 +4,14 @@ use nightjar_tests::{
     Workspace,
     agents::{EVERY_AGENT, ScriptedModel},
     assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service, TOKEN},
-    floor::{Floor, OWN, Verdict},
+    forge_fixture::{ForgeFixture, OWN, Verdict},
     gitea::Gitea,
     http::Method,
     json,
     process::Signal,
     repository::DEFAULT_BRANCH,
+    tracker_fixture::{TrackerFixture, Who::Member},
     wait_until,
 };
 

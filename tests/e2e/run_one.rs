@@ -2,11 +2,11 @@
 
 use nightjar_tests::{
     assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service},
     http::Method,
     json,
     process::Signal,
+    tracker_fixture::{TrackerFixture, Who::Member},
 };
 
 use crate::agents::with_task;

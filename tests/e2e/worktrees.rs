@@ -120,7 +120,7 @@ fn old_transcripts_make_room_and_oversized_worktrees_hold_new_work() {
 #[test]
 fn work_among_the_files_of_the_set_up_is_committed() {
     let mut workspace = with_task();
-    workspace.configure_repo(json!({"setup": "mkdir web; touch web/left web/edited", "verify": "touch web/litter; ls mended"}));
+    workspace.configure_repo(json!({"setup": "mkdir web; touch web/left web/edited", "verify": "touch web/generated; ls mended"}));
     workspace.agent(
         "echo a > web/edited; echo b > web/new; [ $NIGHTJAR_STAGE = implement ] || touch mended",
     );

@@ -1,3 +1,5 @@
+//! An HTTP client for the tests, which refuses any address but loopback.
+
 use std::sync::LazyLock;
 
 pub use reqwest::Method;

@@ -1,13 +1,12 @@
-//! What the end-to-end tests stand on: real git, Gitea, agents and desktop, and doubles for the
+//! The harness of the end-to-end tests: real git, Gitea, agents and desktop, and doubles for the
 //! rest. Everything listens on loopback and lives in a temporary folder.
 
 #![allow(clippy::unwrap_used, reason = "a fixture that cannot be set up fails its test")]
 
 pub mod agents;
-pub mod desk;
 pub mod desktop;
 pub mod doubles;
-pub mod floor;
+pub mod forge_fixture;
 pub mod gitea;
 pub mod http;
 pub mod process;
@@ -17,6 +16,7 @@ pub mod repository;
 pub mod server;
 pub mod simulation;
 pub mod team;
+pub mod tracker_fixture;
 pub mod tray;
 mod wait;
 pub mod window;

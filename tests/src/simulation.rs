@@ -38,7 +38,7 @@ impl Clock for SetClock {
         Tz::Europe__Berlin
     }
 
-    /// A jump ends the dispatcher's nap and no time-out, like waking from sleep.
+    /// A jump ends the worker's short sleeps but no time-out, as when a laptop wakes.
     fn awake_for(&self, duration: Duration) -> BoxFuture<'static, ()> {
         if duration > Duration::from_secs(30) {
             let (end, mut awake) = (*self.awake.borrow() + duration, self.awake.subscribe());

@@ -1,3 +1,5 @@
+//! Waits for a condition, so that no test has to sleep for a fixed time.
+
 use std::{
     thread,
     time::{Duration, Instant},

@@ -1,17 +1,19 @@
+//! The cases that every forge passes when Nightjar opens a pull request.
+
 use nightjar_tests::{
     Value, Workspace, assert_has,
-    desk::{Desk, Who},
     doubles::{CONTENTS_TOKEN, Double, Service, TOKEN},
-    floor::Floor,
+    forge_fixture::ForgeFixture,
     gitea::Gitea,
     http::Method,
     json,
     repository::DEFAULT_BRANCH,
+    tracker_fixture::{TrackerFixture, Who},
 };
 
 use crate::tokens::give;
 
-pub(super) trait Forge: Floor {
+pub(super) trait Forge: ForgeFixture {
     fn host(&self) -> &str;
     fn token(&self, may_open_pulls: bool) -> String;
     fn all_pulls(&self) -> Vec<Value>;

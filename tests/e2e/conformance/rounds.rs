@@ -1,7 +1,9 @@
+//! The cases that every forge passes when Nightjar follows up on a pull request.
+
 use nightjar_tests::{
     Workspace, assert_has,
     doubles::{Double, Service},
-    floor::{OWN, Verdict},
+    forge_fixture::{OWN, Verdict},
     gitea::Gitea,
     json,
     relay::Relay,

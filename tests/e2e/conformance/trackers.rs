@@ -1,13 +1,15 @@
+//! The cases that every tracker passes.
+
 use nightjar_tests::{
     Workspace, assert_has,
-    desk::{
-        Desk,
-        Who::{Member, Outsider},
-    },
     doubles::{Double, Service},
     gitea::Gitea,
     json,
     process::Signal,
+    tracker_fixture::{
+        TrackerFixture,
+        Who::{Member, Outsider},
+    },
 };
 
 macro_rules! every_tracker {
@@ -24,8 +26,8 @@ macro_rules! every_tracker {
             use super::*;
             $(#[test]
             fn $case() {
-                let (desk, workspace) = $start;
-                super::$case(&desk, workspace);
+                let (tracker, workspace) = $start;
+                super::$case(&tracker, workspace);
             })+
         }
     };
@@ -48,14 +50,17 @@ fn gitea() -> (Gitea, Workspace) {
     (gitea, workspace)
 }
 
-fn a_ticket_reaches_the_agent_whole_and_moves_to_review(desk: &dyn Desk, workspace: Workspace) {
-    let key = desk.open(Member, "Say hello");
-    desk.say(&key, Member, "In French. <!-- HIDDEN -->");
-    desk.attach(&key, "notes.txt", "bonjour\n");
+fn a_ticket_reaches_the_agent_whole_and_moves_to_review(
+    tracker: &dyn TrackerFixture,
+    workspace: Workspace,
+) {
+    let key = tracker.open(Member, "Say hello");
+    tracker.say(&key, Member, "In French. <!-- HIDDEN -->");
+    tracker.attach(&key, "notes.txt", "bonjour\n");
     workspace.agent(r#"cat > "$MARKS/prompt"; cat "${NIGHTJAR_OUTCOME%/*/*}"/attachment-1-notes.txt > copy; hold"#);
     let _worker = workspace.start_worker();
     workspace.mark("held");
-    assert_eq!(desk.column(&key), "In Progress");
+    assert_eq!(tracker.column(&key), "In Progress");
     workspace.release();
 
     let run = workspace.wait_for_run(1, "shipped");
@@ -66,24 +71,27 @@ fn a_ticket_reaches_the_agent_whole_and_moves_to_review(desk: &dyn Desk, workspa
         "In French.",
         "`notes.txt` is at"
     );
-    assert_eq!(workspace.mark("prompt").contains("HIDDEN"), !desk.renders_html());
+    assert_eq!(workspace.mark("prompt").contains("HIDDEN"), !tracker.renders_html());
     assert_eq!(workspace.repo.file(&format!("feature/{key}"), "copy"), "bonjour\n");
     assert_has!(run["ticketUrl"], key);
-    assert_eq!((desk.column(&key), desk.remarks(&key).len()), ("In Review".into(), 2));
-    assert_has!(desk.remarks(&key)[1], run["prUrl"].as_str().unwrap_or(&format!("feature/{key}")));
+    assert_eq!((tracker.column(&key), tracker.remarks(&key).len()), ("In Review".into(), 2));
+    assert_has!(
+        tracker.remarks(&key)[1],
+        run["prUrl"].as_str().unwrap_or(&format!("feature/{key}"))
+    );
     assert_has!(workspace.why_waiting(&key), "not merged yet");
 }
 
 fn urgent_tickets_go_first_blocked_ones_wait_and_every_page_is_read(
-    desk: &dyn Desk,
+    tracker: &dyn TrackerFixture,
     workspace: Workspace,
 ) {
-    let keys: Vec<_> = (0..105).map(|_| desk.open(Member, "Job")).collect();
-    desk.make_urgent(&keys[104]);
-    desk.block(&keys[0], &keys[2]);
+    let keys: Vec<_> = (0..105).map(|_| tracker.open(Member, "Job")).collect();
+    tracker.make_urgent(&keys[104]);
+    tracker.block(&keys[0], &keys[2]);
     let name = |key: &str| if key.contains('-') { key.to_owned() } else { format!("#{key}") };
-    desk.edit(&keys[90], Member, &format!("Job\n\nDepends on {}\n", name(&keys[2])));
-    desk.edit(&keys[91], Member, &format!("Blocked by: {}", name(&keys[2].replace('3', "999"))));
+    tracker.edit(&keys[90], Member, &format!("Job\n\nDepends on {}\n", name(&keys[2])));
+    tracker.edit(&keys[91], Member, &format!("Blocked by: {}", name(&keys[2].replace('3', "999"))));
     let waiting = workspace.queue()["waiting"].take();
     let blocked = json!(format!("blocked by {}", name(&keys[2])));
     assert_eq!(
@@ -93,76 +101,85 @@ fn urgent_tickets_go_first_blocked_ones_wait_and_every_page_is_read(
     assert_eq!([&waiting[0]["reason"], &waiting[1]["reason"]], [&blocked; 2]);
     assert_has!(waiting[2]["reason"], "999, which cannot be found");
 
-    desk.close(&keys[2]);
+    tracker.close(&keys[2]);
     let ready = workspace.ready();
     assert_eq!(ready.len(), 103);
     assert_eq!(ready[..4], [104, 0, 1, 3].map(|place| keys[place].as_str()));
 }
 
 fn a_failure_is_told_once_and_only_a_trusted_persons_act_reopens_it(
-    desk: &dyn Desk,
+    tracker: &dyn TrackerFixture,
     mut workspace: Workspace,
 ) {
-    workspace.configure(json!({"defaults": {"trusted": desk.distrust_outsiders()}}));
+    workspace.configure(json!({"defaults": {"trusted": tracker.distrust_outsiders()}}));
     workspace.agent(r#"echo half > "half-$NIGHTJAR_RUN"; exit 3"#);
-    let key = desk.open(Member, "Job");
-    let acts: [&dyn Fn(); 4] =
-        [&|| (), &|| desk.delete_last_comment(&key), &|| desk.say(&key, Member, "Again"), &|| {
-            desk.edit(&key, Member, "Louder")
-        }];
+    let key = tracker.open(Member, "Job");
+    let acts: [&dyn Fn(); 4] = [
+        &|| (),
+        &|| tracker.delete_last_comment(&key),
+        &|| tracker.say(&key, Member, "Again"),
+        &|| tracker.edit(&key, Member, "Louder"),
+    ];
     for (earlier, act) in acts.into_iter().enumerate() {
         act();
         workspace.work_once();
-        assert_eq!((workspace.starts().len(), desk.column(&key)), (earlier + 1, "To Do".into()));
-        assert_has!(desk.remarks(&key).pop().unwrap(), "No pull request was opened", "exit code 3");
+        assert_eq!((workspace.starts().len(), tracker.column(&key)), (earlier + 1, "To Do".into()));
+        assert_has!(
+            tracker.remarks(&key).pop().unwrap(),
+            "No pull request was opened",
+            "exit code 3"
+        );
         assert_has!(workspace.why_waiting(&key), "failed");
     }
-    desk.say(&key, Outsider, "Try again!");
+    tracker.say(&key, Outsider, "Try again!");
     workspace.work_once();
-    assert_eq!((workspace.starts().len(), desk.remarks(&key).len()), (4, 5));
+    assert_eq!((workspace.starts().len(), tracker.remarks(&key).len()), (4, 5));
 }
 
 fn a_killed_run_is_recovered_and_its_status_can_be_named(
-    desk: &dyn Desk,
+    tracker: &dyn TrackerFixture,
     mut workspace: Workspace,
 ) {
     workspace.configure_repo(json!({"statuses": {"in_progress": "doing"}}));
     workspace.agent("echo half > half; hold");
-    let key = desk.open(Member, "Job");
+    let key = tracker.open(Member, "Job");
     let mut worker = workspace.start_worker();
     workspace.mark("held");
     worker.signal(Signal::SIGKILL);
     worker.wait();
-    assert_eq!(desk.column(&key), "Doing");
+    assert_eq!(tracker.column(&key), "Doing");
 
     workspace.work_once();
     workspace.only_run("failed");
-    assert_eq!((desk.column(&key), desk.remarks(&key).len()), ("To Do".into(), 1));
+    assert_eq!((tracker.column(&key), tracker.remarks(&key).len()), ("To Do".into(), 1));
     assert_eq!(workspace.repo.file(&format!("feature/{key}"), "half"), "half\n");
 }
 
-fn an_outsider_directs_nothing(desk: &dyn Desk, mut workspace: Workspace) {
-    workspace.configure(json!({"defaults": {"trusted": desk.distrust_outsiders()}}));
+fn an_outsider_directs_nothing(tracker: &dyn TrackerFixture, mut workspace: Workspace) {
+    workspace.configure(json!({"defaults": {"trusted": tracker.distrust_outsiders()}}));
     workspace.agent(r#"cat > "$MARKS/prompt"; touch new"#);
-    let key = desk.open(Outsider, "Job");
+    let key = tracker.open(Outsider, "Job");
     assert_has!(workspace.why_waiting(&key), "written by", "not trusted");
     assert_has!(workspace.nightjar(&["run", &key]).fails(), "not trusted");
 
-    desk.vouch(&key);
-    desk.edit(&key, Outsider, "Something else");
+    tracker.vouch(&key);
+    tracker.edit(&key, Outsider, "Something else");
     assert_has!(workspace.why_waiting(&key), "edited by");
-    desk.say(&key, Outsider, "FROM OUTSIDE");
+    tracker.say(&key, Outsider, "FROM OUTSIDE");
     workspace.work_once();
     assert!(workspace.starts().is_empty());
 
-    desk.vouch(&key);
+    tracker.vouch(&key);
     workspace.work_once();
     assert_has!(workspace.mark("prompt"), "Something else");
     assert!(!workspace.mark("prompt").contains("FROM OUTSIDE"));
 }
 
-fn a_bad_token_query_or_status_is_no_empty_queue(desk: &dyn Desk, mut workspace: Workspace) {
-    desk.open(Member, "Job");
+fn a_bad_token_query_or_status_is_no_empty_queue(
+    tracker: &dyn TrackerFixture,
+    mut workspace: Workspace,
+) {
+    tracker.open(Member, "Job");
     assert_has!(workspace.nightjar(&["doctor"]).ok(), "1 ticket ready", "Who directs the agent");
 
     workspace.configure(json!({"defaults": {"statuses": {"in_review": "Nowhere"}}}));
@@ -174,48 +191,51 @@ fn a_bad_token_query_or_status_is_no_empty_queue(desk: &dyn Desk, mut workspace:
     assert!(workspace.runs().is_empty());
 }
 
-fn a_slice_files_one_linked_follow_up_that_is_not_ready(desk: &dyn Desk, workspace: Workspace) {
-    let key = desk.open(Member, "Big");
+fn a_slice_files_one_linked_follow_up_that_is_not_ready(
+    tracker: &dyn TrackerFixture,
+    workspace: Workspace,
+) {
+    let key = tracker.open(Member, "Big");
     workspace.agent(r#"touch part; echo '{"outcome": "sliced", "followUp": {"title": "The rest", "body": "Ask @bot"}}' > "$NIGHTJAR_OUTCOME""#);
     workspace.work_once();
     workspace.work_once();
 
     let run = workspace.only_run("sliced");
     let address = run["followUp"].as_str().unwrap();
-    assert_has!(desk.remarks(&key)[0], address);
+    assert_has!(tracker.remarks(&key)[0], address);
     let follow_up =
         workspace.nightjar(&["run", "--dry-run", address.rsplit('/').next().unwrap()]).ok();
     assert_has!(follow_up, "## The rest", "Ask `@bot`", run["ticketUrl"].as_str().unwrap());
 }
 
 fn an_estimate_follows_its_ticket_and_never_replaces_a_persons(
-    desk: &dyn Desk,
+    tracker: &dyn TrackerFixture,
     mut workspace: Workspace,
 ) {
     let [open, sized, _] = [(Member, "Open"), (Member, "Sized"), (Outsider, "Unvouched")]
-        .map(|(by, title)| desk.open(by, title));
-    desk.give_points(&sized, 8);
-    let query = if desk.renders_html() { "nightjar" } else { "labels = nightjar" };
+        .map(|(by, title)| tracker.open(by, title));
+    tracker.give_points(&sized, 8);
+    let query = if tracker.renders_html() { "nightjar" } else { "labels = nightjar" };
     workspace.be_quiet();
-    workspace.configure(json!({"defaults": {"trusted": desk.distrust_outsiders()}, "estimations": [{"id": "size", "query": query, "interval": "1d"}]}));
+    workspace.configure(json!({"defaults": {"trusted": tracker.distrust_outsiders()}, "estimations": [{"id": "size", "query": query, "interval": "1d"}]}));
     let fire = |points: u8| {
         workspace.agent(&format!(r#"touch new; echo '{{"estimate": {{"points": {points}, "confidence": "high", "reasoning": "Why {points}"}}}}' > "$NIGHTJAR_OUTCOME""#));
         workspace.nightjar(&["automations", "run", "size"]).ok();
         workspace.work_once();
-        desk.points(&open)
+        tracker.points(&open)
     };
     assert_eq!([fire(2), fire(3)], [["2"]; 2]);
-    desk.edit(&open, Member, "More");
+    tracker.edit(&open, Member, "More");
     assert_eq!(fire(5), ["5"]);
-    assert_eq!(desk.remarks(&open).len(), 1);
-    assert_has!(desk.remarks(&open)[0], "5 points, with high confidence", "Why 5");
+    assert_eq!(tracker.remarks(&open).len(), 1);
+    assert_has!(tracker.remarks(&open)[0], "5 points, with high confidence", "Why 5");
 
-    desk.give_points(&open, 13);
-    desk.edit(&open, Member, "Less");
+    tracker.give_points(&open, 13);
+    tracker.edit(&open, Member, "Less");
     assert!(fire(1).contains(&"13".into()));
     assert_eq!(
-        (workspace.starts(), desk.points(&sized)),
+        (workspace.starts(), tracker.points(&sized)),
         (vec![open.clone(); 2], vec!["8".into()])
     );
-    assert_eq!((workspace.repo.branches().len(), desk.column(&open)), (1, "To Do".into()));
+    assert_eq!((workspace.repo.branches().len(), tracker.column(&open)), (1, "To Do".into()));
 }

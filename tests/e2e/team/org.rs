@@ -4,11 +4,11 @@ use std::fs;
 
 use nightjar_tests::{
     Workspace, assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service},
     http::Method,
     json,
     repository::write,
+    tracker_fixture::{TrackerFixture, Who::Member},
 };
 
 use super::team;

@@ -2,9 +2,9 @@
 
 use nightjar_tests::{
     Workspace, assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service},
     json,
+    tracker_fixture::{TrackerFixture, Who::Member},
 };
 
 use super::team;
@@ -30,10 +30,9 @@ fn checks_come_first_a_missing_verdict_is_no_approval_and_a_reviewer_changes_not
             .concat()
     );
     assert_has!(workspace.mark("prompt-3"), "It works", "Stop at ten", "The persona of reviewer");
-    assert!(
-        workspace.only_run("shipped").is_object()
-            && !workspace.repo.files("feature/job").contains(&"meddled".into())
-    );
+    assert_eq!(workspace.only_run("shipped")["branch"], "feature/job");
+    let files = workspace.repo.files("feature/job");
+    assert!(files.contains(&"part".into()) && !files.contains(&"meddled".into()), "{files:?}");
 }
 
 #[test]
@@ -77,10 +76,9 @@ fn at_the_cap_the_operator_allows_more_rounds_or_stops_it() {
     workspace.nightjar(&["approvals", "deny", "2", "Leave it"]).ok();
     workspace.work_once();
     assert_has!(workspace.mark("prompt-1"), "allows no more. Leave it", "No tests");
-    assert!(
-        workspace.only_run("shipped").is_object()
-            && !workspace.repo.files("feature/job").contains(&"part".into())
-    );
+    assert_eq!(workspace.only_run("shipped")["branch"], "feature/job");
+    let files = workspace.repo.files("feature/job");
+    assert!(files.contains(&"own".into()) && !files.contains(&"part".into()), "{files:?}");
 }
 
 #[test]

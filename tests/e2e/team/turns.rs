@@ -2,10 +2,10 @@
 
 use nightjar_tests::{
     assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service},
     json,
     process::{Signal, is_alive},
+    tracker_fixture::{TrackerFixture, Who::Member},
     wait_until,
 };
 

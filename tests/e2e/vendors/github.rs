@@ -1,8 +1,10 @@
+//! Behaviour that only GitHub has, such as fine-grained tokens and private attachments.
+
 use nightjar_tests::{
     Workspace, assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, FINE_GRAINED_TOKEN, Service},
-    floor::Floor,
+    forge_fixture::ForgeFixture,
+    tracker_fixture::{TrackerFixture, Who::Member},
 };
 
 use crate::{

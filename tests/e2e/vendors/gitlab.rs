@@ -1,9 +1,11 @@
+//! Behaviour that only GitLab has, such as roles and merged-results pipelines.
+
 use nightjar_tests::{
     assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service, TOKEN, merge_of},
-    floor::Floor,
+    forge_fixture::ForgeFixture,
     json,
+    tracker_fixture::{TrackerFixture, Who::Member},
 };
 
 use crate::{

@@ -1,10 +1,12 @@
+//! Behaviour that only Jira has, such as internal notes and long change logs.
+
 use nightjar_tests::{
     assert_has,
-    desk::{
-        Desk,
+    doubles::{Double, Service},
+    tracker_fixture::{
+        TrackerFixture,
         Who::{Member, Outsider},
     },
-    doubles::{Double, Service},
 };
 
 #[test]

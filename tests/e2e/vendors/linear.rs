@@ -1,11 +1,13 @@
+//! Behaviour that only Linear has, such as guests and paged labels.
+
 use nightjar_tests::{
     assert_has,
-    desk::{
-        Desk,
-        Who::{Member, Outsider},
-    },
     doubles::{Double, Service, Trouble},
     json,
+    tracker_fixture::{
+        TrackerFixture,
+        Who::{Member, Outsider},
+    },
 };
 
 #[test]

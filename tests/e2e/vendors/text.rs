@@ -2,13 +2,13 @@
 
 use nightjar_tests::{
     assert_has,
-    desk::{Desk, Who::Member},
     doubles::{Double, Service, TOKEN},
-    floor::Floor,
+    forge_fixture::ForgeFixture,
     gitea::Gitea,
     http::Method,
     json,
     repository::DEFAULT_BRANCH,
+    tracker_fixture::{TrackerFixture, Who::Member},
     wait_until,
 };
 

@@ -1,3 +1,5 @@
+//! Measures how long it takes to read and rank a large backlog.
+
 use std::{path::Path, time::Duration};
 
 use nightjar_tests::{Workspace, process::Ran};

@@ -1,3 +1,5 @@
+//! Measures how quickly a webhook gets through the relay to a worker.
+
 use std::{
     io::{BufRead, BufReader, Write},
     net::TcpStream,
@@ -6,7 +8,7 @@ use std::{
 };
 
 use nightjar_tests::{
-    floor::Floor,
+    forge_fixture::ForgeFixture,
     gitea::Gitea,
     json,
     relay::{Relay, deliver},

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::{
     Reply, Request,
-    floor::{Kind, Said},
+    forge_fixture::{Kind, Said},
     text,
     world::{BOT, World},
 };
-use crate::{floor::Verdict, relay};
+use crate::{forge_fixture::Verdict, relay};
 
 /// `None` for any other route. The issues of this double have their own numbers, and go first.
 pub(super) fn serve(world: &mut World, request: &Request, path: &[&str]) -> Option<Reply> {

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::{
     Reply, Request,
-    floor::{Kind, Said},
+    forge_fixture::{Kind, Said},
     text,
     world::{BOT, World},
 };
-use crate::{floor::Verdict, http, repository::DEFAULT_BRANCH};
+use crate::{forge_fixture::Verdict, http, repository::DEFAULT_BRANCH};
 
 const MERGE: &str = "merge-of-";
 

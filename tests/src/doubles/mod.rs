@@ -1,7 +1,7 @@
 //! Stateful doubles of the services that cannot run here, each written from its own documentation.
 //! They share one store and one server, and differ in how they speak.
 
-mod floor;
+mod forge_fixture;
 mod git;
 mod github;
 mod github_app;

@@ -6,10 +6,10 @@ use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Double, Request, Service, floor::Talk, github_app::App, text};
+use super::{Double, Request, Service, forge_fixture::Talk, github_app::App, text};
 use crate::{
-    desk::{Desk, Who},
     repository::{DEFAULT_BRANCH, git},
+    tracker_fixture::{TrackerFixture, Who},
 };
 
 /// The token's account.
@@ -318,7 +318,7 @@ impl Double {
     }
 }
 
-impl Desk for Double {
+impl TrackerFixture for Double {
     fn open(&self, by: Who, title: &str) -> String {
         let mut world = self.world();
         let (number, created) = (world.tickets.len() + 1, world.tick());
@@ -394,9 +394,9 @@ impl Desk for Double {
     fn column(&self, key: &str) -> String {
         let ticket = self.world().find(key).unwrap().clone();
         if self.has_labels_for_columns()
-            && !(ticket.is_closed() && crate::desk::column_of(&ticket.labels) == "To Do")
+            && !(ticket.is_closed() && crate::tracker_fixture::column_of(&ticket.labels) == "To Do")
         {
-            crate::desk::column_of(&ticket.labels)
+            crate::tracker_fixture::column_of(&ticket.labels)
         } else {
             ticket.status.into()
         }

@@ -1,4 +1,4 @@
-//! What people do on a pull request, whichever forge has it.
+//! Lets a test act as a person on a pull request, whichever forge has it.
 
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ pub enum Verdict {
     Draft,
 }
 
-pub trait Floor {
+pub trait ForgeFixture {
     fn open_pull(&self, head: &str, base: &str);
     fn comment_on(&self, pull: usize, by: &'static str, text: &str);
     /// Each of `inline` is a file, and a comment on its first line.
@@ -49,7 +49,7 @@ impl Gitea {
     }
 }
 
-impl Floor for Gitea {
+impl ForgeFixture for Gitea {
     fn open_pull(&self, head: &str, base: &str) {
         crate::wait_until("Gitea to see the branch", || {
             self.list("/branches").iter().any(|it| it["name"] == head)

@@ -1,4 +1,4 @@
-//! What people do in a tracker, whichever it is.
+//! Lets a test act as a person in a tracker, and read its tickets, whichever tracker it is.
 
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ impl Who {
     }
 }
 
-pub trait Desk {
+pub trait TrackerFixture {
     /// Its author labels it as ready. Returns its key.
     fn open(&self, by: Who, title: &str) -> String;
     fn make_urgent(&self, key: &str);
@@ -63,7 +63,7 @@ impl Gitea {
     }
 }
 
-impl Desk for Gitea {
+impl TrackerFixture for Gitea {
     /// An outsider cannot label here, so this one had write access at the time.
     fn open(&self, by: Who, title: &str) -> String {
         self.admit(by.login(), "write");

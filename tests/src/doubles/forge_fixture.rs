@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
 use super::{Double, World, text};
-use crate::floor::{Floor, Verdict};
+use crate::forge_fixture::{ForgeFixture, Verdict};
 
 #[derive(Default)]
 pub(super) struct Talk {
@@ -112,7 +112,7 @@ impl World {
     }
 }
 
-impl Floor for Double {
+impl ForgeFixture for Double {
     fn open_pull(&self, head: &str, base: &str) {
         self.world().add_pull(head, "open", &json!({"title": "A person's change", "base": base}));
     }
