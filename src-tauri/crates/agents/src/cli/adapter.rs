@@ -18,7 +18,7 @@ use crate::{
     driver::{Conversation, Turn},
     files::AgentFiles,
     login::Login,
-    version::Version,
+    version::{TooOld, Version},
 };
 
 const QUESTION_TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -97,6 +97,19 @@ pub(super) async fn ask(
     let command = command(login, &login.environment.home()).args(arguments);
     let child = workspace.spawn(command).await.ok()?;
     child.capture(&[], QUESTION_TIME_LIMIT).await.ok().filter(|it| it.status.success())
+}
+
+/// Asks the agent for its version, and compares that with the adapter's minimum.
+pub(super) async fn too_old(
+    adapter: &dyn CliAdapter,
+    workspace: &dyn Workspace,
+    login: &Login,
+) -> Option<TooOld> {
+    // A custom agent has neither, and would take the question for a task.
+    let minimum = adapter.min_version()?;
+    let product = login.agent.protocol.product()?;
+    let answer = ask(workspace, login, &["--version"]).await?;
+    TooOld::of(&String::from_utf8_lossy(&answer.stdout), minimum, product.npm_package)
 }
 
 /// The space-separated `fixed` arguments, and the one that chooses the model.

@@ -1,4 +1,4 @@
-//! The adapter for any other program, which is judged by its exit status, its outcome file and the diff.
+//! The adapter for any other program, judged by its exit status, its outcome file and the diff.
 
 use std::ffi::OsString;
 

@@ -6,7 +6,6 @@ pub(crate) mod claude;
 pub(crate) mod codex;
 pub(crate) mod custom;
 pub(crate) mod gemini;
-mod login;
 pub(crate) mod opencode;
 mod state;
 #[cfg(test)]
@@ -42,6 +41,7 @@ impl AgentDriver for CliDriver {
         turn::run(self.0, workspace, turn, on_progress, stop).await
     }
 
+    /// Asking the CLI costs nothing, and proves no key valid.
     async fn login(
         &self,
         workspace: &dyn Workspace,
@@ -50,12 +50,47 @@ impl AgentDriver for CliDriver {
         user: &Environment,
         last_billing: Option<Billing>,
     ) -> Login {
-        let login = Login::new(workspace, agent, program);
-        login::complete(self.0, workspace, login, user, last_billing).await
+        let adapter = self.0;
+        let mut login = Login::new(workspace, agent, program);
+        let variables = adapter.variables(&login.agent);
+        let pass_env = &login.agent.pass_env;
+        let keys = Environment::default().with_matching(user, &variables.metered);
+        let is_named = |name: &str| {
+            workspace.environment().get(name).is_some() || pass_env.iter().any(|it| it == name)
+        };
+        let has_named_key = keys.variables().any(|(name, _)| is_named(name));
+        // These happen to be set, and no setting asks for them.
+        let stray_keys: Vec<_> = keys
+            .variables()
+            .filter(|(name, value)| !value.is_empty() && !is_named(name))
+            .map(|(name, _)| name.to_owned())
+            .collect();
+
+        login.environment = login
+            .environment
+            .with_matching(user, &variables.all)
+            .without(&stray_keys)
+            .passing(user, pass_env);
+        if login.is_sandboxed {
+            login.rules =
+                adapter.files(&login.environment).prepare_for_sandbox(&login.agent.command.args);
+        }
+        let billing =
+            adapter.billing(workspace, &login).await.or(has_named_key.then_some(Billing::Metered));
+        let last_billing = last_billing.filter(|_| !adapter.has_retired_login(&login.environment));
+        if stray_keys.is_empty() || billing.or(last_billing) == Some(Billing::Subscription) {
+            login.billing = billing;
+            login.withheld = stray_keys;
+        } else {
+            login.billing = Some(Billing::Metered);
+            login.environment = login.environment.passing(user, &stray_keys);
+        }
+        login.problem = adapter.login_problem(&login.environment);
+        login
     }
 
     async fn too_old(&self, workspace: &dyn Workspace, login: &Login) -> Option<TooOld> {
-        login::too_old(self.0, workspace, login).await
+        adapter::too_old(self.0, workspace, login).await
     }
 
     fn files(&self, user: &Environment) -> AgentFiles {

@@ -59,7 +59,8 @@ impl TurnState {
     }
 }
 
-/// Joins the last messages of two turns. A closing remark is added to the summary, and does not replace it.
+/// Joins the last messages of two turns. A closing remark is added to the summary, and does not
+/// replace it.
 pub(crate) fn join_messages(earlier: Option<String>, later: Option<String>) -> Option<String> {
     match (earlier, later) {
         (Some(earlier), Some(later)) if earlier.ends_with(&later) => Some(earlier),

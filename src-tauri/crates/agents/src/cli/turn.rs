@@ -16,7 +16,7 @@ use tokio::sync::watch;
 
 use super::{
     adapter::{self, CliAdapter, TOKEN_VARIABLE, Variables},
-    background, login,
+    background,
     state::{self, TurnState},
 };
 use crate::{
@@ -180,7 +180,8 @@ impl Launch<'_> {
         // An agent that never began may not know a flag. Only then is its version worth the wait.
         let never_began = state.conversation.is_none()
             && matches!(end, TurnEnd::Failed(AgentError::Exited(_) | AgentError::NoResult));
-        if never_began && let Some(too_old) = login::too_old(adapter, workspace, turn.login).await {
+        if never_began && let Some(too_old) = adapter::too_old(adapter, workspace, turn.login).await
+        {
             end = TurnEnd::Failed(too_old.into());
         }
         TurnReport { end, usage: state.usage, conversation: state.conversation.clone() }
