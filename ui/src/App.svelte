@@ -1,3 +1,7 @@
+<!--
+  @component
+  Signs the page in, connects to the worker, and shows the set-up wizard or the main window.
+-->
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
 
@@ -7,59 +11,61 @@
   import { router } from './lib/router.svelte';
   import { settings } from './lib/settings.svelte';
   import CloseGuard from './shell/CloseGuard.svelte';
-  import Doorstep from './shell/Doorstep.svelte';
-  import Notices from './shell/Notices.svelte';
+  import SignInScreen from './shell/SignInScreen.svelte';
+  import Banners from './shell/Banners.svelte';
   import Shell from './shell/Shell.svelte';
   import Toast from './shell/Toast.svelte';
   import Wizard from './wizard/Wizard.svelte';
 
-  let hasArrived = $state(false);
-  let trayObstacle = $state<string>();
-  const isNew = $derived(live.overview?.problems.some((problem) => problem.kind === 'notSetUp'));
+  let hasReadAddress = $state(false);
+  let trayProblem = $state<string>();
+  const needsSetup = $derived(
+    live.overview?.problems.some((problem) => problem.kind === 'notSetUp'),
+  );
 
   /** The app and `nightjar dashboard` both sign a page in with a code in its address. */
-  async function arrive(): Promise<void> {
+  async function readAddress(): Promise<void> {
     router.read();
     const { code, tray } = router.query;
     if (code) {
-      trayObstacle = tray;
+      trayProblem = tray;
       router.replace(router.path);
       // A spent code leaves the page as it was, which says so if it is signed out.
       await api.signIn(code).then((token) => session.signIn(token), console.warn);
     }
-    hasArrived = true;
+    hasReadAddress = true;
   }
 
-  onMount(arrive);
+  onMount(readAddress);
 
   $effect(() => {
     void session.isDemo;
     untrack(() => {
-      live.forget();
+      live.reset();
       settings.discard();
       settings.saved = undefined;
     });
   });
 
-  $effect(() => (hasArrived ? live.follow() : undefined));
+  $effect(() => (hasReadAddress ? live.connect() : undefined));
 
   $effect(() => {
-    if (isNew && untrack(() => router.path) === '/') router.replace('/setup');
+    if (needsSetup && untrack(() => router.path) === '/') router.replace('/setup');
   });
 </script>
 
-<svelte:window onhashchange={arrive} />
+<svelte:window onhashchange={readAddress} />
 
 <div class="app">
   {#if live.overview && live.connection !== 'signedOut'}
-    <Notices {trayObstacle} />
+    <Banners {trayProblem} />
     {#if router.path === '/setup' && !session.isDemo}
-      <Wizard isFirst={isNew ?? false} />
+      <Wizard isFirst={needsSetup ?? false} />
     {:else}
       <Shell overview={live.overview} />
     {/if}
   {:else}
-    <Doorstep />
+    <SignInScreen />
   {/if}
 </div>
 <Toast />

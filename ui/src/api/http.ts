@@ -1,3 +1,5 @@
+/** Sends requests to the worker's API, and turns its errors into `Failure`s. */
+
 import { session } from './session.svelte';
 import type { ApiError, ErrorCode, FieldError } from './types';
 

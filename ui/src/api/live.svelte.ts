@@ -1,3 +1,5 @@
+/** Follows the worker's event stream, and reconnects when it is lost. */
+
 import { createParser } from 'eventsource-parser';
 import { SvelteMap } from 'svelte/reactivity';
 
@@ -16,23 +18,23 @@ class Live {
   /** Counts changes to the login item, which is stored nowhere that a revision covers. */
   refreshes = $state(0);
   /** Counts the times that the worker has answered again after it was lost. */
-  recoveries = $state(0);
+  reconnections = $state(0);
 
   revision = $derived(this.connection === 'open' ? this.overview?.revision : undefined);
   settingsRevision = $derived(
     this.connection === 'open' ? this.overview?.settingsRevision : undefined,
   );
   /** Changes when a run starts or ends. */
-  workload = $derived(this.overview?.running.map((run) => run.id).join());
+  runningIds = $derived(this.overview?.running.map((run) => run.id).join());
 
-  /** Follows until the returned function is called. */
-  follow(): () => void {
+  /** Stays connected until the returned function is called. */
+  connect(): () => void {
     const stop = new AbortController();
     void this.#keepListening(stop.signal);
     return () => stop.abort();
   }
 
-  forget(): void {
+  reset(): void {
     this.overview = undefined;
     this.connection = 'opening';
     this.activity.clear();
@@ -52,7 +54,7 @@ class Live {
   async #listen(signal: AbortSignal): Promise<undefined> {
     const { body } = await send('GET', '/api/events', undefined, signal);
     const parser = createParser({
-      onEvent: ({ data }) => this.#hear(JSON.parse(data) as ServerEvent),
+      onEvent: ({ data }) => this.#handleEvent(JSON.parse(data) as ServerEvent),
     });
     const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
     for (
@@ -64,10 +66,10 @@ class Live {
     }
   }
 
-  #hear(event: ServerEvent): void {
+  #handleEvent(event: ServerEvent): void {
     if (event.type === 'overview') {
       this.overview = event.overview;
-      if (this.connection === 'lost' || this.connection === 'signedOut') this.recoveries += 1;
+      if (this.connection === 'lost' || this.connection === 'signedOut') this.reconnections += 1;
       this.connection = 'open';
     } else if (event.type === 'activity') {
       this.activity.set(event.run, { text: event.text });

@@ -1,3 +1,5 @@
+/** A typed function for each route of the worker's API. */
+
 import { call, withQuery, type Query } from './http';
 import type * as T from './types';
 
@@ -20,8 +22,8 @@ export const api = {
   runs: (query: { search: string; status: string; offset: number; limit: number }) =>
     get<T.RunList>('runs', query),
   run: (id: T.RunId) => get<T.RunDetail>(`runs/${id}`),
-  transcript: (id: T.RunId, place: { after?: number; before?: number }) =>
-    get<T.Page>(`runs/${id}/transcript`, place),
+  transcript: (id: T.RunId, range: { after?: number; before?: number }) =>
+    get<T.Page>(`runs/${id}/transcript`, range),
   changes: (id: T.RunId) => get<T.ChangedFile[]>(`runs/${id}/changes`),
   patch: (id: T.RunId, path: string) => get<string[] | null>(`runs/${id}/patch`, { path }),
 
@@ -29,7 +31,7 @@ export const api = {
   retry: (id: T.RunId) => post<T.Retried>(`runs/${id}/retry`),
   dismiss: (id: T.RunId) => post(`runs/${id}/dismiss`),
   restore: (id: T.RunId) => post(`runs/${id}/restore`),
-  fire: (id: T.TicketKey) => post<T.Asked>(`automations/${encodeURIComponent(id)}/run`),
+  runAutomation: (id: T.TicketKey) => post<T.Asked>(`automations/${encodeURIComponent(id)}/run`),
   pair: (repo: T.RepoName, pairing: T.Pairing) =>
     call('PUT', `/api/relays/${encodeURIComponent(repo)}`, pairing),
   runNow: (ticket?: { repo: T.RepoName; key: T.TicketKey }) =>
@@ -75,7 +77,7 @@ export const api = {
   stopDemo: () => call('DELETE', '/api/demo'),
 };
 
-/** `path` is dotted, with numbers for places in a list. */
+/** `path` is dotted, with numbers for indexes in a list. */
 export function edit(path: string, value: T.JsonValue): T.Edit {
   return { path: path.split('.').map((part) => (/^\d+$/.test(part) ? Number(part) : part)), value };
 }

@@ -1,3 +1,5 @@
+/** Keeps this tab's API token, and whether the tab shows the demo. */
+
 const TOKEN = 'token';
 const DEMO = 'demo';
 

@@ -1,3 +1,4 @@
+<!-- @component A run's status, as a coloured label. -->
 <script lang="ts">
   import type { RunStatus } from '../api/types';
   import { capitalised } from '../lib/format';

@@ -1,9 +1,13 @@
+<!--
+  @component
+  A button or a link. It shows that its action is under way, and a toast if that fails.
+-->
 <script lang="ts">
   import { LoaderCircle, type LucideIcon } from '@lucide/svelte';
   import type { HTMLButtonAttributes } from 'svelte/elements';
 
   import { Failure } from '../api/http';
-  import { REACTION_MS, timeOf } from '../lib/clicks';
+  import { REACTION_MS, timeOf } from '../lib/clickGuard';
   import { toast } from '../lib/toast.svelte';
 
   interface Props extends Omit<HTMLButtonAttributes, 'onclick'> {
@@ -19,12 +23,12 @@
   let { look = 'plain', icon, href, isBusy = false, onclick, children, ...rest }: Props = $props();
   let isActing = $state(false);
   let lastRequestAt = -Infinity;
-  const waits = $derived(isBusy || isActing);
-  const Icon = $derived(waits ? LoaderCircle : icon);
+  const showsBusy = $derived(isBusy || isActing);
+  const Icon = $derived(showsBusy ? LoaderCircle : icon);
 
   async function act(event: MouseEvent): Promise<void> {
     // Not `disabled`, which would take the focus away.
-    if (waits || timeOf(event) - lastRequestAt < REACTION_MS) return event.preventDefault();
+    if (showsBusy || timeOf(event) - lastRequestAt < REACTION_MS) return event.preventDefault();
     try {
       const outcome = onclick?.();
       isActing = outcome instanceof Promise;
@@ -37,25 +41,25 @@
   }
 </script>
 
-{#snippet face()}
-  {#if Icon}<Icon size={14} class={waits ? 'spin' : ''} aria-hidden="true" />{/if}
+{#snippet content()}
+  {#if Icon}<Icon size={14} class={showsBusy ? 'spin' : ''} aria-hidden="true" />{/if}
   {@render children?.()}
 {/snippet}
 
 {#if href?.startsWith('#')}
-  <a class={['button', look]} {href}>{@render face()}</a>
+  <a class={['button', look]} {href}>{@render content()}</a>
 {:else if href && /^https?:\/\//.test(href)}
-  <a class={['button', look]} {href} target="_blank" rel="noreferrer">{@render face()}</a>
+  <a class={['button', look]} {href} target="_blank" rel="noreferrer">{@render content()}</a>
 {:else if href === undefined}
   <button
     type="button"
     class={['button', look, { square: !children }]}
-    aria-busy={waits}
+    aria-busy={showsBusy}
     title={rest['aria-label']}
     onclick={act}
     {...rest}
   >
-    {@render face()}
+    {@render content()}
   </button>
 {/if}
 

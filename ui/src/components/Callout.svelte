@@ -1,3 +1,4 @@
+<!-- @component A message in a coloured box, with any buttons that act on it. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
 

@@ -1,3 +1,4 @@
+<!-- @component A list of set-up checks, each with its result. -->
 <script lang="ts">
   import type { Check } from '../api/types';
   import { VERDICT_TONES } from '../lib/tones';

@@ -1,4 +1,4 @@
-<!-- @component Modal for as long as it is mounted. The buttons that it is given follow Close. -->
+<!-- @component A modal dialog, open for as long as it is mounted. Its `buttons` follow Close. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
 

@@ -1,3 +1,4 @@
+<!-- @component What a list or a page shows when it has no content. -->
 <script lang="ts">
   import type { LucideIcon } from '@lucide/svelte';
   import type { Snippet } from 'svelte';

@@ -33,16 +33,16 @@
   });
   let list = $state<HTMLElement>();
 
-  function keep(texts: string[]): void {
+  function update(texts: string[]): void {
     typed = isCommand ? texts : texts.flatMap((text) => text.split('\n'));
     onchange(typed.filter(isFilled));
   }
 
-  async function addAt(place: number): Promise<void> {
+  async function addAt(index: number): Promise<void> {
     const empty = boxes.findIndex((text) => !isFilled(text));
-    if (empty < 0) typed = boxes.toSpliced(place, 0, '');
+    if (empty < 0) typed = boxes.toSpliced(index, 0, '');
     await tick();
-    list?.querySelectorAll('textarea')[empty < 0 ? place : empty]?.focus();
+    list?.querySelectorAll('textarea')[empty < 0 ? index : empty]?.focus();
   }
 
   /** Two commands must not become one script by accident: only its last line could fail it. */
@@ -68,14 +68,14 @@
         rows={text.split('\n').length}
         spellcheck="false"
         aria-label={index ? `${label}, ${index + 1}` : label}
-        bind:value={() => text, (changed) => keep(boxes.with(index, changed))}
+        bind:value={() => text, (changed) => update(boxes.with(index, changed))}
         onkeydown={(event) => onkeydown(event, index)}></textarea>
       <Button
         look="quiet"
         icon={X}
         aria-label="Remove {noun} {index + 1}"
         disabled={boxes.length === 1 && !text}
-        onclick={async () => keep(boxes.toSpliced(index, 1))}
+        onclick={async () => update(boxes.toSpliced(index, 1))}
       />
     </div>
     {#if text.trim().includes('\n')}

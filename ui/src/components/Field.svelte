@@ -1,3 +1,4 @@
+<!-- @component A form control with its label, hint and error. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
 

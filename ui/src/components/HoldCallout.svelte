@@ -1,3 +1,4 @@
+<!-- @component Says why no work starts in a repository. -->
 <script lang="ts">
   import type { Hold } from '../api/types';
   import Button from './Button.svelte';

@@ -1,3 +1,4 @@
+<!-- @component The Nightjar logo. -->
 <script lang="ts">
   import source from '../../../icons/app.svg';
 

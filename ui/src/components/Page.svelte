@@ -1,3 +1,4 @@
+<!-- @component The frame of a page: its heading, actions and content. -->
 <script lang="ts">
   import { onMount, type Snippet } from 'svelte';
 

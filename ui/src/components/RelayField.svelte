@@ -1,3 +1,4 @@
+<!-- @component The field for the address of a webhook relay. -->
 <script lang="ts">
   import Field from './Field.svelte';
 

@@ -1,3 +1,4 @@
+<!-- @component A part of a page, with a heading and an optional count. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
 

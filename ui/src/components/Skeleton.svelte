@@ -1,3 +1,4 @@
+<!-- @component Placeholder rows that are shown while something loads. -->
 <script lang="ts">
   const WIDTHS = [46, 62, 38];
 </script>

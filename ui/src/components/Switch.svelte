@@ -1,3 +1,4 @@
+<!-- @component An on/off switch. -->
 <script lang="ts">
   let { checked = $bindable() }: { checked: boolean } = $props();
 </script>

@@ -1,14 +1,16 @@
+<!-- @component A ready ticket, with its position in the queue. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
 
   import type { Ticket } from '../api/types';
   import { ticketLabel } from '../lib/format';
 
-  let { ticket, place, children }: { ticket: Ticket; place: number; children?: Snippet } = $props();
+  let { ticket, position, children }: { ticket: Ticket; position: number; children?: Snippet } =
+    $props();
 </script>
 
 <li class="row row-stop" tabindex="-1">
-  <span class="place muted figure">{place}</span>
+  <span class="place muted figure">{position}</span>
   <div class="grow">
     <p class="title clip">{ticket.title}</p>
     <p class="muted small clip">

@@ -1,3 +1,4 @@
+<!-- @component A password field for a token, with a link to where one is created. -->
 <script lang="ts">
   import { ExternalLink } from '@lucide/svelte';
   import type { HTMLInputAttributes } from 'svelte/elements';
@@ -10,15 +11,15 @@
     label: string;
     need?: TokenNeed | null;
     /** What becomes of the token. */
-    fate: string;
+    storageHint: string;
     path?: string;
     value: string;
   }
 
-  let { label, need, fate, path = 'token', value = $bindable(), ...rest }: Props = $props();
+  let { label, need, storageHint, path = 'token', value = $bindable(), ...rest }: Props = $props();
 </script>
 
-<Field {label} {path} hint={need?.scopes ? `It needs ${need.scopes}. ${fate}` : fate}>
+<Field {label} {path} hint={need?.scopes ? `It needs ${need.scopes}. ${storageHint}` : storageHint}>
   <input type="password" autocomplete="off" bind:value {...rest} />
   {#if need?.page}<Button icon={ExternalLink} href={need.page}>Create a token</Button>{/if}
 </Field>

@@ -1,3 +1,4 @@
+<!-- @component The icon for a tone, such as a tick for `good`. -->
 <script lang="ts">
   import { CircleAlert, CircleCheck, Info, TriangleAlert } from '@lucide/svelte';
 

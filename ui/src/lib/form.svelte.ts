@@ -1,3 +1,5 @@
+/** Shows a form's error beside the field that caused it. */
+
 import { getContext, setContext, untrack } from 'svelte';
 import { SvelteSet } from 'svelte/reactivity';
 

@@ -1,3 +1,5 @@
+/** Formats times, durations, costs and counts for display. */
+
 import { createSubscriber } from 'svelte/reactivity';
 
 import { live } from '../api/live.svelte';
@@ -39,7 +41,7 @@ export const longDate = formatter({
 
 let schedule: { zone: string; read: (at: number) => string } | undefined;
 
-function onSchedulesClock(at: number): string {
+function inScheduleZone(at: number): string {
   const zone = live.overview?.schedule.timezone;
   if (!zone) return thisYear(at);
   try {
@@ -54,7 +56,7 @@ function onSchedulesClock(at: number): string {
 
 /** Times are on the viewer's clock. This is its zone, if the schedule's clock shows another time. */
 export function viewersZone(at: number): string | undefined {
-  if (onSchedulesClock(at) === thisYear(at)) return undefined;
+  if (inScheduleZone(at) === thisYear(at)) return undefined;
   return zoneName.formatToParts(at).find(({ type }) => type === 'timeZoneName')?.value;
 }
 
@@ -88,7 +90,7 @@ export function costOf({
   return costUsd === null ? null : `${costIsPartial ? 'At least ' : ''}${dollars(costUsd)}`;
 }
 
-export function counted(count: number, noun: string): string {
+export function pluralised(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }
 

@@ -1,3 +1,5 @@
+/** Merges the problems that the overview and the queue report into one list. */
+
 import { live } from '../api/live.svelte';
 import { api } from '../api/routes';
 import { session } from '../api/session.svelte';
@@ -11,7 +13,7 @@ class Problems {
   all = $derived.by(() => {
     const found = this.#inQueue?.isDemo === session.isDemo ? this.#inQueue.lines : [];
     const lines = [...(live.overview?.problems ?? []), ...found];
-    return lines.filter(({ id }, place) => lines.findIndex((line) => line.id === id) === place);
+    return lines.filter(({ id }, index) => lines.findIndex((line) => line.id === id) === index);
   });
 
   readQueue = async (): Promise<QueueReading> => {

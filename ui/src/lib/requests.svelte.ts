@@ -1,3 +1,5 @@
+/** Tells the user what became of the runs that they asked for. */
+
 import { SvelteMap } from 'svelte/reactivity';
 
 import type { Asked, Request, RequestId } from '../api/types';
@@ -21,7 +23,7 @@ export function outcomeOf(request: Request): { text: string; tone: Tone } {
 const followed = new SvelteMap<RequestId, string>();
 
 /** Has a toast say what becomes of the request. */
-export function follow({ request }: Asked): void {
+export function followRequest({ request }: Asked): void {
   followed.set(request, '');
 }
 
@@ -29,9 +31,9 @@ export function announceOutcomes(requests: Request[]): void {
   for (const request of requests.filter(({ id }) => followed.has(id))) {
     const { text, tone } = outcomeOf(request);
     const isRefused = request.state === 'refused';
-    const words = `${request.title}. ${text}${isRefused ? '' : '.'}`;
-    if (followed.get(request.id) === words) continue;
-    followed.set(request.id, words);
-    toast.show(words, isRefused ? 'bad' : tone);
+    const message = `${request.title}. ${text}${isRefused ? '' : '.'}`;
+    if (followed.get(request.id) === message) continue;
+    followed.set(request.id, message);
+    toast.show(message, isRefused ? 'bad' : tone);
   }
 }

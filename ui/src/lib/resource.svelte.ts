@@ -1,3 +1,7 @@
+/**
+ * Tracks the progress and the errors of API calls: `Resource` for loads, `AsyncAction` for actions.
+ */
+
 import { untrack } from 'svelte';
 
 import { Failure } from '../api/http';
@@ -9,7 +13,7 @@ export class Resource<T> {
   failure = $state.raw<Failure>();
   isLoading = $state(true);
   #load: () => Promise<T>;
-  #latest = 0;
+  #latestLoadId = 0;
 
   /** It loads again whenever state changes that `load` or `triggers` reads, and after an outage. */
   constructor(load: () => Promise<T>, triggers: () => unknown = () => null) {
@@ -17,21 +21,21 @@ export class Resource<T> {
     $effect(() => {
       triggers();
       const loading = load();
-      untrack(() => void this.#take(loading));
+      untrack(() => void this.#track(loading));
     });
     $effect(() => {
-      void live.recoveries;
+      void live.reconnections;
       untrack(() => this.failure && void this.reload());
     });
   }
 
-  reload = (): Promise<void> => this.#take(this.#load());
+  reload = (): Promise<void> => this.#track(this.#load());
 
-  async #take(loading: Promise<T>): Promise<void> {
-    const turn = ++this.#latest;
+  async #track(loading: Promise<T>): Promise<void> {
+    const loadId = ++this.#latestLoadId;
     this.isLoading = true;
     const [outcome] = await Promise.allSettled([loading]);
-    if (turn !== this.#latest) return;
+    if (loadId !== this.#latestLoadId) return;
     this.isLoading = false;
     this.failure = outcome.status === 'rejected' ? Failure.from(outcome.reason) : undefined;
     if (outcome.status === 'fulfilled') this.value = outcome.value;
@@ -39,19 +43,20 @@ export class Resource<T> {
 }
 
 /** Something that the user asks for, whose failure is shown in place. */
-export class Attempt {
+export class AsyncAction {
   isBusy = $state(false);
   #failure = $state.raw<Failure>();
-  #recoveriesThen = 0;
+  #reconnectionsAtFailure = 0;
 
   /** That the worker does not answer is said only until it answers again. */
   get failure(): Failure | undefined {
-    const isOver = this.#failure?.code === 'unreachable' && live.recoveries > this.#recoveriesThen;
+    const isOver =
+      this.#failure?.code === 'unreachable' && live.reconnections > this.#reconnectionsAtFailure;
     return isOver ? undefined : this.#failure;
   }
 
   set failure(failure: Failure | undefined) {
-    this.#recoveriesThen = untrack(() => live.recoveries);
+    this.#reconnectionsAtFailure = untrack(() => live.reconnections);
     this.#failure = failure;
   }
 

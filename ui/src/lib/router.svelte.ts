@@ -1,3 +1,5 @@
+/** Reads and changes the address that says which page is shown. */
+
 import { withQuery, type Query } from '../api/http';
 
 /** The address after the `#`: `/runs/7?tab=changes`. */

@@ -1,4 +1,7 @@
-/** The worker's messages are written for a terminal too. This fits them to the window. */
+/**
+ * Splits the worker's messages into text, code and links. They are written for a terminal too, so
+ * a command that they mention is replaced by the page that does the same.
+ */
 
 export type Piece =
   | { kind: 'text' | 'code'; text: string }
@@ -27,7 +30,7 @@ const CODE = /`([^`\n]+)`/;
 /** A full stop or a bracket after an address belongs to the sentence. */
 const ADDRESS = /(https?:\/\/[^\s<>"`]*[^\s<>"`.,;:!?)\]'…])(?![^\s]*…)/;
 
-export function piecesOf(sentence: string): Piece[] {
+export function parseSentence(sentence: string): Piece[] {
   // Only a plain first word takes a capital: a path or a key must stay as it is spelt.
   return withoutCommands(sentence.replace(/^[a-z](?=[a-z]*[ ,])/, (first) => first.toUpperCase()));
 }

@@ -1,3 +1,5 @@
+/** Holds the user's unsaved changes to the settings, and saves them to `workspace.toml`. */
+
 import { isTauri } from '@tauri-apps/api/core';
 import { tick } from 'svelte';
 import { SvelteMap } from 'svelte/reactivity';
@@ -5,7 +7,7 @@ import { SvelteMap } from 'svelte/reactivity';
 import { Failure } from '../api/http';
 import { api, edit } from '../api/routes';
 import type { JsonValue, Settings } from '../api/types';
-import { Attempt } from './resource.svelte';
+import { AsyncAction } from './resource.svelte';
 
 export const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
@@ -20,9 +22,9 @@ function keyOf(path: string, settings?: Settings): string {
 /** Every setting by its key, with its path in the file. */
 function byKey(settings: Settings): Record<string, { path: string; value: unknown }> {
   const { values, hours, notifications, repos } = settings;
-  const inFile = (name: string): string => name.replace(/[A-Z]/, (it) => `_${it.toLowerCase()}`);
+  const snakeCase = (name: string): string => name.replace(/[A-Z]/, (it) => `_${it.toLowerCase()}`);
   const below = (table: string, keys: [string, unknown][]): [string, unknown][] =>
-    keys.map(([key, value]) => [`${table}.${inFile(key)}`, value]);
+    keys.map(([key, value]) => [`${table}.${snakeCase(key)}`, value]);
   const all = [
     ...Object.entries(values),
     ...below('worker.schedule', Object.entries(hours)),
@@ -41,21 +43,21 @@ interface Change {
 /** `workspace.toml`, and the changes to it that are not saved yet. They outlast a change of page. */
 class SettingsDraft {
   saved = $state.raw<Settings>();
-  loading = new Attempt();
-  saving = new Attempt();
+  loading = new AsyncAction();
+  saving = new AsyncAction();
   /**
    * The fields that show text which is not a change yet, because it is still being typed or was
    * refused. Each has a function that tries to make it one, and then takes the field off this list.
    */
-  unfinished = new SvelteMap<string, () => void>();
+  pendingInputs = new SvelteMap<string, () => void>();
   #changes = new SvelteMap<string, Change>();
   /** The changes that are on their way to the file. */
   #sent: [string, Change][] = [];
-  #turn = Promise.resolve(true);
+  #queue = Promise.resolve(true);
   #latestLoad = 0;
 
   get isDirty(): boolean {
-    return this.#changes.size > 0 || this.unfinished.size > 0;
+    return this.#changes.size > 0 || this.pendingInputs.size > 0;
   }
 
   get<T extends JsonValue>(path: string, saved: T): T {
@@ -76,8 +78,8 @@ class SettingsDraft {
   }
 
   /** For a change that has to ask the worker first. The next one, and saving, wait for it. */
-  inTurn(act: () => Promise<boolean>): Promise<boolean> {
-    return (this.#turn = this.#turn.then(act));
+  enqueue(act: () => Promise<boolean>): Promise<boolean> {
+    return (this.#queue = this.#queue.then(act));
   }
 
   refresh = (): Promise<boolean> =>
@@ -89,17 +91,17 @@ class SettingsDraft {
 
   discard = (): void => {
     this.#changes.clear();
-    this.unfinished.clear();
+    this.pendingInputs.clear();
     this.saving.failure = undefined;
   };
 
   /** Saves all that the fields show, or nothing. */
   save = (): Promise<boolean> => {
-    const finishing = [...this.unfinished];
+    const finishing = [...this.pendingInputs];
     finishing.forEach(([, finish]) => finish());
-    return this.inTurn(() =>
+    return this.enqueue(() =>
       this.saving.run(async () => {
-        if (finishing.some(([path]) => this.unfinished.has(path)))
+        if (finishing.some(([path]) => this.pendingInputs.has(path)))
           throw new Failure('invalid', 'correct the field that is marked in red');
         await this.#write().finally(() => (this.#sent = []));
       }),

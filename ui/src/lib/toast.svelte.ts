@@ -1,3 +1,5 @@
+/** Holds the one short message that is shown over the page. */
+
 import type { Tone } from './tones';
 
 const SHOWN_MS = 6000;

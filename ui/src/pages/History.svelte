@@ -1,3 +1,4 @@
+<!-- @component The History page: every run, with a search and a filter by status. -->
 <script lang="ts">
   import { ChevronLeft, ChevronRight, History, SearchX } from '@lucide/svelte';
 

@@ -20,9 +20,9 @@
       return pausedUntil ? `Resumes in ${left(pausedUntil)}` : 'Nothing starts until you resume';
     if (overview.refusal) return overview.refusal;
     if (overview.runNowAnswer) return overview.runNowAnswer;
-    const obstacle = overview.problems.find((problem) => problem.run === null);
-    if (obstacle && !overview.running.length)
-      return obstacle.repo ? `The repository ${obstacle.title}` : obstacle.title;
+    const blocker = overview.problems.find((problem) => problem.run === null);
+    if (blocker && !overview.running.length)
+      return blocker.repo ? `The repository ${blocker.title}` : blocker.title;
     if (overview.catchingUp) return 'Making up for missed hours. Pause stops that';
     if (!schedule.nextChange)
       return schedule.pickupAllowed

@@ -1,3 +1,4 @@
+<!-- @component The Pause button, and its menu of how long to pause for. -->
 <script lang="ts">
   import { Pause } from '@lucide/svelte';
 
@@ -11,17 +12,17 @@
     ['resumed', 'Until I resume'],
   ];
   let isOpen = $state(false);
-  let holder = $state<HTMLElement>();
+  let menu = $state<HTMLElement>();
 
   function closeIfOutside({ target }: Event): void {
-    if (!(target instanceof Node && holder?.contains(target))) isOpen = false;
+    if (!(target instanceof Node && menu?.contains(target))) isOpen = false;
   }
 
   function onkeydown(event: KeyboardEvent): void {
     if (!isOpen) return;
-    const buttons = [...(holder?.querySelectorAll('button') ?? [])];
-    const place = buttons.findIndex((button) => button === document.activeElement);
-    const next = { ArrowDown: place + 1, ArrowUp: place - 1, Escape: 0 }[event.key];
+    const buttons = [...(menu?.querySelectorAll('button') ?? [])];
+    const focused = buttons.findIndex((button) => button === document.activeElement);
+    const next = { ArrowDown: focused + 1, ArrowUp: focused - 1, Escape: 0 }[event.key];
     if (next === undefined) return;
     event.preventDefault();
     buttons[next]?.focus();
@@ -31,7 +32,7 @@
 
 <svelte:window onpointerdown={closeIfOutside} onfocusin={closeIfOutside} {onkeydown} />
 
-<div class="holder" bind:this={holder}>
+<div class="holder" bind:this={menu}>
   <Button icon={Pause} aria-expanded={isOpen} onclick={() => (isOpen = !isOpen)}>Pause</Button>
   {#if isOpen}
     <div class="panel">

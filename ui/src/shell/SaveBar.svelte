@@ -1,4 +1,8 @@
-<!-- @component Saving is a step of its own: half-painted hours must not start an agent. -->
+<!--
+  @component
+  The bar that saves or discards changed settings. Saving is a step of its own, because half-painted
+  hours must not start an agent.
+-->
 <script lang="ts">
   import { untrack } from 'svelte';
 

@@ -1,3 +1,4 @@
+<!-- @component The main window: the sidebar, the header, and the page that the address names. -->
 <script lang="ts">
   import { MapPinOff } from '@lucide/svelte';
 
@@ -18,7 +19,7 @@
   import Settings from '../pages/settings/Settings.svelte';
   import Team from '../pages/team/Team.svelte';
   import Header from './Header.svelte';
-  import { keepPlace } from './place';
+  import { restoreScrollOnBack } from './scrollPosition';
   import SaveBar from './SaveBar.svelte';
   import Sidebar from './Sidebar.svelte';
 
@@ -33,7 +34,7 @@
   <div class="column">
     <Header {overview} />
     {#key router.path}
-      <main {@attach keepPlace}>
+      <main {@attach restoreScrollOnBack}>
         {#if router.path === '/'}
           <Report {overview} />
         {:else if router.path === '/queue'}

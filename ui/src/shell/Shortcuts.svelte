@@ -1,3 +1,4 @@
+<!-- @component Handles the keyboard shortcuts, and lists them in a dialog. -->
 <script lang="ts">
   import { Keyboard } from '@lucide/svelte';
   import { isTauri } from '@tauri-apps/api/core';
@@ -5,18 +6,18 @@
   import Button from '../components/Button.svelte';
   import Dialog from '../components/Dialog.svelte';
   import { router } from '../lib/router.svelte';
-  import { PLACES } from './places';
+  import { PAGES } from './navigation';
 
-  const LIST = [
-    ...PLACES.map((place) => ({
-      does: `Go to ${place.name}`,
-      keys: ['G', place.key.toUpperCase()],
+  const SHORTCUTS = [
+    ...PAGES.map((page) => ({
+      description: `Go to ${page.name}`,
+      keys: ['G', page.key.toUpperCase()],
     })),
-    { does: 'Next and previous row', keys: ['J', 'K'] },
-    { does: 'Go back', keys: ['Alt ←'] },
-    { does: 'Search the history', keys: ['/'] },
-    { does: 'Save changes', keys: ['Ctrl S'] },
-    { does: 'Show this list', keys: ['?'] },
+    { description: 'Next and previous row', keys: ['J', 'K'] },
+    { description: 'Go back', keys: ['Alt ←'] },
+    { description: 'Search the history', keys: ['/'] },
+    { description: 'Save changes', keys: ['Ctrl S'] },
+    { description: 'Show this list', keys: ['?'] },
   ];
   let isShown = $state(false);
   let previousKey = '';
@@ -27,9 +28,9 @@
     // A browser does this by itself.
     if (!isTyping && isTauri() && event.altKey && event.key === 'ArrowLeft') history.back();
     if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-    const place = previousKey === 'g' && PLACES.find(({ key }) => key === event.key);
+    const page = previousKey === 'g' && PAGES.find(({ key }) => key === event.key);
     previousKey = event.key;
-    if (place) router.go(place.path);
+    if (page) router.go(page.path);
     else if (event.key === '?') isShown = true;
     else if (event.key === 'j' || event.key === 'k') moveByRow(event.key === 'j' ? 1 : -1);
     else if (event.key === '/') search();
@@ -55,9 +56,9 @@
 <Button look="quiet" icon={Keyboard} onclick={() => (isShown = true)}>Shortcuts</Button>
 {#if isShown}
   <Dialog title="Keyboard shortcuts" onclose={() => (isShown = false)}>
-    {#each LIST as { does, keys } (does)}
+    {#each SHORTCUTS as { description, keys } (description)}
       <p class="inline">
-        <span class="grow">{does}</span>{#each keys as key (key)}<kbd>{key}</kbd>{/each}
+        <span class="grow">{description}</span>{#each keys as key (key)}<kbd>{key}</kbd>{/each}
       </p>
     {/each}
   </Dialog>

@@ -1,25 +1,26 @@
+<!-- @component The links to the pages, with a count of the problems that need the user. -->
 <script lang="ts">
-  import Rail from '../components/Rail.svelte';
+  import SideNav from '../components/SideNav.svelte';
   import { router } from '../lib/router.svelte';
-  import { PLACES } from './places';
+  import { PAGES } from './navigation';
   import Shortcuts from './Shortcuts.svelte';
 
   let { problems }: { problems: number } = $props();
   const section = $derived(`/${router.path.split('/')[1] ?? ''}`);
 </script>
 
-<Rail label="Pages" title="Nightjar">
+<SideNav label="Pages" title="Nightjar">
   <ul class="grow">
-    {#each PLACES as place (place.path)}
+    {#each PAGES as page (page.path)}
       <li>
         <a
           class="inline"
-          href="#{place.path}"
-          aria-current={section === place.path ? 'page' : undefined}
+          href="#{page.path}"
+          aria-current={section === page.path ? 'page' : undefined}
         >
-          <place.icon size={16} aria-hidden="true" />
-          <span class="grow">{place.name}</span>
-          {#if place.path === '/' && problems}<span class="count figure" title="Needs you">
+          <page.icon size={16} aria-hidden="true" />
+          <span class="grow">{page.name}</span>
+          {#if page.path === '/' && problems}<span class="count figure" title="Needs you">
               {problems}
             </span>{/if}
         </a>
@@ -27,7 +28,7 @@
     {/each}
   </ul>
   <Shortcuts />
-</Rail>
+</SideNav>
 
 <style>
   a {

@@ -1,3 +1,4 @@
+<!-- @component Shows the current toast, and closes an error once its cause has gone. -->
 <script lang="ts">
   import { X } from '@lucide/svelte';
   import { untrack } from 'svelte';
@@ -15,7 +16,7 @@
     if (!isStopped) closeFailure();
   });
   $effect(() => {
-    if (live.recoveries) closeFailure();
+    if (live.reconnections) closeFailure();
   });
 </script>
 

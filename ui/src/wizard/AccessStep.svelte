@@ -1,3 +1,7 @@
+<!--
+  @component
+  The wizard's step that asks for the forge's token and checks access to the repository.
+-->
 <script lang="ts">
   import { RefreshCw } from '@lucide/svelte';
 
@@ -6,19 +10,19 @@
   import Checks from '../components/Checks.svelte';
   import Field from '../components/Field.svelte';
   import Section from '../components/Section.svelte';
-  import type { StepProps } from './plan.svelte';
+  import type { StepProps } from './answers.svelte';
   import Step from './Step.svelte';
   import { isGiven, noToken } from './token';
   import TokenQuestion from './TokenQuestion.svelte';
 
-  let { answers, ...moves }: StepProps = $props();
+  let { answers, ...navigation }: StepProps = $props();
 
   const findings = $derived(answers.findings);
   const need = $derived(findings?.token);
   const isTried = $derived(isGiven(answers.token) || !need || need.isKnown);
   // Until there is a token its failures go without saying, but not those of a mistyped address.
   const isUnknownHost = $derived(!findings?.forge);
-  const doubtsForge = $derived(
+  const isForgeUncertain = $derived(
     !findings?.forge &&
       findings?.checks.some((it) => it.subject === 'forge' && it.verdict !== 'pass'),
   );
@@ -46,7 +50,7 @@
   {nextLabel}
   busyText="Trying the repository…"
   before={check}
-  {...moves}
+  {...navigation}
 >
   {#if findings && answers.repo}
     <dl class="panel padded">
@@ -63,7 +67,7 @@
         <dd>{findings.defaultBranch ?? '–'}</dd>
       </div>
     </dl>
-    {#if doubtsForge || answers.repo.forgeUrl}
+    {#if isForgeUncertain || answers.repo.forgeUrl}
       <Field
         label="The forge’s front page"
         path="repos.*.forge_url"

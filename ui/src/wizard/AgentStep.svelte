@@ -1,19 +1,20 @@
+<!-- @component The wizard's step for choosing the coding agent. -->
 <script lang="ts">
   import { RefreshCw } from '@lucide/svelte';
 
   import { Failure } from '../api/http';
   import { api } from '../api/routes';
   import Button from '../components/Button.svelte';
-  import Choice from '../components/Choice.svelte';
+  import RadioRow from '../components/RadioRow.svelte';
   import Field from '../components/Field.svelte';
   import Loaded from '../components/Loaded.svelte';
   import ToneIcon from '../components/ToneIcon.svelte';
   import { Resource } from '../lib/resource.svelte';
   import { VERDICT_TONES } from '../lib/tones';
-  import type { StepProps } from './plan.svelte';
+  import type { StepProps } from './answers.svelte';
   import Step from './Step.svelte';
 
-  let { answers, ...moves }: StepProps = $props();
+  let { answers, ...navigation }: StepProps = $props();
 
   const PATH = 'defaults.agent';
   /** What the worker calls an agent that is given by its command. */
@@ -25,7 +26,7 @@
 
   const isCustom = $derived(answers.agentCommand !== undefined);
 
-  async function keep(): Promise<boolean> {
+  async function saveAnswer(): Promise<boolean> {
     if (answers.agentCommand !== undefined) {
       const command = answers.agentCommand.trim();
       if (!command) throw Failure.at('agentCommand', 'Write a program and its arguments.');
@@ -47,14 +48,14 @@
   title="Which agent does the work?"
   subtitle="Nightjar runs the one that you have installed, on your own account."
   nextLabel={!isCustom && chosen?.check.verdict === 'fail' ? 'Continue anyway' : undefined}
-  before={keep}
-  {...moves}
+  before={saveAnswer}
+  {...navigation}
 >
   <Loaded from={agents}>
     {#snippet children(list)}
       <fieldset class="panel" aria-label="Agent">
         {#each list as { name, check } (name)}
-          <Choice
+          <RadioRow
             group="agent"
             title={check.title}
             text={check.detail}
@@ -62,10 +63,10 @@
             onchoose={() => choose(name)}
           >
             <ToneIcon tone={VERDICT_TONES[check.verdict]} />
-          </Choice>
+          </RadioRow>
         {/each}
         {#if list.every(({ name }) => name !== CUSTOM)}
-          <Choice
+          <RadioRow
             group="agent"
             title="A custom agent"
             text="Any program that reads a prompt and changes the files around it."

@@ -1,16 +1,17 @@
+<!-- @component The wizard's step that asks for an optional webhook relay. -->
 <script lang="ts">
   import Callout from '../components/Callout.svelte';
   import RelayField from '../components/RelayField.svelte';
-  import type { StepProps } from './plan.svelte';
+  import type { StepProps } from './answers.svelte';
   import Step from './Step.svelte';
 
-  let { answers, ...moves }: StepProps = $props();
+  let { answers, ...navigation }: StepProps = $props();
 </script>
 
 <Step
   title="Hear of reviews at once?"
   subtitle="Nightjar looks for reviews and mentions every minute. A relay makes that instant, with no open port on this machine."
-  {...moves}
+  {...navigation}
 >
   <div class="panel padded"><RelayField bind:value={answers.relay} /></div>
   <Callout

@@ -1,4 +1,8 @@
-<!-- @component Nightjar never writes the default branch, so the task is its author's to commit. -->
+<!--
+  @component
+  Helps to write a first ticket. Nightjar never writes the default branch, so the user commits or
+  merges it.
+-->
 <script lang="ts">
   import { Copy, ExternalLink, GitBranch, RefreshCw } from '@lucide/svelte';
 
@@ -6,7 +10,7 @@
   import type { Proposal, TaskIdea } from '../api/types';
   import Button from '../components/Button.svelte';
   import Field from '../components/Field.svelte';
-  import Proposed from '../components/Proposed.svelte';
+  import ProposalCallout from '../components/ProposalCallout.svelte';
   import Section from '../components/Section.svelte';
   import { Resource } from '../lib/resource.svelte';
   import { toast } from '../lib/toast.svelte';
@@ -34,7 +38,7 @@
     proposal = await api.addToBacklog(repo, { task });
   }
 
-  async function look(): Promise<void> {
+  async function findTicket(): Promise<void> {
     await onpushed();
     // Had it been found, this would have given way to the offer to run it.
     isMissing = true;
@@ -57,11 +61,11 @@
       <p class="muted">Write it in {tracker}, so that it matches <code>{labels}</code>.</p>
       <div class="inline wrap">
         {#if link}<Button icon={ExternalLink} href={link}>Open {tracker}</Button>{/if}
-        <Button look="primary" icon={RefreshCw} onclick={look}>Look for it</Button>
+        <Button look="primary" icon={RefreshCw} onclick={findTicket}>Look for it</Button>
       </div>
     {:else if proposal}
-      <Proposed {proposal} />
-      <div><Button look="primary" icon={RefreshCw} onclick={look}>Look for it</Button></div>
+      <ProposalCallout {proposal} />
+      <div><Button look="primary" icon={RefreshCw} onclick={findTicket}>Look for it</Button></div>
     {:else if task.value}
       {const { link, commands } = $derived(task.value)}
       <p class="muted">
@@ -74,7 +78,7 @@
         {#if link}<Button icon={ExternalLink} href={link}>Commit on {forge}</Button>{/if}
         <Button icon={Copy} onclick={() => copy(commands)}>Copy the commands</Button>
         <Button icon={GitBranch} onclick={propose}>Push a branch</Button>
-        <Button look="primary" icon={RefreshCw} onclick={look}>Look for it</Button>
+        <Button look="primary" icon={RefreshCw} onclick={findTicket}>Look for it</Button>
       </div>
     {/if}
     <p class="muted small" role="status">

@@ -1,16 +1,17 @@
+<!-- @component The wizard's step for choosing the working hours. -->
 <script lang="ts">
   import { api } from '../api/routes';
   import Callout from '../components/Callout.svelte';
-  import Choice from '../components/Choice.svelte';
+  import RadioRow from '../components/RadioRow.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Setting from '../components/Setting.svelte';
   import Switch from '../components/Switch.svelte';
   import { Resource } from '../lib/resource.svelte';
   import { KEEP_AWAKE } from '../pages/settings/limits';
-  import type { StepProps } from './plan.svelte';
+  import type { StepProps } from './answers.svelte';
   import Step from './Step.svelte';
 
-  let { answers, ...moves }: StepProps = $props();
+  let { answers, ...navigation }: StepProps = $props();
 
   const PATH = 'worker.schedule.active';
   const choices = new Resource(async () => {
@@ -45,7 +46,7 @@
       : null,
   );
 
-  async function keep(): Promise<boolean> {
+  async function saveAnswer(): Promise<boolean> {
     if (chosen) answers.settings.set(PATH, chosen.active);
     return Boolean(chosen);
   }
@@ -54,14 +55,14 @@
 <Step
   title="When may it work?"
   subtitle="You can paint your own week later, and Run now works at any hour."
-  before={keep}
-  {...moves}
+  before={saveAnswer}
+  {...navigation}
 >
   <Loaded from={choices}>
     {#snippet children({ presets })}
       <fieldset class="panel" aria-label="Hours">
         {#each presets as { id, name, description, active } (id)}
-          <Choice
+          <RadioRow
             group="hours"
             title={name}
             text={description}

@@ -1,3 +1,4 @@
+<!-- @component The wizard's step that asks for a repository's folder or address. -->
 <script lang="ts">
   import { FolderOpen } from '@lucide/svelte';
   import { isTauri } from '@tauri-apps/api/core';
@@ -6,10 +7,10 @@
   import Button from '../components/Button.svelte';
   import Callout from '../components/Callout.svelte';
   import Field from '../components/Field.svelte';
-  import type { StepProps } from './plan.svelte';
+  import type { StepProps } from './answers.svelte';
   import Step from './Step.svelte';
 
-  let { answers, ...moves }: StepProps = $props();
+  let { answers, ...navigation }: StepProps = $props();
 
   async function browse(): Promise<void> {
     answers.source =
@@ -22,7 +23,7 @@
   subtitle="The remote, the forge and the default branch are found from it."
   busyText="Trying the repository. A large one takes a moment…"
   before={() => answers.locate()}
-  {...moves}
+  {...navigation}
 >
   <Field
     path="source"

@@ -1,3 +1,7 @@
+<!--
+  @component
+  The wizard's step that shows what still fails, asks for spending caps, and saves the set-up.
+-->
 <script lang="ts">
   import { Failure } from '../api/http';
   import { live } from '../api/live.svelte';
@@ -11,11 +15,11 @@
   import { Resource } from '../lib/resource.svelte';
   import { toast } from '../lib/toast.svelte';
   import LimitRow from '../pages/settings/LimitRow.svelte';
-  import { CAPS } from '../pages/settings/limits';
-  import type { StepProps } from './plan.svelte';
+  import { SPENDING_CAPS } from '../pages/settings/limits';
+  import type { StepProps } from './answers.svelte';
   import Step from './Step.svelte';
 
-  let { answers, ...moves }: StepProps = $props();
+  let { answers, ...navigation }: StepProps = $props();
 
   const settings = new Resource(api.settings);
   const loginItem = new Resource(api.loginItem);
@@ -42,7 +46,7 @@
     : 'Nothing has been saved so far.'}
   nextLabel="Finish"
   before={finish}
-  {...moves}
+  {...navigation}
 >
   {#if faults.length}<Checks checks={faults} />{/if}
   <div class="panel">
@@ -61,7 +65,7 @@
     <Loaded from={settings}>
       {#snippet children({ values })}
         <div class="panel">
-          {#each CAPS as limit (limit.path)}
+          {#each SPENDING_CAPS as limit (limit.path)}
             {const saved = $derived(values[limit.path])}
             <LimitRow
               {limit}

@@ -7,7 +7,7 @@
   import FormFailure from '../components/FormFailure.svelte';
   import Page from '../components/Page.svelte';
   import { provideForm } from '../lib/form.svelte';
-  import { Attempt } from '../lib/resource.svelte';
+  import { AsyncAction } from '../lib/resource.svelte';
 
   interface Props {
     title: string;
@@ -34,15 +34,15 @@
     onnext,
     children,
   }: Props = $props();
-  const going = new Attempt();
-  provideForm(() => refusal ?? going.failure);
-  let isGone = false;
-  onDestroy(() => (isGone = true));
+  const submitting = new AsyncAction();
+  provideForm(() => refusal ?? submitting.failure);
+  let isDestroyed = false;
+  onDestroy(() => (isDestroyed = true));
 
   function onsubmit(event: SubmitEvent): void {
     event.preventDefault();
-    if (!going.isBusy)
-      void going.run(async () => (await before?.()) === false || isGone || onnext());
+    if (!submitting.isBusy)
+      void submitting.run(async () => (await before?.()) === false || isDestroyed || onnext());
   }
 </script>
 
@@ -56,9 +56,9 @@
     </div>
   </div>
   <div class="inline buttons">
-    <p class="muted" role="status">{going.isBusy ? busyText : ''}</p>
-    {#if onback}<Button disabled={going.isBusy} onclick={onback}>Back</Button>{/if}
-    <Button look="primary" type="submit" isBusy={going.isBusy}>{nextLabel}</Button>
+    <p class="muted" role="status">{submitting.isBusy ? busyText : ''}</p>
+    {#if onback}<Button disabled={submitting.isBusy} onclick={onback}>Back</Button>{/if}
+    <Button look="primary" type="submit" isBusy={submitting.isBusy}>{nextLabel}</Button>
   </div>
 </form>
 

@@ -1,3 +1,7 @@
+<!--
+  @component
+  The wizard's step for choosing where tickets come from, and the set-up and check commands.
+-->
 <script lang="ts">
   import { Inbox, Tag } from '@lucide/svelte';
 
@@ -12,12 +16,12 @@
   import Section from '../components/Section.svelte';
   import Skeleton from '../components/Skeleton.svelte';
   import TicketRow from '../components/TicketRow.svelte';
-  import type { StepProps } from './plan.svelte';
+  import type { StepProps } from './answers.svelte';
   import Step from './Step.svelte';
   import { noToken } from './token';
   import TrackerFields from './TrackerFields.svelte';
 
-  let { answers, ...moves }: StepProps = $props();
+  let { answers, ...navigation }: StepProps = $props();
 
   const SHOWN = 4;
   const { ready, waiting } = $derived(answers.findings?.queue ?? { ready: [], waiting: [] });
@@ -37,8 +41,8 @@
   let isUntouched = $state(false);
   let latest = Promise.resolve();
 
-  function read({ isFirstLook = false } = {}): Promise<void> {
-    isUntouched = isFirstLook;
+  function read({ isFirstRead = false } = {}): Promise<void> {
+    isUntouched = isFirstRead;
     return (latest = examine());
   }
 
@@ -58,15 +62,15 @@
     };
     if (answers.repo) Object.assign(answers.repo, unset, { tracker: source });
     answers.trackerToken = noToken();
-    await read({ isFirstLook: true });
+    await read({ isFirstRead: true });
   }
 
   /** A failure that has only just come up is left to be read. */
-  async function settle(): Promise<boolean> {
-    const isNews = isReading;
+  async function canContinue(): Promise<boolean> {
+    const wasReading = isReading;
     await latest;
     if (mistake) throw mistake;
-    return !(isNews && reading?.verdict === 'fail');
+    return !(wasReading && reading?.verdict === 'fail');
   }
 </script>
 
@@ -74,9 +78,9 @@
   title="Where do tickets come from?"
   subtitle="A ticket that is ready becomes one run, and one pull request."
   nextLabel={reading?.verdict === 'fail' && !isReading && !mistake ? 'Continue anyway' : 'Continue'}
-  before={settle}
+  before={canContinue}
   refusal={isUntouched ? undefined : mistake}
-  {...moves}
+  {...navigation}
 >
   <fieldset aria-label="Source of tickets">
     {#each [{ name: 'backlog', title: 'The backlog' }, ...kinds] as { name, title } (name)}
@@ -107,7 +111,7 @@
       <ol class="panel">
         {#each ready.slice(0, SHOWN) as ticket, index (ticket.key)}<TicketRow
             {ticket}
-            place={index + 1}
+            position={index + 1}
           />{/each}
         {#if ready.length > SHOWN}<li class="row muted small">
             And {ready.length - SHOWN} more

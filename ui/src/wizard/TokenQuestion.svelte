@@ -6,7 +6,7 @@
   import Button from '../components/Button.svelte';
   import Field from '../components/Field.svelte';
   import TokenField from '../components/TokenField.svelte';
-  import { placeOf, type TokenAnswer } from './token';
+  import { sourceOf, type TokenAnswer } from './token';
 
   interface Props {
     need: TokenNeed;
@@ -19,12 +19,12 @@
 
   let { need, path, answer = $bindable(), onchange, onpasted }: Props = $props();
 
-  const PLACES = {
+  const SOURCE_NAMES = {
     keychain: 'The keychain',
     command: 'A command',
     variable: 'A variable',
   } as const;
-  const SOURCES = {
+  const SOURCE_FIELDS = {
     command: {
       label: 'The command that prints the token',
       hint: 'Its first line is the token.',
@@ -36,8 +36,8 @@
       placeholder: 'NIGHTJAR_TOKEN',
     },
   };
-  const place = $derived(placeOf(answer, need));
-  const places = $derived(
+  const source = $derived(sourceOf(answer, need));
+  const sources = $derived(
     (['keychain', 'command', 'variable'] as const).filter(
       (it) => need.hasKeychain || it !== 'keychain',
     ),
@@ -49,36 +49,36 @@
   <span class="grow muted">
     {need.hasKeychain ? '' : 'This machine has no keychain.'} Take the token from
   </span>
-  {#each places as option (option)}
+  {#each sources as option (option)}
     <label class="inline">
       <input
         type="radio"
         name={path}
-        checked={place === option}
-        onchange={() => (answer.place = option)}
-      />{PLACES[option]}
+        checked={source === option}
+        onchange={() => (answer.source = option)}
+      />{SOURCE_NAMES[option]}
     </label>
   {/each}
 </fieldset>
-{#if place === 'keychain'}
+{#if source === 'keychain'}
   <TokenField
     label="Token for {need.host}"
     {need}
     {path}
-    fate="It is stored in your keychain when you finish."
+    storageHint="It is stored in your keychain when you finish."
     placeholder={need.isKnown ? 'One is stored already' : 'Paste it here'}
     bind:value={answer.secret}
     onpaste={({ currentTarget }) => setTimeout(() => onpasted(currentTarget))}
     {onchange}
   />
 {:else}
-  {const { label, hint, placeholder } = $derived(SOURCES[place])}
+  {const { label, hint, placeholder } = $derived(SOURCE_FIELDS[source])}
   <Field {label} {path} hint={hint + scopes}>
     <input
       spellcheck="false"
       autocomplete="off"
       {placeholder}
-      bind:value={() => answer[place], (text) => Object.assign(answer, { place, [place]: text })}
+      bind:value={() => answer[source], (text) => Object.assign(answer, { source, [source]: text })}
       {onchange}
     />
     {#if need.page}<Button icon={ExternalLink} href={need.page}>Create a token</Button>{/if}

@@ -6,8 +6,8 @@
   import Button from '../components/Button.svelte';
   import Callout from '../components/Callout.svelte';
   import Field from '../components/Field.svelte';
-  import Suggesting from '../components/Suggesting.svelte';
-  import type { Answers } from './plan.svelte';
+  import SuggestionInput from '../components/SuggestionInput.svelte';
+  import type { Answers } from './answers.svelte';
   import { isGiven, noToken } from './token';
   import TokenQuestion from './TokenQuestion.svelte';
 
@@ -80,12 +80,12 @@
   {/if}
   {#if !isOwnForge && (kind.forge || isReachable)}
     <Field path="repos.*.tracker_project" label="Project" hint={kind.projectHint}>
-      <Suggesting options={projects} bind:value={repo.trackerProject} {onchange} />
+      <SuggestionInput options={projects} bind:value={repo.trackerProject} {onchange} />
     </Field>
   {/if}
   {#if isReachable}
     <Field path="repos.*.task_query" label="What makes a ticket ready" hint={kind.queryHint}>
-      <Suggesting
+      <SuggestionInput
         options={labels.map((label) => kind.queryForLabel.replace('{}', label))}
         placeholder={kind.queryForLabel.replace('{}', 'nightjar')}
         bind:value={repo.taskQuery}
@@ -96,7 +96,7 @@
     <div class="columns">
       {#each stages as { key, label, usual } (key)}
         <Field {label}>
-          <Suggesting
+          <SuggestionInput
             options={statuses}
             placeholder={usual}
             bind:value={repo.statuses[key]}

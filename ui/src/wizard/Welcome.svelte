@@ -1,3 +1,4 @@
+<!-- @component The first screen of a new installation, which offers the set-up or the demo. -->
 <script lang="ts">
   import { GitPullRequest, ListChecks, MoonStar } from '@lucide/svelte';
 
@@ -9,7 +10,7 @@
 
   let { onstart }: { onstart: () => void } = $props();
 
-  const BEATS = [
+  const HIGHLIGHTS = [
     {
       icon: ListChecks,
       title: 'You write tickets',
@@ -33,11 +34,13 @@
   <h1>Wake up to pull requests</h1>
   <p class="muted">Nightjar works through your tickets while you sleep.</p>
   <ol>
-    {#each BEATS as beat (beat.title)}
+    {#each HIGHLIGHTS as highlight (highlight.title)}
       <li class="panel padded">
-        <span class="toned" data-tone="accent"><beat.icon size={18} aria-hidden="true" /></span>
-        <h2>{beat.title}</h2>
-        <p class="muted small">{beat.text}</p>
+        <span class="toned" data-tone="accent">
+          <highlight.icon size={18} aria-hidden="true" />
+        </span>
+        <h2>{highlight.title}</h2>
+        <p class="muted small">{highlight.text}</p>
       </li>
     {/each}
   </ol>

@@ -1,17 +1,18 @@
+<!-- @component The wizard that sets Nightjar up, or adds another repository. -->
 <script lang="ts">
   import { Check, TriangleAlert } from '@lucide/svelte';
   import { untrack } from 'svelte';
 
   import type { Check as Finding } from '../api/types';
   import Button from '../components/Button.svelte';
-  import Rail from '../components/Rail.svelte';
+  import SideNav from '../components/SideNav.svelte';
   import { router } from '../lib/router.svelte';
   import AccessStep from './AccessStep.svelte';
   import AgentStep from './AgentStep.svelte';
-  import Done from './Done.svelte';
+  import DoneStep from './DoneStep.svelte';
   import EventsStep from './EventsStep.svelte';
   import HoursStep from './HoursStep.svelte';
-  import { Answers } from './plan.svelte';
+  import { Answers } from './answers.svelte';
   import RepositoryStep from './RepositoryStep.svelte';
   import ReviewStep from './ReviewStep.svelte';
   import TicketsStep from './TicketsStep.svelte';
@@ -22,8 +23,8 @@
   // Finishing makes it no longer the first, and that must not change the steps under way.
   const wasFirst = untrack(() => isFirst);
   const WELCOME = -1;
-  const begin = (): Answers => Object.assign(new Answers(), { place: wasFirst ? WELCOME : 0 });
-  let answers = $state.raw(Answers.recall() ?? begin());
+  const begin = (): Answers => Object.assign(new Answers(), { step: wasFirst ? WELCOME : 0 });
+  let answers = $state.raw(Answers.restore() ?? begin());
   const isOfTickets = ({ subject }: Finding): boolean =>
     subject === 'tickets' || subject === 'trust';
   const steps = $derived([
@@ -39,32 +40,32 @@
     ...(answers.findings?.forge ? [{ name: 'Events', view: EventsStep }] : []),
     { name: 'Review', view: ReviewStep },
   ]);
-  const place = $derived(answers.place);
-  const Step = $derived(steps[place]?.view);
+  const step = $derived(answers.step);
+  const Step = $derived(steps[step]?.view);
 
-  $effect(() => (Step ? answers.remember() : Answers.forget()));
+  $effect(() => (Step ? answers.store() : Answers.clearStored()));
 
   function cancel(): void {
-    answers.abandon();
-    Answers.forget();
+    answers.abort();
+    Answers.clearStored();
     if (wasFirst) answers = begin();
     else router.go('/settings');
   }
 </script>
 
-{#if place === WELCOME}
-  <Welcome onstart={() => (answers.place = 0)} />
+{#if step === WELCOME}
+  <Welcome onstart={() => (answers.step = 0)} />
 {:else}
   <div class="wizard">
-    <Rail label="Steps" title={wasFirst ? 'Set up Nightjar' : 'Add a repository'}>
+    <SideNav label="Steps" title={wasFirst ? 'Set up Nightjar' : 'Add a repository'}>
       <ol class="grow">
         {#each steps as { name, hasFailed }, index (name)}
           <li
-            class={['inline', { done: index < place, failed: hasFailed }]}
-            aria-current={index === place ? 'step' : undefined}
+            class={['inline', { done: index < step, failed: hasFailed }]}
+            aria-current={index === step ? 'step' : undefined}
           >
             <span class="number">
-              {#if index >= place}{index + 1}
+              {#if index >= step}{index + 1}
               {:else if hasFailed}<TriangleAlert size={12} aria-label="Not mended yet" />
               {:else}<Check size={12} aria-label="Done" />{/if}
             </span>
@@ -73,16 +74,16 @@
         {/each}
       </ol>
       {#if Step}<Button look="quiet" onclick={cancel}>Cancel</Button>{/if}
-    </Rail>
+    </SideNav>
     <main>
       {#if Step}
         <Step
           {answers}
-          onnext={() => answers.place++}
-          onback={place > 0 || wasFirst ? () => answers.place-- : undefined}
+          onnext={() => answers.step++}
+          onback={step > 0 || wasFirst ? () => answers.step-- : undefined}
         />
       {:else}
-        <Done {answers} />
+        <DoneStep {answers} />
       {/if}
     </main>
   </div>

@@ -1,3 +1,4 @@
+<!-- @component The Automations page, which lists the scheduled jobs. -->
 <script lang="ts">
   import { Gauge, Plus, Repeat } from '@lucide/svelte';
 
@@ -10,9 +11,9 @@
   import Page from '../../components/Page.svelte';
   import Section from '../../components/Section.svelte';
   import { Resource } from '../../lib/resource.svelte';
-  import RoutineForm from './RoutineForm.svelte';
-  import RoutineRow from './RoutineRow.svelte';
-  import { inTable, type Table } from './routines';
+  import ScheduledJobForm from './ScheduledJobForm.svelte';
+  import ScheduledJobRow from './ScheduledJobRow.svelte';
+  import { jobsIn, type Table } from './scheduledJobs';
 
   const KINDS = [
     {
@@ -45,7 +46,7 @@
   <Loaded from={file}>
     {#snippet children(from)}
       {#each KINDS as { table, title, add, icon, none, text } (table)}
-        {const list = $derived(inTable(from, table))}
+        {const list = $derived(jobsIn(from, table))}
         <Section {title} count={list.length}>
           {#snippet aside()}
             {#if from.repos.some((repo) => table === 'automations' || repo.trackerInfo)}
@@ -60,8 +61,8 @@
           {/snippet}
           {#if list.length}
             <ul class="panel">
-              {#each list as routine, index (routine.id)}
-                <RoutineRow {routine} onedit={() => (editing = { from, table, index })} />
+              {#each list as job, index (job.id)}
+                <ScheduledJobRow {job} onedit={() => (editing = { from, table, index })} />
               {/each}
             </ul>
           {:else}
@@ -73,4 +74,4 @@
   </Loaded>
 </Page>
 
-{#if editing}<RoutineForm {...editing} onclose={() => (editing = undefined)} />{/if}
+{#if editing}<ScheduledJobForm {...editing} onclose={() => (editing = undefined)} />{/if}

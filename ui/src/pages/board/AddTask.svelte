@@ -1,3 +1,4 @@
+<!-- @component The dialog that adds a task to a repository's backlog. -->
 <script lang="ts">
   import { api } from '../../api/routes';
   import type { BacklogBoard, Proposal } from '../../api/types';
@@ -5,8 +6,8 @@
   import Callout from '../../components/Callout.svelte';
   import Dialog from '../../components/Dialog.svelte';
   import Field from '../../components/Field.svelte';
-  import Suggesting from '../../components/Suggesting.svelte';
-  import { Attempt } from '../../lib/resource.svelte';
+  import SuggestionInput from '../../components/SuggestionInput.svelte';
+  import { AsyncAction } from '../../lib/resource.svelte';
 
   interface Props {
     repo: string;
@@ -25,7 +26,7 @@
     arc: '',
   });
   let after = $state('');
-  const adding = new Attempt();
+  const adding = new AsyncAction();
   const open = $derived(
     board.columns
       .filter(({ stage }) => stage !== 'done')
@@ -49,13 +50,13 @@
     </Field>
     <div class="columns">
       <Field label="Arc">
-        <Suggesting options={board.arcs} placeholder="None" bind:value={task.arc} />
+        <SuggestionInput options={board.arcs} placeholder="None" bind:value={task.arc} />
       </Field>
       <Field label="Priority">
         <input type="number" placeholder="1 goes first" bind:value={task.priority} />
       </Field>
       <Field label="Depends on">
-        <Suggesting options={open} placeholder="Nothing" bind:value={after} />
+        <SuggestionInput options={open} placeholder="Nothing" bind:value={after} />
       </Field>
     </div>
   </form>

@@ -1,3 +1,4 @@
+<!-- @component The Board page: a repository's backlog, with a column for each stage. -->
 <script lang="ts">
   import { Columns3, Plus, RefreshCw } from '@lucide/svelte';
 
@@ -8,7 +9,7 @@
   import Empty from '../../components/Empty.svelte';
   import Loaded from '../../components/Loaded.svelte';
   import Page from '../../components/Page.svelte';
-  import Proposed from '../../components/Proposed.svelte';
+  import ProposalCallout from '../../components/ProposalCallout.svelte';
   import Skeleton from '../../components/Skeleton.svelte';
   import { Resource } from '../../lib/resource.svelte';
   import AddTask from './AddTask.svelte';
@@ -33,7 +34,7 @@
       names = repos;
       return name === undefined ? null : { repo: name, board: await api.board(name, filter) };
     },
-    () => [live.workload, live.settingsRevision],
+    () => [live.runningIds, live.settingsRevision],
   );
   const repo = $derived(names.find((name) => name === chosen) ?? names[0]);
   // Until another repository has been read, the last one's tasks must not pass for its own.
@@ -67,7 +68,7 @@
         Add a task
       </Button>{/if}
   {/snippet}
-  {#if proposal}<Proposed {proposal} />{/if}
+  {#if proposal}<ProposalCallout {proposal} />{/if}
   <Loaded from={view}>
     {#snippet children(found)}
       {#if !isCurrent}

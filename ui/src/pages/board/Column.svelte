@@ -1,3 +1,4 @@
+<!-- @component One stage of the board, with a card for each task. -->
 <script lang="ts">
   import { GitBranch, Link } from '@lucide/svelte';
 

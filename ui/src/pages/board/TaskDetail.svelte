@@ -1,3 +1,4 @@
+<!-- @component The dialog that shows a backlog task in full. -->
 <script lang="ts">
   import { Zap } from '@lucide/svelte';
 
@@ -10,7 +11,7 @@
   import Sentence from '../../components/Sentence.svelte';
   import ToneIcon from '../../components/ToneIcon.svelte';
   import { dateAndClock } from '../../lib/format';
-  import { follow } from '../../lib/requests.svelte';
+  import { followRequest } from '../../lib/requests.svelte';
   import { Resource } from '../../lib/resource.svelte';
 
   let { repo, card, onclose }: { repo: string; card: Card; onclose: () => void } = $props();
@@ -21,7 +22,7 @@
   });
 
   async function run(): Promise<void> {
-    follow(await api.runNow({ repo, key: card.key }));
+    followRequest(await api.runNow({ repo, key: card.key }));
     onclose();
   }
 </script>

@@ -1,3 +1,4 @@
+<!-- @component The Hours page, where the user sets when tickets are taken. -->
 <script lang="ts">
   import Page from '../../components/Page.svelte';
   import WithSettings from '../settings/WithSettings.svelte';

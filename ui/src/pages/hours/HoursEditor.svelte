@@ -1,3 +1,7 @@
+<!--
+  @component
+  Edits the working hours. The worker checks each change before it joins the unsaved settings.
+-->
 <script lang="ts">
   import { api } from '../../api/routes';
   import type { Hours, Settings, Stroke } from '../../api/types';
@@ -5,7 +9,7 @@
   import Callout from '../../components/Callout.svelte';
   import Loaded from '../../components/Loaded.svelte';
   import { nowByMinute } from '../../lib/format';
-  import { Attempt, Resource } from '../../lib/resource.svelte';
+  import { AsyncAction, Resource } from '../../lib/resource.svelte';
   import { settings } from '../../lib/settings.svelte';
   import Toggle from '../settings/Toggle.svelte';
   import WeekGrid from './WeekGrid.svelte';
@@ -25,7 +29,7 @@
 
   const choices = new Resource(api.hoursChoices);
   const preview = new Resource(() => api.previewHours({ hours, stroke: null }), nowByMinute);
-  const changing = new Attempt();
+  const changing = new AsyncAction();
 
   /**
    * Each change starts from the result of the one before, and is kept only if the worker accepts it.
@@ -40,14 +44,14 @@
         hours: { ...hours, ...part() },
         stroke: stroke ?? null,
       });
-      if (!answered) forgetTypingInShiftedRows(next.hours);
+      if (!answered) dropInputInShiftedRows(next.hours);
       KEYS.forEach((key) =>
         settings.set(`worker.schedule.${key}`, saved.hours[key], next.hours[key]),
       );
       preview.value = next;
     };
-    void settings.inTurn(async () => {
-      const attempt = answered ? new Attempt() : changing;
+    void settings.enqueue(async () => {
+      const attempt = answered ? new AsyncAction() : changing;
       const isAccepted = await attempt.run(apply);
       answered?.(attempt.failure?.message);
       return isAccepted;
@@ -55,11 +59,11 @@
   }
 
   /** What was typed for one window must not be shown on another that takes its row. */
-  function forgetTypingInShiftedRows(next: Hours): void {
+  function dropInputInShiftedRows(next: Hours): void {
     for (const key of ['active', 'blocked'] as const) {
       hours[key].forEach((window, index) => {
         if (next[key][index] !== window)
-          settings.unfinished.delete(`worker.schedule.${key}.${index}`);
+          settings.pendingInputs.delete(`worker.schedule.${key}.${index}`);
       });
     }
   }

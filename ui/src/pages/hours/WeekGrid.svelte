@@ -1,3 +1,7 @@
+<!--
+  @component
+  The week as a grid of half hours, on which working hours are painted by pointer or keyboard.
+-->
 <script lang="ts">
   import type { HoursPreview, Stroke } from '../../api/types';
   import { DAYS, DAY_MINUTES, onDay, timeOfDay, type Span } from './week';

@@ -1,4 +1,4 @@
-<!-- @component One list of windows, to the minute. -->
+<!-- @component Edits the list of working or of blocked time windows, to the minute. -->
 <script lang="ts">
   import { Plus } from '@lucide/svelte';
 

@@ -1,4 +1,4 @@
-<!-- @component One window: its days and its times. -->
+<!-- @component Edits the days and times of one time window. -->
 <script lang="ts">
   import { X } from '@lucide/svelte';
 
@@ -6,14 +6,14 @@
   import Button from '../../components/Button.svelte';
   import FieldError from '../../components/FieldError.svelte';
   import { isSame } from '../../lib/settings.svelte';
-  import { Typing, type Offer } from './typing.svelte';
+  import { PendingInput, type Submit } from './pendingInput.svelte';
   import { DAYS, timeOfDay } from './week';
 
   interface Props {
     path: string;
     written: string;
     parts: WindowParts;
-    onchange: Offer<string>;
+    onchange: Submit<string>;
     onremove: () => void;
   }
 
@@ -24,11 +24,11 @@
     from: timeOfDay(parts.minutes.start),
     to: timeOfDay(parts.minutes.end),
   });
-  const typing = new Typing<typeof accepted>(
+  const pending = new PendingInput<typeof accepted>(
     () => path,
     (window, answered) => onchange(textOf(window), answered),
   );
-  const shown = $derived(typing.value ?? accepted);
+  const shown = $derived(pending.value ?? accepted);
 
   function textOf(window: typeof accepted): string {
     if (isSame(window, accepted)) return written;
@@ -43,8 +43,8 @@
   function toggle(day: number): void {
     const days = [...DAYS.keys()].filter((it) => shown.days.includes(it) !== (it === day));
     if (!days.length) return;
-    typing.type({ ...shown, days });
-    typing.finish();
+    pending.type({ ...shown, days });
+    pending.finish();
   }
 </script>
 
@@ -52,9 +52,9 @@
   <input
     class="figure"
     aria-label={label}
-    bind:value={() => shown[end], (text) => typing.type({ ...shown, [end]: text })}
-    onblur={typing.finish}
-    onkeydown={(event) => event.key === 'Enter' && typing.finish()}
+    bind:value={() => shown[end], (text) => pending.type({ ...shown, [end]: text })}
+    onblur={pending.finish}
+    onkeydown={(event) => event.key === 'Enter' && pending.finish()}
   />
 {/snippet}
 
@@ -68,7 +68,7 @@
   <span class="muted">to</span>
   {@render time('To', 'to')}
   <Button look="quiet" icon={X} aria-label="Remove this window" onclick={async () => onremove()} />
-  <FieldError error={typing.refusal} />
+  <FieldError error={pending.refusal} />
 </li>
 
 <style>

@@ -1,20 +1,21 @@
+<!-- @component A search box for choosing the schedule's time zone. -->
 <script lang="ts">
   import FieldError from '../../components/FieldError.svelte';
-  import { Typing, type Offer } from './typing.svelte';
+  import { PendingInput, type Submit } from './pendingInput.svelte';
 
   interface Props {
     /** Blank follows the machine. */
     zone: string;
     zones: string[];
     machineZone: string;
-    onchoose: Offer<string>;
+    onchoose: Submit<string>;
   }
 
   let { zone, zones, machineZone, onchoose }: Props = $props();
 
   const nameOf = (id: string): string =>
     (id || `This machine’s (${machineZone})`).replaceAll('_', ' ');
-  const plain = (text: string): string =>
+  const normalised = (text: string): string =>
     text
       .normalize('NFD')
       .replace(/[\p{M}\s_]/gu, '')
@@ -22,17 +23,19 @@
 
   const all = $derived(['', ...zones]);
   const matching = (text: string): string[] =>
-    all.filter((id) => plain(nameOf(id)).includes(plain(text)));
+    all.filter((id) => normalised(nameOf(id)).includes(normalised(text)));
 
   /** The zone that a text can only mean. The worker knows some that the list leaves out. */
   function zoneFor(text: string): string {
     const isNamed = (id: string): boolean =>
-      [nameOf(id), id, id.replace(/.*\//, '')].some((name) => plain(name) === plain(text));
+      [nameOf(id), id, id.replace(/.*\//, '')].some(
+        (name) => normalised(name) === normalised(text),
+      );
     const found = matching(text);
     return all.find(isNamed) ?? (found.length === 1 ? found[0] : undefined) ?? text;
   }
 
-  const typing = new Typing<string>(
+  const pending = new PendingInput<string>(
     () => 'worker.schedule.timezone',
     (text, answered) => {
       isOpen = false;
@@ -40,41 +43,43 @@
     },
   );
   let isOpen = $state(false);
-  let place = $state(0);
-  const matches = $derived(isOpen ? matching(typing.value ?? '') : []);
+  let highlighted = $state(0);
+  const matches = $derived(isOpen ? matching(pending.value ?? '') : []);
 
-  $effect(() => document.getElementById(`zone-${place}`)?.scrollIntoView({ block: 'nearest' }));
+  $effect(() =>
+    document.getElementById(`zone-${highlighted}`)?.scrollIntoView({ block: 'nearest' }),
+  );
 
   function open(): void {
-    [isOpen, place] = [true, 0];
+    [isOpen, highlighted] = [true, 0];
   }
 
   function search(text: string): void {
-    if (text.trim()) typing.type(text);
-    else typing.drop();
+    if (text.trim()) pending.type(text);
+    else pending.drop();
     open();
   }
 
   function choose(id: string | undefined): void {
-    if (id !== undefined) typing.type(nameOf(id));
+    if (id !== undefined) pending.type(nameOf(id));
     leave();
   }
 
   function leave(): void {
     isOpen = false;
-    typing.finish();
+    pending.finish();
   }
 
   function cancel(): void {
-    typing.drop();
+    pending.drop();
     leave();
   }
 
   function onkeydown(event: KeyboardEvent): void {
     if (event.key === 'ArrowDown' && !isOpen) open();
-    else if (event.key === 'ArrowDown') place = Math.min(matches.length - 1, place + 1);
-    else if (event.key === 'ArrowUp') place = Math.max(0, place - 1);
-    else if (event.key === 'Enter') choose(matches[place]);
+    else if (event.key === 'ArrowDown') highlighted = Math.min(matches.length - 1, highlighted + 1);
+    else if (event.key === 'ArrowUp') highlighted = Math.max(0, highlighted - 1);
+    else if (event.key === 'Enter') choose(matches[highlighted]);
     else if (event.key === 'Escape') cancel();
     else return;
     event.preventDefault();
@@ -88,10 +93,10 @@
     aria-autocomplete="list"
     aria-controls="zones"
     aria-expanded={matches.length > 0}
-    aria-activedescendant={matches.length ? `zone-${place}` : undefined}
+    aria-activedescendant={matches.length ? `zone-${highlighted}` : undefined}
     placeholder="Search for a city"
     spellcheck="false"
-    value={typing.value ?? (isOpen ? '' : nameOf(zone))}
+    value={pending.value ?? (isOpen ? '' : nameOf(zone))}
     onfocus={open}
     onclick={open}
     oninput={(event) => search(event.currentTarget.value)}
@@ -113,7 +118,7 @@
         class="option"
         role="option"
         tabindex="-1"
-        aria-selected={index === place}
+        aria-selected={index === highlighted}
         onmouseup={() => choose(id)}
       >
         {nameOf(id)}
@@ -123,7 +128,7 @@
   {#if isOpen && !matches.length}<p class="panel list option muted" role="status">
       None matches. Try a large city near you.
     </p>{/if}
-  <FieldError error={typing.refusal} />
+  <FieldError error={pending.refusal} />
 </div>
 
 <style>

@@ -1,3 +1,5 @@
+/** Calculates with the days and times of the week that the Hours page shows. */
+
 export const DAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 export const DAY_MINUTES = 24 * 60;
 

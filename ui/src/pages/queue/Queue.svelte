@@ -1,3 +1,4 @@
+<!-- @component The Queue page: the tickets that are ready, and why the others wait. -->
 <script lang="ts">
   import { Eye, Hourglass, Inbox, Laptop, RefreshCw, Zap } from '@lucide/svelte';
 
@@ -15,27 +16,27 @@
   import ToneIcon from '../../components/ToneIcon.svelte';
   import { ticketLabel } from '../../lib/format';
   import { problems } from '../../lib/problems.svelte';
-  import { follow } from '../../lib/requests.svelte';
+  import { followRequest } from '../../lib/requests.svelte';
   import { Resource } from '../../lib/resource.svelte';
-  import Portion from './Portion.svelte';
+  import ShowMoreRows from './ShowMoreRows.svelte';
   import Requests from './Requests.svelte';
   import RunTicket from './RunTicket.svelte';
 
-  const queue = new Resource(problems.readQueue, () => [live.workload, live.settingsRevision]);
+  const queue = new Resource(problems.readQueue, () => [live.runningIds, live.settingsRevision]);
 
   /** The name that the dialog opens with. */
-  let asked = $state<string>();
+  let dialogTicket = $state<string>();
 
   const nameOf = ({ repo, key }: Pick<Ticket, 'repo' | 'key'>): string => `${repo}:${key}`;
 
   async function run(ticket: Ticket): Promise<void> {
-    follow(await api.runNow(ticket));
+    followRequest(await api.runNow(ticket));
   }
 </script>
 
 <Page title="Queue" subtitle="Read from each repository just now. Looking starts no run.">
   {#snippet actions()}
-    <Button icon={Zap} onclick={() => (asked = '')}>Run a ticket…</Button>
+    <Button icon={Zap} onclick={() => (dialogTicket = '')}>Run a ticket…</Button>
     <Button icon={RefreshCw} isBusy={queue.isLoading} onclick={queue.reload}>Refresh</Button>
   {/snippet}
   <Loaded from={queue}>
@@ -46,19 +47,19 @@
       {#if ready.length}
         <Section title="Ready, in pickup order" count={ready.length}>
           <ol class="panel">
-            <Portion items={ready} keyOf={nameOf}>
+            <ShowMoreRows items={ready} keyOf={nameOf}>
               {#snippet row(ticket, index)}
-                <TicketRow {ticket} place={index + 1}>
+                <TicketRow {ticket} position={index + 1}>
                   <Button
                     look="quiet"
                     icon={Eye}
                     aria-label="Preview {ticketLabel(ticket.key)}"
-                    onclick={() => (asked = nameOf(ticket))}
+                    onclick={() => (dialogTicket = nameOf(ticket))}
                   />
                   <Button onclick={() => run(ticket)}>Run this one</Button>
                 </TicketRow>
               {/snippet}
-            </Portion>
+            </ShowMoreRows>
           </ol>
         </Section>
       {:else if !held.length}
@@ -71,7 +72,7 @@
       {#if waiting.length}
         <Section title="Waiting" count={waiting.length}>
           <ul class="panel">
-            <Portion items={waiting} keyOf={nameOf}>
+            <ShowMoreRows items={waiting} keyOf={nameOf}>
               {#snippet row(ticket)}
                 <li class="row row-stop" tabindex="-1">
                   {#if ticket.needsEdit}
@@ -89,12 +90,12 @@
                     <p class="muted small"><Sentence text={ticket.reason} /></p>
                   </div>
                   {#if ticket.run}<Button href="#/runs/{ticket.run}">See the run</Button>
-                  {:else if ticket.isGated}<Button onclick={() => (asked = nameOf(ticket))}>
+                  {:else if ticket.isGated}<Button onclick={() => (dialogTicket = nameOf(ticket))}>
                       Run it here…
                     </Button>{/if}
                 </li>
               {/snippet}
-            </Portion>
+            </ShowMoreRows>
           </ul>
         </Section>
       {/if}
@@ -103,7 +104,10 @@
   <Requests requests={live.overview?.requests ?? []} />
 </Page>
 
-{#if asked !== undefined}<RunTicket initial={asked} onclose={() => (asked = undefined)} />{/if}
+{#if dialogTicket !== undefined}<RunTicket
+    initial={dialogTicket}
+    onclose={() => (dialogTicket = undefined)}
+  />{/if}
 
 <style>
   .title {

@@ -1,3 +1,4 @@
+<!-- @component The runs that were asked for in the last day, and what became of each. -->
 <script lang="ts">
   import type { Request } from '../../api/types';
   import Button from '../../components/Button.svelte';
@@ -5,7 +6,7 @@
   import Sentence from '../../components/Sentence.svelte';
   import ToneIcon from '../../components/ToneIcon.svelte';
   import { outcomeOf } from '../../lib/requests.svelte';
-  import Portion from './Portion.svelte';
+  import ShowMoreRows from './ShowMoreRows.svelte';
 
   let { requests }: { requests: Request[] } = $props();
   const newestFirst = $derived([...requests].reverse());
@@ -14,7 +15,7 @@
 {#if requests.length}
   <Section title="Asked for in the last day" count={requests.length}>
     <ul class="panel">
-      <Portion items={newestFirst} keyOf={({ id }) => id}>
+      <ShowMoreRows items={newestFirst} keyOf={({ id }) => id}>
         {#snippet row(request)}
           {const { text, tone } = $derived(outcomeOf(request))}
           <li class="row row-stop" tabindex="-1">
@@ -28,7 +29,7 @@
             {/if}
           </li>
         {/snippet}
-      </Portion>
+      </ShowMoreRows>
     </ul>
   </Section>
 {/if}

@@ -9,32 +9,32 @@
   import Callout from '../../components/Callout.svelte';
   import Dialog from '../../components/Dialog.svelte';
   import Field from '../../components/Field.svelte';
-  import { follow } from '../../lib/requests.svelte';
-  import { Attempt } from '../../lib/resource.svelte';
+  import { followRequest } from '../../lib/requests.svelte';
+  import { AsyncAction } from '../../lib/resource.svelte';
 
   let { initial, onclose }: { initial: string; onclose: () => void } = $props();
 
   let ticket = $state(untrack(() => initial));
   let preview = $state.raw<Preview>();
-  const asking = new Attempt();
+  const asking = new AsyncAction();
 
-  async function look(): Promise<void> {
+  async function loadPreview(): Promise<void> {
     const asked = ticket;
     const found = await api.preview({ ticket: asked });
     if (asked === ticket) preview = found;
   }
 
   async function start({ ticket }: Preview): Promise<void> {
-    follow(await api.runNow(ticket));
+    followRequest(await api.runNow(ticket));
     onclose();
   }
 
   function onsubmit(event: SubmitEvent): void {
     event.preventDefault();
-    if (!asking.isBusy) void asking.run(look);
+    if (!asking.isBusy) void asking.run(loadPreview);
   }
 
-  onMount(() => void (ticket && asking.run(look)));
+  onMount(() => void (ticket && asking.run(loadPreview)));
 </script>
 
 <Dialog title="Run one ticket" closeLabel="Cancel" isWide {onclose}>

@@ -1,3 +1,4 @@
+<!-- @component The problems that need the user, each with the buttons that resolve it. -->
 <script lang="ts">
   import { X } from '@lucide/svelte';
 
@@ -8,14 +9,14 @@
   import Sentence from '../../components/Sentence.svelte';
   import ToneIcon from '../../components/ToneIcon.svelte';
   import { problems } from '../../lib/problems.svelte';
-  import { follow } from '../../lib/requests.svelte';
+  import { followRequest } from '../../lib/requests.svelte';
   import { Resource } from '../../lib/resource.svelte';
   import { dismiss } from '../run/dismiss';
   import { retry } from '../run/retry';
 
   // A ticket that is rescued leaves the list when its run starts.
   const hasRescue = $derived(problems.all.some(({ actions }) => actions.includes('runNow')));
-  const rescues = $derived(hasRescue ? live.workload : '');
+  const rescues = $derived(hasRescue ? live.runningIds : '');
   // Reading the queue also tells the worker which results have been merged.
   new Resource(problems.readQueue, () => [live.settingsRevision, rescues]);
 </script>
@@ -44,7 +45,7 @@
             />
           {/if}
           {#if ticket && actions.includes('runNow')}
-            <Button onclick={() => api.runByName(ticket).then(follow)}>Rescue it</Button>
+            <Button onclick={() => api.runByName(ticket).then(followRequest)}>Rescue it</Button>
           {:else if kind === 'approval'}
             <Button look="primary" href="#/team">Decide</Button>
           {:else if kind === 'heldForToken'}

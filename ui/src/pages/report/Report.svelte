@@ -1,3 +1,4 @@
+<!-- @component The morning report: what is running, what to review, and what needs the user. -->
 <script lang="ts">
   import {
     Check,
@@ -21,9 +22,9 @@
   import { duration, longDate, nowByMinute, nowBySecond, ticketLabel } from '../../lib/format';
   import { Resource } from '../../lib/resource.svelte';
   import { STEP_NAMES } from '../../lib/tones';
-  import Aftermath from '../run/Aftermath.svelte';
+  import FollowUps from '../run/FollowUps.svelte';
   import { dismiss } from '../run/dismiss';
-  import PullFacts from '../run/PullFacts.svelte';
+  import PullRequestStatus from '../run/PullRequestStatus.svelte';
   import NeedsYou from './NeedsYou.svelte';
   import Timeline from './Timeline.svelte';
 
@@ -72,8 +73,8 @@
                       ? (run.summary ?? 'No change was needed')
                       : (run.prUrl && run.summary) || run.branch}
                   </p>
-                  {#if run.prUrl}<PullFacts {run} />{/if}
-                  <Aftermath run={{ ...run, drift: run.drift.slice(0, 3) }} />
+                  {#if run.prUrl}<PullRequestStatus {run} />{/if}
+                  <FollowUps run={{ ...run, drift: run.drift.slice(0, 3) }} />
                 </div>
                 {#if run.prUrl}<Button href={run.prUrl}>Open pull request</Button>{/if}
                 <Button
@@ -105,7 +106,7 @@
               <GitMerge size={16} aria-hidden="true" />
             </span>
             <div class="grow"><a class="row-link clip" href="#/runs/{run.id}">{run.title}</a></div>
-            <PullFacts {run} />
+            <PullRequestStatus {run} />
           </li>
         {/each}
       </ul>

@@ -1,3 +1,4 @@
+<!-- @component The runs of the last 24 hours on a time axis, with their cost. -->
 <script lang="ts">
   import { MoonStar } from '@lucide/svelte';
 
@@ -21,7 +22,7 @@
   let { report }: { report: Report } = $props();
 
   const PARTS = 4;
-  const LAPSES: Record<LapseCause, string> = {
+  const MISSED_HOURS_CAUSES: Record<LapseCause, string> = {
     asleep: 'the machine was asleep',
     crashed: 'Nightjar had crashed, or the machine had lost power',
     stopped: 'Nightjar was not running',
@@ -73,7 +74,7 @@
       tone="warn"
       text="The working hours from {clock(from)} to {clock(to)} were lost ({duration(
         to - from,
-      )}): {LAPSES[cause]}."
+      )}): {MISSED_HOURS_CAUSES[cause]}."
     />
   {/each}
   {#if runs.length}

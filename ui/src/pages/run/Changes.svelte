@@ -1,10 +1,11 @@
+<!-- @component The list of files that a run changed. -->
 <script lang="ts">
   import { api } from '../../api/routes';
   import type { Run } from '../../api/types';
   import Button from '../../components/Button.svelte';
   import Loaded from '../../components/Loaded.svelte';
   import Section from '../../components/Section.svelte';
-  import { counted } from '../../lib/format';
+  import { pluralised } from '../../lib/format';
   import { Resource } from '../../lib/resource.svelte';
   import FileChange from './FileChange.svelte';
 
@@ -12,7 +13,7 @@
 
   const BATCH = 50;
   /** A change this small is shown without a click. */
-  const GLANCE = { files: 5, lines: 120 };
+  const AUTO_EXPAND = { files: 5, lines: 120 };
 
   // The branch moves only when the run enters another step, or ends.
   const id = $derived(run.id);
@@ -35,7 +36,7 @@
           <FileChange
             run={id}
             {file}
-            startsOpen={files.length <= GLANCE.files && lines <= GLANCE.lines}
+            startsOpen={files.length <= AUTO_EXPAND.files && lines <= AUTO_EXPAND.lines}
           />
         {:else}
           <p class="row muted">
@@ -47,7 +48,7 @@
       </div>
       {#if files.length > shown}
         <Button onclick={() => (shown += BATCH)}>
-          Show more: {counted(files.length - shown, 'file')} left
+          Show more: {pluralised(files.length - shown, 'file')} left
         </Button>
       {/if}
     {/snippet}

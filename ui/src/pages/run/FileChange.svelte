@@ -1,3 +1,4 @@
+<!-- @component One changed file, which opens to show its diff. -->
 <script lang="ts">
   import { ChevronRight } from '@lucide/svelte';
 

@@ -1,3 +1,4 @@
+<!-- @component Loads and shows the diff of one file. -->
 <script lang="ts">
   import Loaded from '../../components/Loaded.svelte';
   import { Resource } from '../../lib/resource.svelte';

@@ -1,3 +1,4 @@
+<!-- @component The page of one run: its status, actions, changes and transcript. -->
 <script lang="ts">
   import { CircleDot, GitPullRequest, RotateCcw, Zap } from '@lucide/svelte';
 
@@ -7,22 +8,22 @@
   import Badge from '../../components/Badge.svelte';
   import Button from '../../components/Button.svelte';
   import Callout from '../../components/Callout.svelte';
-  import Confirm from '../../components/Confirm.svelte';
+  import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Loaded from '../../components/Loaded.svelte';
   import Page from '../../components/Page.svelte';
   import Section from '../../components/Section.svelte';
   import { costOf, dateAndClock, ticketLabel } from '../../lib/format';
-  import { follow } from '../../lib/requests.svelte';
+  import { followRequest } from '../../lib/requests.svelte';
   import { Resource } from '../../lib/resource.svelte';
   import { STATUS_TONES } from '../../lib/tones';
   import ApprovalCard from '../team/ApprovalCard.svelte';
-  import Aftermath from './Aftermath.svelte';
+  import FollowUps from './FollowUps.svelte';
   import Changes from './Changes.svelte';
   import { dismiss } from './dismiss';
-  import PullFacts from './PullFacts.svelte';
+  import PullRequestStatus from './PullRequestStatus.svelte';
   import { retry } from './retry';
   import Stages from './Stages.svelte';
-  import TeamOf from './TeamOf.svelte';
+  import RunTeam from './RunTeam.svelte';
   import Transcript from './Transcript.svelte';
 
   let { id }: { id: RunId } = $props();
@@ -31,7 +32,7 @@
     () => live.revision,
   );
   const run = $derived(detail.value?.run);
-  const opener = $derived(run?.prUrl && ['ticket', 'automation'].includes(run.kind));
+  const hasOpenedPullRequest = $derived(run?.prUrl && ['ticket', 'automation'].includes(run.kind));
 
   const BILLING: Record<Billing, string> = {
     subscription: 'a subscription',
@@ -51,7 +52,7 @@
     {#if run && detail.value}
       {const { supersededBy, cancelRequested, actions } = $derived(detail.value)}
       {#if actions.includes('cancel')}
-        <Confirm
+        <ConfirmButton
           label="Cancel"
           question="Cancel this run?"
           consequence="The agent is stopped, with any that work for it. What it has done is kept on a branch."
@@ -77,7 +78,7 @@
   <Loaded from={detail}>
     {#snippet children({ run, stages, actions, approvals, declined, retryRequested, supersededBy })}
       {const ending = $derived(declined ? 'Its pull request was closed unmerged.' : run.reason)}
-      {#if opener && !declined}<div><PullFacts {run} /></div>{/if}
+      {#if hasOpenedPullRequest && !declined}<div><PullRequestStatus {run} /></div>{/if}
       <!-- Cancel, Retry and Run it again now follow each other, so each has a place of its own. -->
       {#if ending || actions.includes('retry')}
         <Callout
@@ -94,7 +95,7 @@
           {#if actions.includes('runNow')}
             <Button
               icon={Zap}
-              onclick={() => api.runNow({ repo: run.repo, key: run.taskKey }).then(follow)}
+              onclick={() => api.runNow({ repo: run.repo, key: run.taskKey }).then(followRequest)}
             >
               Run it again now
             </Button>
@@ -145,9 +146,9 @@
         <Section title="Summary"><p class="panel padded summary">{run.summary}</p></Section>
       {/if}
       {#if run.followUp || run.drift.length}<Section title="Still to do">
-          <div class="panel padded"><Aftermath {run} /></div>
+          <div class="panel padded"><FollowUps {run} /></div>
         </Section>{/if}
-      <TeamOf {id} takesMessages={actions.includes('message')} />
+      <RunTeam {id} takesMessages={actions.includes('message')} />
       <Changes {run} />
       <Transcript {id} />
     {/snippet}

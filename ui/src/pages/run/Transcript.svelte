@@ -1,3 +1,4 @@
+<!-- @component A run's transcript, which follows new entries as they arrive. -->
 <script lang="ts">
   import { tick, untrack } from 'svelte';
 
@@ -54,7 +55,7 @@
     aria-live="off"
     tabindex="0"
     bind:this={box}
-    onscroll={() => reader.goOnIfBehind()}
+    onscroll={() => reader.resumeIfBehind()}
   >
     {#if reader.pages?.[0]?.start}
       <Button look="quiet" onclick={showEarlier}>Show earlier entries</Button>

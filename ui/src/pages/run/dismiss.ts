@@ -1,3 +1,5 @@
+/** The Dismiss action, which the report and a run's page share. */
+
 import { api } from '../../api/routes';
 import type { RunId } from '../../api/types';
 import { toast } from '../../lib/toast.svelte';

@@ -1,6 +1,8 @@
+/** Loads a run's transcript a page at a time, and limits how much of it stays in memory. */
+
 import { api } from '../../api/routes';
 import type { Page, RunId } from '../../api/types';
-import { Attempt } from '../../lib/resource.svelte';
+import { AsyncAction } from '../../lib/resource.svelte';
 
 /** While following, older pages are let go past this, so that a long night's memory stays flat. */
 const MAX_ENTRIES = 2000;
@@ -8,7 +10,7 @@ const MAX_ENTRIES = 2000;
 /** A stretch of a run's transcript that grows at either end. */
 export class TranscriptReader {
   pages = $state.raw<Page[]>();
-  reading = new Attempt();
+  reading = new AsyncAction();
   #isBehind = false;
   #isReadingEarlier = false;
 
@@ -35,7 +37,7 @@ export class TranscriptReader {
   }
 
   /** For when the user has scrolled: what had to wait is read once they are back at the end. */
-  goOnIfBehind(): void {
+  resumeIfBehind(): void {
     if (this.#isBehind && this.#hasRoom()) void this.catchUp();
   }
 

@@ -1,3 +1,4 @@
+<!-- @component Runs the checks of `nightjar doctor`, and lists their results. -->
 <script lang="ts">
   import { Stethoscope } from '@lucide/svelte';
 

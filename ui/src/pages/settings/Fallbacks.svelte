@@ -1,10 +1,10 @@
 <!-- @component The agents that take over from the first of a list, in their order. -->
 <script lang="ts" module>
   /** Choosing an agent that is in the list already swaps the two, so that neither is dropped. */
-  export function withAgent(chosen: string[], place: number, name: string): string[] {
-    const [other, replaced] = [chosen.indexOf(name), chosen[place]];
+  export function withAgent(chosen: string[], position: number, name: string): string[] {
+    const [other, replaced] = [chosen.indexOf(name), chosen[position]];
     if (replaced === undefined) return [...chosen, name];
-    return (other < 0 ? chosen : chosen.with(other, replaced)).with(place, name);
+    return (other < 0 ? chosen : chosen.with(other, replaced)).with(position, name);
   }
 </script>
 
@@ -42,17 +42,17 @@
     </Button>
   </div>
   {#each chosen.slice(1) as name, index (index)}
-    {const place = $derived(index + 1)}
+    {const position = $derived(index + 1)}
     <div class="inline choice">
       <Button
         look="quiet"
         icon={X}
-        aria-label="Remove fallback {place}"
-        onclick={async () => onchange(chosen.toSpliced(place, 1))}
+        aria-label="Remove fallback {position}"
+        onclick={async () => onchange(chosen.toSpliced(position, 1))}
       />
       <select
-        aria-label="Fallback {place}"
-        bind:value={() => name, (other) => onchange(withAgent(chosen, place, other))}
+        aria-label="Fallback {position}"
+        bind:value={() => name, (other) => onchange(withAgent(chosen, position, other))}
       >
         {#each new Set([...agents, name]) as option (option)}<option>{option}</option>{/each}
       </select>

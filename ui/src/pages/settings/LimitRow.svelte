@@ -1,7 +1,8 @@
+<!-- @component The row in which one limit is typed. -->
 <script lang="ts">
   import type { JsonValue } from '../../api/types';
   import Setting from '../../components/Setting.svelte';
-  import { asTyped, type Limit } from './limits';
+  import { parseLimit, type Limit } from './limits';
 
   interface Props {
     limit: Limit;
@@ -13,11 +14,11 @@
   let { limit, saved, value, onchange }: Props = $props();
   // "2.50" must stay as it is typed, though its value is 2.5.
   let typed = $state('');
-  const shown = $derived(asTyped(typed, saved) === value ? typed : String(value));
+  const shown = $derived(parseLimit(typed, saved) === value ? typed : String(value));
 
   function type(text: string): void {
     typed = text;
-    onchange(asTyped(text, saved));
+    onchange(parseLimit(text, saved));
   }
 </script>
 

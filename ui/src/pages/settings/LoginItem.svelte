@@ -1,3 +1,4 @@
+<!-- @component The switch that starts Nightjar at login. -->
 <script lang="ts">
   import { Failure } from '../../api/http';
   import { live } from '../../api/live.svelte';

@@ -1,3 +1,4 @@
+<!-- @component Pairs a repository with a webhook relay, or unpairs it. -->
 <script lang="ts">
   import { api } from '../../api/routes';
   import type { RepoSettings } from '../../api/types';
@@ -6,10 +7,10 @@
   import FormFailure from '../../components/FormFailure.svelte';
   import RelayField from '../../components/RelayField.svelte';
   import { provideForm } from '../../lib/form.svelte';
-  import { Attempt } from '../../lib/resource.svelte';
+  import { AsyncAction } from '../../lib/resource.svelte';
 
   let { repo }: { repo: RepoSettings } = $props();
-  let entry = $state<{ relay: string; pairing: Attempt }>();
+  let entry = $state<{ relay: string; pairing: AsyncAction }>();
   provideForm(() => entry?.pairing.failure);
 
   async function onsubmit(event: SubmitEvent): Promise<void> {
@@ -32,7 +33,9 @@
   {#if repo.relay}
     <Button onclick={() => api.pair(repo.name, { relay: null })}>Unpair</Button>
   {:else}
-    <Button onclick={() => (entry = { relay: '', pairing: new Attempt() })}>Pair a relay</Button>
+    <Button onclick={() => (entry = { relay: '', pairing: new AsyncAction() })}>
+      Pair a relay
+    </Button>
   {/if}
 </div>
 

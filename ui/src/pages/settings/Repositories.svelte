@@ -1,3 +1,4 @@
+<!-- @component The settings of each repository. -->
 <script lang="ts">
   import { FolderGit2, Plus } from '@lucide/svelte';
 
@@ -5,12 +6,12 @@
   import { session } from '../../api/session.svelte';
   import type { RepoSettings } from '../../api/types';
   import Button from '../../components/Button.svelte';
-  import Confirm from '../../components/Confirm.svelte';
+  import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Empty from '../../components/Empty.svelte';
   import Section from '../../components/Section.svelte';
   import { settings } from '../../lib/settings.svelte';
-  import Lines from './Lines.svelte';
-  import Override from './Override.svelte';
+  import ListSetting from './ListSetting.svelte';
+  import OptionalSetting from './OptionalSetting.svelte';
   import Relay from './Relay.svelte';
   import Routes from './Routes.svelte';
 
@@ -45,7 +46,7 @@
           </p>
         </div>
         {#if !settings.isDirty}
-          <Confirm
+          <ConfirmButton
             label="Remove"
             question="Remove {repo.name}?"
             consequence="No more of its tickets are taken. Its branches, pull requests and history stay."
@@ -55,7 +56,7 @@
         {/if}
       </div>
       {#if repo.trackerInfo}
-        <Override
+        <OptionalSetting
           label="What makes a ticket ready"
           hint={repo.trackerInfo.queryHint}
           placeholder="The label nightjar"
@@ -63,7 +64,7 @@
           saved={repo.taskQuery}
           isDefaulted={repo.defaulted.includes('task_query')}
         />
-        <Override
+        <OptionalSetting
           label="Trusted people"
           hint={repo.trackerInfo.forge
             ? 'Logins, separated by commas, beside those with write access.'
@@ -80,20 +81,20 @@
           />{/if}
       {/if}
       <div class="columns">
-        <Override
+        <OptionalSetting
           label="Base branch"
           placeholder="The default branch"
           path="repos.{index}.base_branch"
           saved={repo.baseBranch}
         />
-        <Override
+        <OptionalSetting
           label="Agent"
           placeholder="The workspace’s"
           options={agents}
           path="repos.{index}.agent"
           saved={repo.agent}
         />
-        <Override
+        <OptionalSetting
           label="Model"
           placeholder="The agent’s own"
           path="repos.{index}.model"
@@ -102,14 +103,14 @@
       </div>
       {#if employees.length || repo.review}
         <div class="columns">
-          <Override
+          <OptionalSetting
             label="Employee"
             placeholder="The workspace’s"
             options={employees}
             path="repos.{index}.employee"
             saved={repo.employee}
           />
-          <Override
+          <OptionalSetting
             label="Review"
             placeholder="The workspace’s"
             options={['trust', 'verify', 'thorough']}
@@ -118,7 +119,7 @@
           />
         </div>
       {/if}
-      <Lines
+      <ListSetting
         label="Set-up"
         hint="Commands that run before the agent, such as `npm ci`."
         noun="command"
@@ -126,14 +127,14 @@
         path="repos.{index}.setup"
         saved={repo.setup}
       />
-      <Lines
+      <ListSetting
         label="Caches"
         hint="Ignored folders that are kept for the next run, such as `node_modules`."
         noun="folder"
         path="repos.{index}.caches"
         saved={repo.caches}
       />
-      <Lines
+      <ListSetting
         label="Checks"
         hint="All must pass before a pull request opens. Shift+Enter adds a line to a script."
         noun="check"

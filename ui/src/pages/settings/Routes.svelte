@@ -12,7 +12,7 @@
 
   const PARTS = ['project', 'label', 'component'] as const;
   const routes = $derived(settings.get(path, saved));
-  const keep = (changed: RouteRule[]): void => settings.set(path, saved, changed);
+  const update = (changed: RouteRule[]): void => settings.set(path, saved, changed);
 </script>
 
 <div class="stack">
@@ -23,7 +23,7 @@
         Of the tickets that other repositories see too, it takes those that match a rule.
       </p>
     </div>
-    <Button look="quiet" icon={Plus} onclick={() => keep([...routes, {}])}>Add a rule</Button>
+    <Button look="quiet" icon={Plus} onclick={() => update([...routes, {}])}>Add a rule</Button>
   </div>
   {#each routes as route, index (index)}
     <div class="inline">
@@ -34,7 +34,7 @@
           aria-label="The {part} of rule {index + 1}"
           bind:value={
             () => route[part] ?? '',
-            (name) => keep(routes.with(index, { ...route, [part]: name || undefined }))
+            (name) => update(routes.with(index, { ...route, [part]: name || undefined }))
           }
         />
       {/each}
@@ -43,7 +43,7 @@
           aria-label="The employee of rule {index + 1}"
           bind:value={
             () => route.employee ?? '',
-            (name) => keep(routes.with(index, { ...route, employee: name || undefined }))
+            (name) => update(routes.with(index, { ...route, employee: name || undefined }))
           }
         >
           <option value="">The usual employee</option>
@@ -54,7 +54,7 @@
         look="quiet"
         icon={X}
         aria-label="Remove rule {index + 1}"
-        onclick={async () => keep(routes.toSpliced(index, 1))}
+        onclick={async () => update(routes.toSpliced(index, 1))}
       />
     </div>
   {/each}

@@ -1,3 +1,4 @@
+<!-- @component The Settings page, which edits `workspace.toml`. -->
 <script lang="ts">
   import { session } from '../../api/session.svelte';
   import type { JsonValue, NoticeKind, Values } from '../../api/types';
@@ -8,15 +9,23 @@
   import Doctor from './Doctor.svelte';
   import Fallbacks, { withAgent } from './Fallbacks.svelte';
   import LimitRow from './LimitRow.svelte';
-  import { CAPS, DELEGATION, KEEP_AWAKE, MACHINE, ROUNDS, WORKINGS, type Limit } from './limits';
+  import {
+    SPENDING_CAPS,
+    DELEGATION_LIMITS,
+    KEEP_AWAKE,
+    MACHINE_LIMITS,
+    PULL_REQUEST_LIMITS,
+    WORKER_LIMITS,
+    type Limit,
+  } from './limits';
   import LoginItem from './LoginItem.svelte';
-  import Override from './Override.svelte';
+  import OptionalSetting from './OptionalSetting.svelte';
   import Repositories from './Repositories.svelte';
   import Toggle from './Toggle.svelte';
   import Tokens from './Tokens.svelte';
   import WithSettings from './WithSettings.svelte';
 
-  const NOTICES: Record<NoticeKind, [string, string]> = {
+  const NOTIFICATIONS: Record<NoticeKind, [string, string]> = {
     failure: ['A run fails', 'With the ticket and the cause.'],
     token: ['A token is rejected', 'It has expired, or was revoked.'],
     keychain: ['The keychain is locked', 'Only if a token has not been read yet.'],
@@ -48,7 +57,9 @@
       {const choose = (list: string[]) => settings.set('defaults.agent', savedAgents, list)}
       <Repositories {repos} {agents} {employees} />
       {#if !session.isDemo}<Tokens />{/if}
-      <Section title="Spending"><div class="panel">{@render limits(CAPS, values)}</div></Section>
+      <Section title="Spending">
+        <div class="panel">{@render limits(SPENDING_CAPS, values)}</div>
+      </Section>
       <Section title="Worker">
         <div class="panel">
           {#if !session.isDemo}<LoginItem />{/if}
@@ -60,7 +71,7 @@
             </select>
           </Setting>
           <div class="row"><Fallbacks {agents} {chosen} onchange={choose} /></div>
-          {@render limits(WORKINGS, values)}
+          {@render limits(WORKER_LIMITS, values)}
         </div>
       </Section>
       <Section title="Team">
@@ -97,15 +108,15 @@
               <option value="thorough">Thorough</option>
             </select>
           </Setting>
-          {#if employees.length}{@render limits(DELEGATION, values)}{/if}
+          {#if employees.length}{@render limits(DELEGATION_LIMITS, values)}{/if}
         </div>
       </Section>
       <Section title="Pull requests">
         <div class="panel">
-          {@render limits(ROUNDS, values)}
+          {@render limits(PULL_REQUEST_LIMITS, values)}
           <div class="row">
             <div class="grow">
-              <Override
+              <OptionalSetting
                 label="Also listen to"
                 hint="Logins of people and bots, separated by commas, beside the people with write access."
                 placeholder="Nobody else"
@@ -132,15 +143,15 @@
             </select>
           </Setting>
           <Toggle {...KEEP_AWAKE} saved={values[KEEP_AWAKE.path]} />
-          {@render limits(MACHINE, values)}
+          {@render limits(MACHINE_LIMITS, values)}
         </div>
       </Section>
       <Section title="Notify me when">
         <div class="panel">
           {#each notifications as [kind, saved] (kind)}
             <Toggle
-              label={NOTICES[kind][0]}
-              hint={NOTICES[kind][1]}
+              label={NOTIFICATIONS[kind][0]}
+              hint={NOTIFICATIONS[kind][1]}
               path="notifications.{kind}"
               {saved}
             />

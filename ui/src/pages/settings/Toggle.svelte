@@ -1,3 +1,4 @@
+<!-- @component A row with a switch for one on/off setting. -->
 <script lang="ts">
   import Setting from '../../components/Setting.svelte';
   import Switch from '../../components/Switch.svelte';

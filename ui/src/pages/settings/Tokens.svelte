@@ -1,9 +1,10 @@
+<!-- @component Lists the token of each host, and adds, replaces or removes one. -->
 <script lang="ts">
   import { live } from '../../api/live.svelte';
   import { api } from '../../api/routes';
   import type { Host } from '../../api/types';
   import Button from '../../components/Button.svelte';
-  import Confirm from '../../components/Confirm.svelte';
+  import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Dialog from '../../components/Dialog.svelte';
   import FormFailure from '../../components/FormFailure.svelte';
   import Loaded from '../../components/Loaded.svelte';
@@ -12,11 +13,11 @@
   import TokenField from '../../components/TokenField.svelte';
   import ToneIcon from '../../components/ToneIcon.svelte';
   import { provideForm } from '../../lib/form.svelte';
-  import { Attempt, Resource } from '../../lib/resource.svelte';
+  import { AsyncAction, Resource } from '../../lib/resource.svelte';
   import { toast } from '../../lib/toast.svelte';
 
   const tokens = new Resource(api.tokens, () => [live.settingsRevision, live.revision]);
-  let entry = $state<{ host: Host; token: string; storing: Attempt }>();
+  let entry = $state<{ host: Host; token: string; storing: AsyncAction }>();
   provideForm(() => entry?.storing.failure);
   const need = new Resource(async () => entry && api.tokenNeed(entry.host));
 
@@ -43,11 +44,11 @@
                 <p class="muted small"><Sentence text={detail} /></p>
               </div>
               {#if usesKeychain}
-                <Button onclick={() => (entry = { host, token: '', storing: new Attempt() })}>
+                <Button onclick={() => (entry = { host, token: '', storing: new AsyncAction() })}>
                   {isFound ? 'Replace' : 'Add a token'}
                 </Button>
                 {#if isFound}
-                  <Confirm
+                  <ConfirmButton
                     label="Remove"
                     question="Remove the token for {host}?"
                     consequence="Its repositories are held until there is another."
@@ -70,7 +71,7 @@
       <TokenField
         label="Token"
         need={need.value}
-        fate="It is checked, stored in the keychain, and never shown again."
+        storageHint="It is checked, stored in the keychain, and never shown again."
         bind:value={entry.token}
       />
     </form>

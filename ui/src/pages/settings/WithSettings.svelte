@@ -1,3 +1,4 @@
+<!-- @component Shows its children once the settings have loaded, and any problem with the file. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
 

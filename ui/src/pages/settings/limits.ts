@@ -1,3 +1,5 @@
+/** The labels and hints of the limits that the Settings page and the wizard show. */
+
 import type { JsonValue, Values } from '../../api/types';
 
 export interface Limit {
@@ -6,7 +8,7 @@ export interface Limit {
   hint: string;
 }
 
-export const CAPS: Limit[] = [
+export const SPENDING_CAPS: Limit[] = [
   {
     path: 'worker.max_usd_per_run',
     label: 'Dollars for one run',
@@ -25,7 +27,7 @@ export const CAPS: Limit[] = [
   { path: 'worker.agent_timeout', label: 'Time for one run', hint: 'Such as `45m` or `2h`.' },
 ];
 
-export const WORKINGS: Limit[] = [
+export const WORKER_LIMITS: Limit[] = [
   {
     path: 'worker.max_concurrency',
     label: 'Runs at once',
@@ -53,7 +55,7 @@ export const WORKINGS: Limit[] = [
   },
 ];
 
-export const ROUNDS: Limit[] = [
+export const PULL_REQUEST_LIMITS: Limit[] = [
   {
     path: 'pull_requests.mention',
     label: 'Name to mention',
@@ -76,7 +78,7 @@ export const ROUNDS: Limit[] = [
   },
 ];
 
-export const DELEGATION: Limit[] = [
+export const DELEGATION_LIMITS: Limit[] = [
   {
     path: 'delegation.max_depth',
     label: 'Levels of delegation',
@@ -90,7 +92,7 @@ export const DELEGATION: Limit[] = [
   },
 ];
 
-export const MACHINE: Limit[] = [
+export const MACHINE_LIMITS: Limit[] = [
   {
     path: 'worker.min_battery_percent',
     label: 'Least battery, in percent',
@@ -110,6 +112,6 @@ export const KEEP_AWAKE = {
 } as const satisfies Limit;
 
 /** What is not a number goes to the worker as it was typed, and the worker says what is wrong. */
-export function asTyped(text: string, like: JsonValue): string | number {
+export function parseLimit(text: string, like: JsonValue): string | number {
   return typeof like === 'number' && /^\s*\d+(\.\d+)?\s*$/.test(text) ? Number(text) : text;
 }

@@ -1,3 +1,4 @@
+<!-- @component One request for approval, with Approve and Deny or with its outcome. -->
 <script lang="ts">
   import { api } from '../../api/routes';
   import type { Approval, Category, Standing } from '../../api/types';
@@ -16,7 +17,7 @@
     escalation: 'Escalated',
   };
 
-  const STANDINGS: Record<Standing, { tone: Tone; words: string }> = {
+  const STATUSES: Record<Standing, { tone: Tone; words: string }> = {
     pending: { tone: 'warn', words: 'It waits for its manager' },
     approved: { tone: 'good', words: 'Approved' },
     denied: { tone: 'bad', words: 'Denied' },
@@ -26,7 +27,7 @@
   let { approval }: { approval: Approval } = $props();
   const { id, asker, category, matter, question, session, title, repo, taskKey, askedAt } =
     $derived(approval);
-  const { tone, words } = $derived(STANDINGS[approval.standing]);
+  const { tone, words } = $derived(STATUSES[approval.standing]);
   const decider = $derived(approval.addressee === null ? 'you' : 'its manager');
   const isDecided = $derived(['approved', 'denied'].includes(approval.standing));
   let note = $state('');

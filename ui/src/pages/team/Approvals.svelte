@@ -1,4 +1,7 @@
-<!-- @component What waits for the user. One that is settled keeps its place while the page is open. -->
+<!--
+  @component
+  The approvals that wait for the user. One that is decided stays listed while the page is open.
+-->
 <script lang="ts">
   import { untrack } from 'svelte';
   import { SvelteMap } from 'svelte/reactivity';

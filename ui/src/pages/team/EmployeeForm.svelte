@@ -1,3 +1,4 @@
+<!-- @component The dialog that adds, edits or removes an employee. -->
 <script lang="ts">
   import { untrack } from 'svelte';
 
@@ -5,12 +6,12 @@
   import { api } from '../../api/routes';
   import type { Employee, Name, Session, Settings } from '../../api/types';
   import Button from '../../components/Button.svelte';
-  import Confirm from '../../components/Confirm.svelte';
+  import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Dialog from '../../components/Dialog.svelte';
   import Field from '../../components/Field.svelte';
   import FormFailure from '../../components/FormFailure.svelte';
   import { provideForm } from '../../lib/form.svelte';
-  import { Attempt } from '../../lib/resource.svelte';
+  import { AsyncAction } from '../../lib/resource.svelte';
 
   interface Props {
     /** None for a new one. */
@@ -47,7 +48,7 @@
   });
   const typed = $state({ ...before });
   let newName = $state('');
-  const saving = new Attempt();
+  const saving = new AsyncAction();
   provideForm(() => saving.failure);
 
   /** The worker checks the rest. A name that is empty or only dots would not reach it in an address. */
@@ -131,7 +132,7 @@
   <FormFailure />
   {#snippet buttons()}
     {#if name}
-      <Confirm
+      <ConfirmButton
         label="Remove"
         question="Remove {name}?"
         consequence="{warning}Its file is deleted. Its past sessions stay."

@@ -1,4 +1,4 @@
-<!-- @component What stands before a row of a tree. -->
+<!-- @component The indent and arrow that show a row's depth in a tree. -->
 <script lang="ts">
   import { CornerDownRight } from '@lucide/svelte';
 

@@ -1,3 +1,4 @@
+<!-- @component The employees, as a tree of who reports to whom. -->
 <script lang="ts">
   import { Pencil, Plus, Users } from '@lucide/svelte';
 

@@ -12,7 +12,7 @@
   import { live } from '../../api/live.svelte';
   import type { RunId, RunStatus, Session, Tree } from '../../api/types';
   import Badge from '../../components/Badge.svelte';
-  import { costOf, counted } from '../../lib/format';
+  import { costOf, pluralised } from '../../lib/format';
   import { plainSentence } from '../../lib/sentence';
   import Indent from './Indent.svelte';
 
@@ -39,12 +39,12 @@
   }
 
   function facts({ id, employee, agent, rounds, status, reason }: Session): string {
-    const news =
+    const latest =
       status === 'running' ? live.activity.get(id)?.text : reason && plainSentence(reason);
     return [
       [employee, agent].filter(Boolean).join(' on '),
-      rounds && `${counted(rounds, 'round')} of feedback`,
-      news,
+      rounds && `${pluralised(rounds, 'round')} of feedback`,
+      latest,
     ]
       .filter(Boolean)
       .join(' · ');

@@ -1,3 +1,4 @@
+<!-- @component The Team page: approvals, delegated work, employees and workflows. -->
 <script lang="ts">
   import { live } from '../../api/live.svelte';
   import { api } from '../../api/routes';

@@ -1,3 +1,4 @@
+<!-- @component Lists the workflows, and starts one. -->
 <script lang="ts">
   import { Play, Workflow as WorkflowIcon } from '@lucide/svelte';
 
@@ -8,7 +9,7 @@
   import Empty from '../../components/Empty.svelte';
   import Field from '../../components/Field.svelte';
   import Section from '../../components/Section.svelte';
-  import { follow } from '../../lib/requests.svelte';
+  import { followRequest } from '../../lib/requests.svelte';
 
   let { workflows, repos }: { workflows: Record<Name, Workflow>; repos: RepoSettings[] } = $props();
   const all = $derived(Object.entries(workflows));
@@ -16,7 +17,9 @@
 
   async function start(): Promise<void> {
     if (!starting) return;
-    follow(await api.startWorkflow(starting.name, { input: starting.input, repo: starting.repo }));
+    followRequest(
+      await api.startWorkflow(starting.name, { input: starting.input, repo: starting.repo }),
+    );
     starting = undefined;
   }
 </script>

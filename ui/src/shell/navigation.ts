@@ -1,3 +1,5 @@
+/** The pages that the sidebar lists and the keyboard shortcuts open. */
+
 import {
   CalendarClock,
   Columns3,
@@ -9,8 +11,8 @@ import {
   Users,
 } from '@lucide/svelte';
 
-/** The sidebar. `key` follows G. */
-export const PLACES = [
+/** A page's shortcut is G and then its `key`. */
+export const PAGES = [
   { path: '/', name: 'Report', icon: Sunrise, key: 'r' },
   { path: '/queue', name: 'Queue', icon: ListOrdered, key: 'q' },
   { path: '/board', name: 'Board', icon: Columns3, key: 'b' },

@@ -1,10 +1,13 @@
-<!-- @component What shows until a worker has answered. -->
+<!--
+  @component
+  What is shown while the page is connecting, cannot reach the worker, or is signed out.
+-->
 <script lang="ts">
   import { live } from '../api/live.svelte';
   import Logo from '../components/Logo.svelte';
   import Sentence from '../components/Sentence.svelte';
 
-  const WORDS = {
+  const MESSAGES = {
     opening: ['Nightjar', ''],
     open: ['Nightjar', ''],
     lost: [
@@ -16,7 +19,7 @@
       'Choose Open dashboard in the tray, or run `nightjar dashboard`.',
     ],
   };
-  const [title, text = ''] = $derived(WORDS[live.connection]);
+  const [title, text = ''] = $derived(MESSAGES[live.connection]);
 </script>
 
 <main>

@@ -1,18 +1,20 @@
+/** Remembers how far each page was scrolled, for the Back button. */
+
 import { router } from '../lib/router.svelte';
 
-interface Place {
+interface ScrollPosition {
   top: number;
   /** The address of the row that was opened. */
   row?: string;
 }
 
 /** By `router.visit`. */
-const places = new Map<number, Place>();
+const positions = new Map<number, ScrollPosition>();
 
 /** Has Back return to where the page was scrolled, and to the row that was opened. */
-export function keepPlace(main: HTMLElement): () => void {
+export function restoreScrollOnBack(main: HTMLElement): () => void {
   const { visit } = router;
-  const wanted = places.get(visit);
+  const wanted = positions.get(visit);
   const listening = new AbortController();
   const options = { signal: listening.signal, passive: true };
   let isRestored = !wanted;
@@ -34,7 +36,7 @@ export function keepPlace(main: HTMLElement): () => void {
   function remember({ target }: Event): void {
     if (!isRestored || router.visit !== visit) return;
     const row = target instanceof HTMLAnchorElement ? target.hash : undefined;
-    places.set(visit, { top: main.scrollTop, row });
+    positions.set(visit, { top: main.scrollTop, row });
   }
   main.addEventListener('scroll', remember, options);
   main.addEventListener('click', remember, options);

@@ -1,3 +1,4 @@
+<!-- @component The wizard's last screen, which offers to run or write a first ticket. -->
 <script lang="ts">
   import { Zap } from '@lucide/svelte';
 
@@ -10,20 +11,20 @@
   import Loaded from '../components/Loaded.svelte';
   import Section from '../components/Section.svelte';
   import TicketRow from '../components/TicketRow.svelte';
-  import { follow } from '../lib/requests.svelte';
+  import { followRequest } from '../lib/requests.svelte';
   import { Resource } from '../lib/resource.svelte';
   import { router } from '../lib/router.svelte';
   import FirstTask from './FirstTask.svelte';
-  import type { Answers } from './plan.svelte';
+  import type { Answers } from './answers.svelte';
   import Step from './Step.svelte';
 
   let { answers }: { answers: Answers } = $props();
 
   const repo = $derived(answers.repo?.name.trim().normalize() ?? '');
-  const queue = new Resource(api.queue, () => live.workload);
+  const queue = new Resource(api.queue, () => live.runningIds);
 
   async function run(ticket: Ticket): Promise<void> {
-    follow(await api.runNow(ticket));
+    followRequest(await api.runNow(ticket));
     router.go('/');
   }
 </script>
@@ -45,7 +46,7 @@
       {:else if ticket}
         <Section title="Try one ticket now?">
           <ol class="panel">
-            <TicketRow {ticket} place={1}>
+            <TicketRow {ticket} position={1}>
               <Button look="primary" icon={Zap} onclick={() => run(ticket)}>Run it now</Button>
             </TicketRow>
           </ol>

@@ -1,4 +1,4 @@
-<!-- @component The rows of a list that may have thousands, a portion at a time. -->
+<!-- @component The first rows of a list that may have thousands, and a button that shows more. -->
 <script lang="ts" generics="Item">
   import type { Snippet } from 'svelte';
 
@@ -13,8 +13,8 @@
 
   let { items, keyOf, row }: Props = $props();
 
-  const PORTION = 50;
-  let shown = $state(PORTION);
+  const BATCH = 50;
+  let shown = $state(BATCH);
   const rows = $derived.by(() => {
     const keys = items.slice(0, shown).map(keyOf);
     // Two files of a backlog may have the same slug.
@@ -27,6 +27,6 @@
 {#if items.length > shown}
   <li class="row">
     <p class="grow muted small">And {(items.length - shown).toLocaleString()} more</p>
-    <Button look="quiet" onclick={() => (shown += 4 * PORTION)}>Show more</Button>
+    <Button look="quiet" onclick={() => (shown += 4 * BATCH)}>Show more</Button>
   </li>
 {/if}

@@ -10,11 +10,11 @@
     saved: string[];
   }
 
-  let { path, saved, ...words }: Props = $props();
+  let { path, saved, ...rest }: Props = $props();
 </script>
 
 <EntryList
-  {...words}
+  {...rest}
   {path}
   entries={settings.get(path, saved)}
   onchange={(entries) => settings.set(path, saved, entries)}

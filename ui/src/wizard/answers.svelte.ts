@@ -1,18 +1,20 @@
+/** Holds the set-up wizard's answers, has the worker check them, and keeps them across a reload. */
+
 import { SvelteMap } from 'svelte/reactivity';
 
 import { api, edit } from '../api/routes';
 import type { Check, Findings, JsonValue, Plan, RepoDraft } from '../api/types';
-import { Attempt } from '../lib/resource.svelte';
+import { AsyncAction } from '../lib/resource.svelte';
 import { noToken, toSend, type TokenAnswer } from './token';
 
 const STORAGE_KEY = 'wizard';
-/** The places of the steps that ask for the two tokens. */
+/** The indexes of the steps that ask for the two tokens. */
 const STEPS_OF_TOKENS = [
   ['token', 1],
   ['trackerToken', 2],
 ] as const;
 
-interface Remembered {
+interface StoredAnswers {
   answers: Partial<Answers>;
   tokens: [TokenAnswer, TokenAnswer];
   stepOfSecret?: number;
@@ -21,14 +23,14 @@ interface Remembered {
 
 const withoutSecret = (answer: TokenAnswer): TokenAnswer => ({
   ...noToken(),
-  place: answer.place,
+  source: answer.source,
   ...toSend(answer).from,
 });
 
 /** All that the wizard has been told. The worker keeps none of it until `finish`. */
 export class Answers {
   /** The step that is on show. */
-  place = $state(0);
+  step = $state(0);
   source = $state('');
   repo = $state<RepoDraft>();
   findings = $state.raw<Findings>();
@@ -42,17 +44,17 @@ export class Answers {
   /** For a custom agent. `undefined` while one of the list is chosen. */
   agentCommand = $state<string>();
   relay = $state('');
-  pairing = new Attempt();
+  pairing = new AsyncAction();
   startsAtLogin = $state(false);
   /** The other settings, by their paths in the file. */
   settings = new SvelteMap<string, JsonValue>();
   /** What was found of the chosen agent. */
   agent = $state.raw<Check>();
-  #abandoned = new AbortController();
+  #aborter = new AbortController();
   #located = $state('');
-  #latestLook = 0;
+  #latestCheckId = 0;
   /** Only these are remembered: what the worker refuses may be a token in the wrong field. */
-  #acceptedSources = $state.raw<Remembered['tokens']>([noToken(), noToken()]);
+  #acceptedSources = $state.raw<StoredAnswers['tokens']>([noToken(), noToken()]);
   #examined = $state('');
 
   /** Whether the findings are for the answers as they stand. */
@@ -76,24 +78,24 @@ export class Answers {
 
   /** With `createLabel`, that label is made in the tracker first. */
   async examine(createLabel: string | null = null): Promise<void> {
-    const [access, look] = [this.#access(), ++this.#latestLook];
+    const [access, checkId] = [this.#access(), ++this.#latestCheckId];
     const plan = { ...this.#plan(), createLabel, edits: [] };
-    const sources: Remembered['tokens'] = [
+    const sources: StoredAnswers['tokens'] = [
       withoutSecret(this.token),
       withoutSecret(this.trackerToken),
     ];
-    const findings = await api.examine(plan, this.#abandoned.signal);
-    if (look !== this.#latestLook) return;
+    const findings = await api.examine(plan, this.#aborter.signal);
+    if (checkId !== this.#latestCheckId) return;
     [this.findings, this.#examined, this.#acceptedSources] = [findings, access, sources];
     if (findings.likelySetup.length) this.setup ??= findings.likelySetup;
     this.verify ??= findings.likelyVerify ?? undefined;
   }
 
   /** Keeps the answers for a reload of the page. A browser may write them to disk, so no token is kept. */
-  remember(): void {
-    const { place, repo, findings, setup, verify, agentCommand, relay, agent } = this;
-    const answers = { place, repo, findings, setup, verify, agentCommand, relay, agent };
-    const kept: Remembered = {
+  store(): void {
+    const { step, repo, findings, setup, verify, agentCommand, relay, agent } = this;
+    const answers = { step, repo, findings, setup, verify, agentCommand, relay, agent };
+    const kept: StoredAnswers = {
       answers: { ...answers, source: this.#located, startsAtLogin: this.startsAtLogin },
       tokens: this.#acceptedSources,
       stepOfSecret: STEPS_OF_TOKENS.find(([name]) => toSend(this[name]).token)?.[1],
@@ -102,28 +104,28 @@ export class Answers {
     sessionStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
   }
 
-  static forget(): void {
+  static clearStored(): void {
     sessionStorage.removeItem(STORAGE_KEY);
   }
 
   /** If a token was pasted, the answers lead back to the step that asks for it. */
-  static recall(): Answers | undefined {
+  static restore(): Answers | undefined {
     const stored = sessionStorage.getItem(STORAGE_KEY);
     if (!stored) return undefined;
-    const kept = JSON.parse(stored) as Remembered;
+    const kept = JSON.parse(stored) as StoredAnswers;
     const answers = Object.assign(new Answers(), kept.answers);
     kept.settings.forEach(([path, value]) => answers.settings.set(path, value));
     [answers.token, answers.trackerToken] = answers.#acceptedSources = kept.tokens;
     answers.#located = answers.source;
     answers.hasLostToken = kept.stepOfSecret !== undefined;
-    answers.place = Math.min(answers.place, kept.stepOfSecret ?? Infinity);
+    answers.step = Math.min(answers.step, kept.stepOfSecret ?? Infinity);
     if (!answers.hasLostToken) answers.#examined = answers.#access();
     return answers;
   }
 
   /** Ends a check that is under way, and its git with it. */
-  abandon(): void {
-    this.#abandoned.abort();
+  abort(): void {
+    this.#aborter.abort();
   }
 
   async finish(): Promise<void> {

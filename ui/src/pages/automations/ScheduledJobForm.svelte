@@ -1,18 +1,25 @@
+<!-- @component The dialog that adds, edits or removes an automation or an estimation. -->
 <script lang="ts">
   import { untrack } from 'svelte';
 
   import { Failure } from '../../api/http';
   import type { Settings } from '../../api/types';
   import Button from '../../components/Button.svelte';
-  import Confirm from '../../components/Confirm.svelte';
+  import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Dialog from '../../components/Dialog.svelte';
   import Field from '../../components/Field.svelte';
   import FormFailure from '../../components/FormFailure.svelte';
   import Switch from '../../components/Switch.svelte';
   import { provideForm } from '../../lib/form.svelte';
-  import { Attempt } from '../../lib/resource.svelte';
+  import { AsyncAction } from '../../lib/resource.svelte';
   import Fallbacks, { withAgent } from '../settings/Fallbacks.svelte';
-  import { inTable, keysOf, RoutineEditor, type Keys, type Table } from './routines';
+  import {
+    jobsIn,
+    fieldsOf,
+    ScheduledJobEditor,
+    type JobFields,
+    type Table,
+  } from './scheduledJobs';
 
   interface Props {
     from: Settings;
@@ -22,13 +29,13 @@
   }
 
   let { from, table, index, onclose }: Props = $props();
-  const [old, isJob] = untrack(() => [inTable(from, table)[index], table === 'automations']);
-  const repos = $derived(from.repos.filter((repo) => isJob || repo.trackerInfo));
-  const saving = new Attempt();
+  const [old, isAutomation] = untrack(() => [jobsIn(from, table)[index], table === 'automations']);
+  const repos = $derived(from.repos.filter((repo) => isAutomation || repo.trackerInfo));
+  const saving = new AsyncAction();
   provideForm(() => saving.failure);
 
-  const shown = untrack(() => keysOf(old, from));
-  const editor = untrack(() => new RoutineEditor(table, shown));
+  const shown = untrack(() => fieldsOf(old, from));
+  const editor = untrack(() => new ScheduledJobEditor(table, shown));
   const typed = $state({
     ...shown,
     interval: shown.interval || '1d',
@@ -36,17 +43,17 @@
     repo: untrack(() => (old ? shown.repo : (repos[0]?.name ?? ''))),
   });
   let timing = $state(shown.cron ? 'cron' : 'interval');
-  const at = (key: keyof Keys): string => `${table}.*.${key}`;
+  const at = (key: keyof JobFields): string => `${table}.*.${key}`;
 
   async function save(): Promise<void> {
-    const wanted: Keys = {
+    const wanted: JobFields = {
       ...$state.snapshot(typed),
       id: typed.id.trim(),
       interval: timing === 'interval' ? typed.interval : '',
       cron: timing === 'cron' ? typed.cron : '',
       agent: typed.workflow ? [] : [...typed.agent],
     };
-    const text = isJob ? 'prompt' : 'query';
+    const text = isAutomation ? 'prompt' : 'query';
     if (!wanted.id) throw Failure.at(at('id'), 'Give it a name.');
     if (!wanted[text].trim() && !wanted.workflow) throw Failure.at(at(text), 'Fill this in.');
     await editor.save(wanted);
@@ -60,14 +67,14 @@
 </script>
 
 <Dialog
-  title={old ? `Edit ${old.id}` : `A new ${isJob ? 'automation' : 'estimation'}`}
+  title={old ? `Edit ${old.id}` : `A new ${isAutomation ? 'automation' : 'estimation'}`}
   closeLabel="Cancel"
   isWide
   {onclose}
 >
   <form id="routine" class="stack" {onsubmit}>
     <Field label="Name" path={at('id')}><input spellcheck="false" bind:value={typed.id} /></Field>
-    {#if isJob}
+    {#if isAutomation}
       {#if from.workflows.length}
         <Field label="Workflow" path={at('workflow')}>
           <select bind:value={typed.workflow}>
@@ -146,7 +153,7 @@
   <FormFailure />
   {#snippet buttons()}
     {#if old}
-      <Confirm
+      <ConfirmButton
         label="Remove"
         question="Remove {old.id}?"
         consequence="It runs no more. Its runs and pull requests stay."

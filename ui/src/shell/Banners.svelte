@@ -1,4 +1,7 @@
-<!-- @component What holds for the whole window, in strips across its top. -->
+<!--
+  @component
+  The banners across the top of the window: a lost connection, the demo, a missing tray.
+-->
 <script lang="ts">
   import { live } from '../api/live.svelte';
   import { api } from '../api/routes';
@@ -7,13 +10,13 @@
   import Callout from '../components/Callout.svelte';
   import { router } from '../lib/router.svelte';
 
-  let { trayObstacle }: { trayObstacle?: string } = $props();
+  let { trayProblem }: { trayProblem?: string } = $props();
 
-  const OBSTACLES: Record<string, string> = {
+  const TRAY_PROBLEMS: Record<string, string> = {
     'no-host': 'No tray was found on this desktop. On GNOME, the AppIndicator extension adds one.',
     'no-library': 'There is no tray icon, because `libayatana-appindicator3` is not installed.',
   };
-  const obstacle = $derived(OBSTACLES[trayObstacle ?? '']);
+  const trayMessage = $derived(TRAY_PROBLEMS[trayProblem ?? '']);
   const isWorking = $derived(Boolean(live.overview?.running.length));
 
   async function leaveDemo(): Promise<void> {
@@ -38,10 +41,10 @@
       <Button onclick={leaveDemo}>Leave the demo</Button>
     </Callout>
   {/if}
-  {#if obstacle}
+  {#if trayMessage}
     <Callout
       tone="warn"
-      text="{obstacle} Work goes on when you close this window; start Nightjar again to get it back."
+      text="{trayMessage} Work goes on when you close this window; start Nightjar again to get it back."
     >
       <Button onclick={() => api.askApp({ quit: 'afterRunningWork' })}>
         {isWorking ? 'Finish the run, then quit' : 'Quit Nightjar'}

@@ -1,27 +1,29 @@
+/** Holds what is typed into a field of the Hours page until the worker has checked it. */
+
 import { settings } from '../../lib/settings.svelte';
 
 /** Asks for a value to be taken. `answered` gets the reason if it is refused. */
-export type Offer<T> = (value: T, answered: (refusal?: string) => void) => void;
+export type Submit<T> = (value: T, answered: (refusal?: string) => void) => void;
 
 /** What a field shows until the worker has accepted it. No save goes through without it. */
-export class Typing<T> {
+export class PendingInput<T> {
   #typed = $state.raw<T>();
   #refusal = $state<string>();
   #path: () => string;
-  #offer: Offer<T>;
+  #submit: Submit<T>;
 
-  constructor(path: () => string, offer: Offer<T>) {
+  constructor(path: () => string, submit: Submit<T>) {
     this.#path = path;
-    this.#offer = offer;
+    this.#submit = submit;
     $effect(() => {
       const own = path();
-      return () => settings.unfinished.delete(own);
+      return () => settings.pendingInputs.delete(own);
     });
   }
 
   /** `undefined` while the field shows the setting itself. */
   get value(): T | undefined {
-    return settings.unfinished.has(this.#path()) ? this.#typed : undefined;
+    return settings.pendingInputs.has(this.#path()) ? this.#typed : undefined;
   }
 
   get refusal(): string | undefined {
@@ -30,21 +32,21 @@ export class Typing<T> {
 
   type(value: T): void {
     [this.#typed, this.#refusal] = [value, undefined];
-    settings.unfinished.set(this.#path(), this.finish);
+    settings.pendingInputs.set(this.#path(), this.finish);
     if (settings.saving.failure?.code === 'invalid') settings.saving.failure = undefined;
   }
 
   finish = (): void => {
-    const offered = this.value;
-    if (offered === undefined) return;
-    this.#offer(offered, (refusal) => {
-      if (offered !== this.#typed) return;
+    const submitted = this.value;
+    if (submitted === undefined) return;
+    this.#submit(submitted, (refusal) => {
+      if (submitted !== this.#typed) return;
       this.#refusal = refusal;
       if (refusal === undefined) this.drop();
     });
   };
 
   drop(): void {
-    settings.unfinished.delete(this.#path());
+    settings.pendingInputs.delete(this.#path());
   }
 }

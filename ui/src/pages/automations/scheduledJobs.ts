@@ -1,3 +1,5 @@
+/** Reads and edits the scheduled jobs in the settings: automations and estimations. */
+
 import { Failure } from '../../api/http';
 import { api, edit } from '../../api/routes';
 import type { JsonValue, RoutineStatus, Settings } from '../../api/types';
@@ -5,11 +7,11 @@ import { isSame } from '../../lib/settings.svelte';
 
 export type Table = 'automations' | 'estimations';
 
-export const inTable = ({ routines }: Settings, table: Table): RoutineStatus[] =>
+export const jobsIn = ({ routines }: Settings, table: Table): RoutineStatus[] =>
   routines.filter((it) => (it.query === null) === (table === 'automations'));
 
 /** An automation or an estimation as its form shows it, by its keys in the file. */
-export interface Keys {
+export interface JobFields {
   id: string;
   prompt: string;
   query: string;
@@ -21,41 +23,41 @@ export interface Keys {
   enabled: boolean;
 }
 
-export function keysOf(routine: RoutineStatus | undefined, { repos }: Settings): Keys {
-  const repo = repos.find(({ name }) => name.toLowerCase() === routine?.repo?.toLowerCase());
+export function fieldsOf(job: RoutineStatus | undefined, { repos }: Settings): JobFields {
+  const repo = repos.find(({ name }) => name.toLowerCase() === job?.repo?.toLowerCase());
   return {
-    id: routine?.id ?? '',
-    prompt: routine?.prompt ?? '',
-    query: routine?.query ?? '',
-    workflow: routine?.workflow ?? '',
-    interval: routine?.interval ?? '',
-    cron: routine?.cron ?? '',
+    id: job?.id ?? '',
+    prompt: job?.prompt ?? '',
+    query: job?.query ?? '',
+    workflow: job?.workflow ?? '',
+    interval: job?.interval ?? '',
+    cron: job?.cron ?? '',
     repo: (repo ?? repos[0])?.name ?? '',
-    agent: routine?.agent ?? [],
-    enabled: routine?.enabled ?? true,
+    agent: job?.agent ?? [],
+    enabled: job?.enabled ?? true,
   };
 }
 
 /** An empty value, and `enabled = true`, are left out of the file. */
-const inFile = (value: Keys[keyof Keys]): JsonValue =>
+const inFile = (value: JobFields[keyof JobFields]): JsonValue =>
   value === true || (value !== false && !value.length) ? null : value;
 
-/** Saves one form. Each save goes by the file as it is then, and finds the routine by its id. */
-export class RoutineEditor {
+/** Saves one form. Each save goes by the file as it is then, and finds the job by its id. */
+export class ScheduledJobEditor {
   #table: Table;
   /** What the form was filled from. */
-  #shown: Keys;
-  /** What the user knows the file to hold. `undefined` if it does not have the routine. */
-  #known?: Keys;
+  #shown: JobFields;
+  /** What the user knows the file to hold. `undefined` if it does not have the job. */
+  #known?: JobFields;
 
-  constructor(table: Table, shown: Keys) {
+  constructor(table: Table, shown: JobFields) {
     this.#table = table;
     this.#shown = shown;
     this.#known = shown.id ? shown : undefined;
   }
 
   /** Writes only the keys that the user has changed. A conflict is told once, and then overruled. */
-  async save(wanted: Keys): Promise<void> {
+  async save(wanted: JobFields): Promise<void> {
     const { latest, index, current } = await this.#find();
     const known = this.#known;
     this.#known = current;
@@ -63,13 +65,13 @@ export class RoutineEditor {
       const message = 'It was renamed or removed in the file meanwhile. Save again to add it anew.';
       throw new Failure('conflict', message);
     }
-    const before = current ? this.#shown : keysOf(undefined, latest);
-    const keys = Object.keys(wanted) as (keyof Keys)[];
+    const before = current ? this.#shown : fieldsOf(undefined, latest);
+    const keys = Object.keys(wanted) as (keyof JobFields)[];
     const changed = new Set(keys.filter((key) => !isSame(wanted[key], before[key])));
-    const contested = [...changed].find((key) => !isSame(known?.[key], current?.[key]));
-    if (contested) {
+    const conflicting = [...changed].find((key) => !isSame(known?.[key], current?.[key]));
+    if (conflicting) {
       const advice = 'This was changed in the file meanwhile. Save again to replace it with yours.';
-      throw Failure.at(`${this.#table}.${index}.${contested}`, advice);
+      throw Failure.at(`${this.#table}.${index}.${conflicting}`, advice);
     }
     // Without a name of its own, an estimation is named after its query and its repository.
     if (changed.has('query') || changed.has('repo')) changed.add('id');
@@ -87,11 +89,11 @@ export class RoutineEditor {
     if (current) await api.saveSettings({ revision: latest.revision, edits });
   }
 
-  async #find(): Promise<{ latest: Settings; index: number; current?: Keys }> {
+  async #find(): Promise<{ latest: Settings; index: number; current?: JobFields }> {
     const latest = await api.settings();
-    const list = inTable(latest, this.#table);
+    const list = jobsIn(latest, this.#table);
     const index = list.findIndex(({ id }) => id === this.#known?.id);
     if (index < 0) return { latest, index: list.length };
-    return { latest, index, current: keysOf(list[index], latest) };
+    return { latest, index, current: fieldsOf(list[index], latest) };
   }
 }

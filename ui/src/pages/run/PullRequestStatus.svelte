@@ -1,4 +1,4 @@
-<!-- @component How the pull request that a run opened stands. -->
+<!-- @component The checks, review and age of the pull request that a run opened. -->
 <script lang="ts">
   import type { CheckState, ReviewState, Run } from '../../api/types';
   import Sentence from '../../components/Sentence.svelte';

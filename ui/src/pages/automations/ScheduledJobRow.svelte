@@ -1,3 +1,4 @@
+<!-- @component One scheduled job, with its last run and when it is next due. -->
 <script lang="ts">
   import { Pencil, Zap } from '@lucide/svelte';
 
@@ -6,10 +7,10 @@
   import Badge from '../../components/Badge.svelte';
   import Button from '../../components/Button.svelte';
   import { dateAndClock, nowByMinute } from '../../lib/format';
-  import { follow } from '../../lib/requests.svelte';
+  import { followRequest } from '../../lib/requests.svelte';
 
-  let { routine, onedit }: { routine: RoutineStatus; onedit: () => void } = $props();
-  const { id, prompt, query, workflow, when, nextAt, skipped, lastRun } = $derived(routine);
+  let { job, onedit }: { job: RoutineStatus; onedit: () => void } = $props();
+  const { id, prompt, query, workflow, when, nextAt, skipped, lastRun } = $derived(job);
   const next = $derived.by(() => {
     if (nextAt === null) return 'Turned off';
     return nextAt <= nowByMinute() ? 'Due now' : `Next on ${dateAndClock(nextAt)}`;
@@ -27,6 +28,10 @@
     <p class="muted small">{when} · {next}{skipped ? ` · Skipped last time: ${skipped}` : ''}</p>
   </div>
   {#if lastRun}<Badge status={lastRun.status} />{/if}
-  <Button icon={Zap} aria-label="Run {id} now" onclick={() => api.fire(id).then(follow)} />
+  <Button
+    icon={Zap}
+    aria-label="Run {id} now"
+    onclick={() => api.runAutomation(id).then(followRequest)}
+  />
   <Button look="quiet" icon={Pencil} aria-label="Edit {id}" onclick={onedit} />
 </li>

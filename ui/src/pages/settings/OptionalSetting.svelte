@@ -1,7 +1,10 @@
-<!-- @component One of a repository's own settings. Left empty, it is taken out of the file. -->
+<!--
+  @component
+  A text field for an optional setting. Left empty, the setting is taken out of the file.
+-->
 <script lang="ts">
   import Field from '../../components/Field.svelte';
-  import Suggesting from '../../components/Suggesting.svelte';
+  import SuggestionInput from '../../components/SuggestionInput.svelte';
   import { settings } from '../../lib/settings.svelte';
 
   interface Props {
@@ -43,7 +46,7 @@
 </script>
 
 <Field {label} {hint} {path}>
-  <Suggesting
+  <SuggestionInput
     {options}
     {placeholder}
     bind:value={

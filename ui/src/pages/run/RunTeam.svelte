@@ -8,7 +8,7 @@
   import Button from '../../components/Button.svelte';
   import Callout from '../../components/Callout.svelte';
   import Section from '../../components/Section.svelte';
-  import { Attempt, Resource } from '../../lib/resource.svelte';
+  import { AsyncAction, Resource } from '../../lib/resource.svelte';
   import Sessions from '../team/Sessions.svelte';
 
   let { id, takesMessages }: { id: RunId; takesMessages: boolean } = $props();
@@ -17,7 +17,7 @@
     () => live.revision,
   );
   const own = $derived(tree.value?.sessions.find((session) => session.id === id));
-  const sending = new Attempt();
+  const sending = new AsyncAction();
   let text = $state('');
 
   function onsubmit(event: SubmitEvent): void {
