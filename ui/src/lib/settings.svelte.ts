@@ -22,7 +22,8 @@ function keyOf(path: string, settings?: Settings): string {
 /** Every setting by its key, with its path in the file. */
 function byKey(settings: Settings): Record<string, { path: string; value: unknown }> {
   const { values, hours, notifications, repos } = settings;
-  const snakeCase = (name: string): string => name.replace(/[A-Z]/, (it) => `_${it.toLowerCase()}`);
+  const snakeCase = (name: string): string =>
+    name.replace(/[A-Z]/g, (it) => `_${it.toLowerCase()}`);
   const below = (table: string, keys: [string, unknown][]): [string, unknown][] =>
     keys.map(([key, value]) => [`${table}.${snakeCase(key)}`, value]);
   const all = [
