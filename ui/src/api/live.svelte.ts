@@ -13,7 +13,7 @@ const RETRY_MS = 1500;
 class Live {
   connection = $state<'opening' | 'open' | 'lost' | 'signedOut'>('opening');
   overview = $state.raw<Overview>();
-  /** Each run's latest step. Every event is a new object, even with the same words. */
+  /** What each running run did last. Every event is a new object, even with the same words. */
   activity = new SvelteMap<RunId, { text: string }>();
   /** Counts changes to the login item, which is stored nowhere that a revision covers. */
   refreshes = $state(0);
@@ -69,6 +69,7 @@ class Live {
   #handleEvent(event: ServerEvent): void {
     if (event.type === 'overview') {
       this.overview = event.overview;
+      this.#pruneActivity(event.overview);
       if (this.connection === 'lost' || this.connection === 'signedOut') this.reconnections += 1;
       this.connection = 'open';
     } else if (event.type === 'activity') {
@@ -76,6 +77,11 @@ class Live {
     } else {
       this.refreshes += 1;
     }
+  }
+
+  #pruneActivity({ running }: Overview): void {
+    for (const run of this.activity.keys())
+      if (!running.some(({ id }) => id === run)) this.activity.delete(run);
   }
 }
 
