@@ -8,6 +8,8 @@ import type { ProblemLine, QueueReading } from '../api/types';
 /** All that needs the user. The report lists it, and the sidebar counts the same list. */
 class Problems {
   #inQueue = $state.raw<{ isDemo: boolean; lines: ProblemLine[] }>();
+  #readingsStarted = 0;
+  #readingShown = 0;
 
   /** What the worker knows of, and then what the latest reading of the queue has found. */
   all = $derived.by(() => {
@@ -18,8 +20,13 @@ class Problems {
 
   readQueue = async (): Promise<QueueReading> => {
     const { isDemo } = session;
+    const reading = ++this.#readingsStarted;
     const queue = await api.queue();
-    this.#inQueue = { isDemo, lines: queue.problems };
+    // Readings can overlap, and an older one may be the last to finish.
+    if (reading > this.#readingShown) {
+      this.#readingShown = reading;
+      this.#inQueue = { isDemo, lines: queue.problems };
+    }
     return queue;
   };
 }
