@@ -4,12 +4,23 @@
 -->
 <script lang="ts">
   import type { HoursPreview, Stroke } from '../../api/types';
-  import { DAYS, DAY_MINUTES, onDay, timeOfDay, type Span } from './week';
+  import {
+    DAYS,
+    DAY_MINUTES,
+    SLOTS,
+    SLOT_MINUTES,
+    describeStroke,
+    inGrid,
+    isOpen,
+    onDay,
+    strokeBetween,
+    timeOfDay,
+    type Cell,
+    type Span,
+  } from './week';
 
   let { week, onpaint }: { week: HoursPreview; onpaint: (stroke: Stroke) => void } = $props();
 
-  const SLOT_MINUTES = 30;
-  const SLOTS = DAY_MINUTES / SLOT_MINUTES;
   const ARROWS: Record<string, [number, number]> = {
     ArrowUp: [-1, 0],
     ArrowDown: [1, 0],
@@ -19,45 +30,13 @@
     End: [0, SLOTS],
   };
 
-  interface Cell {
-    day: number;
-    slot: number;
-  }
-
-  // A stroke is the rectangle between these two, and does the opposite of what its anchor is.
+  // The selection runs from the anchor to the cursor.
   let anchor = $state.raw<Cell>({ day: 0, slot: 0 });
   let cursor = $state.raw<Cell>({ day: 0, slot: 0 });
   let isDragging = $state(false);
   let grid = $state<HTMLElement>();
 
-  const stroke: Stroke = $derived.by(() => {
-    const between = (a: number, b: number, unit: number): Span => ({
-      start: Math.min(a, b) * unit,
-      end: (Math.max(a, b) + 1) * unit,
-    });
-    return {
-      days: between(anchor.day, cursor.day, 1),
-      minutes: between(anchor.slot, cursor.slot, SLOT_MINUTES),
-      open: !isOpen(anchor),
-    };
-  });
-  const strokeWords = $derived.by(() => {
-    const days = [DAYS[stroke.days.start], DAYS[stroke.days.end - 1]].filter(
-      (day, index, both) => both.indexOf(day) === index,
-    );
-    return `${stroke.open ? 'Work' : 'Be quiet'} ${days.join('–')}, ${timeOfDay(stroke.minutes.start)}–${timeOfDay(stroke.minutes.end)}`;
-  });
-
-  function isOpen({ day, slot }: Cell): boolean {
-    const minute = day * DAY_MINUTES + slot * SLOT_MINUTES;
-    return week.openSpans.some(({ start, end }) => start <= minute && minute < end);
-  }
-
-  function inGrid(day: number, slot: number): Cell {
-    const clamp = (value: number, count: number): number =>
-      Math.min(count - 1, Math.max(0, Math.floor(value)));
-    return { day: clamp(day, DAYS.length), slot: clamp(slot, SLOTS) };
-  }
+  const stroke = $derived(strokeBetween(week.openSpans, anchor, cursor));
 
   function under({ clientX, clientY }: PointerEvent): Cell {
     const { left, top, width, height } = grid?.getBoundingClientRect() ?? new DOMRect();
@@ -135,7 +114,7 @@
             id="cell-{day}-{slot}"
             role="gridcell"
             aria-label="{name} {timeOfDay(slot * SLOT_MINUTES)}"
-            aria-selected={isOpen({ day, slot })}
+            aria-selected={isOpen(week.openSpans, { day, slot })}
           ></div>
         {/each}
       </div>
@@ -145,7 +124,7 @@
     <span class="grow help" id="grid-help">
       Drag to paint or erase. Or use the arrows, Shift to select, and Space.
     </span>
-    <strong class="grow plan">{strokeWords}</strong>
+    <strong class="grow plan">{describeStroke(stroke)}</strong>
     <b class="open"></b>Working <b class="blocked"></b>Blocked <b class="now"></b>Now
   </p>
 </div>
