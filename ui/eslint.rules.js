@@ -9,10 +9,10 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.strict,
   svelte.configs.recommended,
-  { files: ['ui/src/**'], languageOptions: { globals: globals.browser } },
+  { files: ['ui/src/**', 'ui/tests/**'], languageOptions: { globals: globals.browser } },
   { files: ['tests/**'], languageOptions: { globals: globals.node } },
   {
-    files: ['**/*.svelte', '**/*.svelte.ts'],
+    files: ['**/*.svelte', '**/*.svelte.{js,ts}'],
     languageOptions: { parserOptions: { parser: ts.parser } },
   },
 );
