@@ -2,12 +2,17 @@
 # What ./dev needs. On Debian and Ubuntu it is installed; elsewhere it is named.
 
 GITEA_VERSION=1.25.5
-BUILD_PACKAGES=(build-essential ca-certificates git pkg-config libwebkit2gtk-4.1-dev
-  libayatana-appindicator3-dev librsvg2-dev libxdo-dev)
-TEST_PACKAGES=(adwaita-icon-theme bubblewrap curl dbus dex dunst fonts-inter git-lfs gnome-keyring
-  libsecret-tools openbox openssh-client procps shellcheck sqlite3 systemd webkit2gtk-driver wmctrl x11-utils xfce4-panel xvfb)
+BUILD_PACKAGES=(build-essential ca-certificates git pkg-config)
+APP_PACKAGES=(libwebkit2gtk-4.1-dev libayatana-appindicator3-dev librsvg2-dev libxdo-dev)
+TEST_PACKAGES=(bubblewrap curl git-lfs openssh-client procps sqlite3 systemd)
+DESKTOP_PACKAGES=(adwaita-icon-theme dbus dex dunst fonts-inter gnome-keyring libsecret-tools openbox
+  webkit2gtk-driver wmctrl x11-utils xfce4-panel xvfb)
 
 has() { command -v "$1" >/dev/null; }
+
+has_apt() { [ "$(uname -s)" = Linux ] && has apt-get; }
+
+has_app_libraries() { [ "$(uname -s)" != Linux ] || pkg-config --exists webkit2gtk-4.1 librsvg-2.0; }
 
 give_up() {
   printf 'Missing: %s\n' "$@" >&2
@@ -31,7 +36,8 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-need_build_tools() {
+# Enough to build everything but the tray app.
+need_compilers() {
   local missing=()
   has cargo || missing+=("Rust 1.95 or later, from https://rustup.rs")
   has npm || missing+=("Node.js 20 or later, from https://nodejs.org")
@@ -46,24 +52,37 @@ need_build_tools() {
       [ -d "${SYSTEMDRIVE:-C:}/Program Files (x86)/Microsoft/EdgeWebView" ] ||
         missing+=("the WebView2 runtime: run winget install Microsoft.EdgeWebView2Runtime")
       ;;
-    *)
-      has apt-get || pkg-config --exists webkit2gtk-4.1 librsvg-2.0 ||
-        missing+=("your distribution's equivalents of: ${BUILD_PACKAGES[*]}")
-      ;;
   esac
   [ ${#missing[@]} -eq 0 ] || give_up "${missing[@]}"
-  if [ "$(uname -s)" = Linux ] && has apt-get; then install_packages "${BUILD_PACKAGES[@]}"; fi
+  if has_apt; then install_packages "${BUILD_PACKAGES[@]}"; fi
 }
 
-need_test_tools() {
-  if [ "$(uname -s)" != Linux ] || ! has apt-get; then
-    give_up "Debian or Ubuntu: the end-to-end tests drive a Linux desktop (${TEST_PACKAGES[*]})." \
-      "Until then, the rest runs with: cargo test --workspace --exclude nightjar-tests"
+# Enough to build the tray app too.
+need_build_tools() {
+  need_compilers
+  if has_apt; then
+    install_packages "${APP_PACKAGES[@]}"
+  else
+    has_app_libraries || give_up "your distribution's equivalents of: ${BUILD_PACKAGES[*]} ${APP_PACKAGES[*]}"
   fi
-  install_packages "${TEST_PACKAGES[@]}"
+}
+
+need_rust_linters() {
   { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
-  install_node_packages "$root/tests/tools"
-  install_gitea
+}
+
+# Installs what the tests in the given folders of tests/e2e need. With no folder, it installs everything.
+need_test_tools() {
+  local folder
+  has_apt || give_up "Debian or Ubuntu, which the end-to-end tests need. The other tests run with: ./dev check"
+  [ $# -gt 0 ] || set -- full_stack
+  install_packages "${TEST_PACKAGES[@]}"
+  for folder; do
+    [ "$folder" = core ] || install_node_packages "$root/tests/tools"
+    case $folder in services | full_stack) install_gitea ;; esac
+    case $folder in agents | full_stack) install_node_packages "$root/tests/tools/agents" ;; esac
+    case $folder in desktop | full_stack) install_packages "${APP_PACKAGES[@]}" "${DESKTOP_PACKAGES[@]}" ;; esac
+  done
 }
 
 install_node_packages() {

@@ -106,7 +106,7 @@ open_the_app() {
 }
 
 check_nights() {
-  NIGHTS=1000 check simulated_nights
+  NIGHTS=1000 test_matching simulated_nights
 }
 
 # No C is compiled and nothing is linked, so this finds type errors alone.

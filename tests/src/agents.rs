@@ -1,4 +1,5 @@
-//! The real agent CLIs, by their path in `tests/tools`, talking to the scripted model with a dummy key.
+//! The real agent CLIs, by their path in `tests/tools/agents`, talking to the scripted model with a
+//! dummy key.
 
 use std::{env::consts::ARCH, fs, path::PathBuf};
 
@@ -6,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Workspace,
+    needs::assert_test_is_in,
     process::{Tethered, on_path, tool},
     repository::write,
 };
@@ -98,7 +100,7 @@ impl ScriptedModel {
         workspace.set_variable("GEMINI_API_KEY", "dummy");
         workspace.set_variable("GOOGLE_GEMINI_BASE_URL", &self.url);
         workspace.install("node");
-        choose(workspace, "gemini", tool("node_modules/.bin/gemini"));
+        choose(workspace, "gemini", installed(".bin/gemini"));
         workspace.configure(json!({"agents": {"gemini": {"model": "gemini-2.5-pro"}}}));
     }
 
@@ -111,8 +113,8 @@ impl ScriptedModel {
         for feature in ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS"] {
             workspace.set_variable(&format!("OPENCODE_DISABLE_{feature}"), "1");
         }
-        let program = format!("node_modules/opencode-linux-{}/bin/opencode", npm_arch());
-        choose(workspace, "opencode", tool(&program));
+        let program = format!("opencode-linux-{}/bin/opencode", npm_arch());
+        choose(workspace, "opencode", installed(&program));
         workspace
             .configure(json!({"agents": {"opencode": {"model": "anthropic/claude-sonnet-4-5"}}}));
     }
@@ -123,15 +125,21 @@ fn choose(workspace: &mut Workspace, name: &str, program: PathBuf) {
         .configure(json!({"defaults": {"agent": name}, "agents": {name: {"command": [program]}}}));
 }
 
+/// A file of one of the agents' npm packages.
+fn installed(path: &str) -> PathBuf {
+    assert_test_is_in(&["agents"], "A real agent");
+    tool(&format!("agents/node_modules/{path}"))
+}
+
 fn npm_arch() -> &'static str {
     if ARCH == "aarch64" { "arm64" } else { "x64" }
 }
 
 pub fn claude() -> PathBuf {
-    tool(&format!("node_modules/@anthropic-ai/claude-code-linux-{}/claude", npm_arch()))
+    installed(&format!("@anthropic-ai/claude-code-linux-{}/claude", npm_arch()))
 }
 
 pub fn codex() -> PathBuf {
-    let package = format!("node_modules/@openai/codex-linux-{}", npm_arch());
-    tool(&format!("{package}/vendor/{ARCH}-unknown-linux-musl/bin/codex"))
+    let package = format!("@openai/codex-linux-{}", npm_arch());
+    installed(&format!("{package}/vendor/{ARCH}-unknown-linux-musl/bin/codex"))
 }

@@ -7,6 +7,7 @@ use zbus::blocking::{Connection, Proxy, connection::Builder};
 
 use crate::{
     Workspace,
+    needs::assert_test_is_in,
     process::{Ran, Running, Tethered, built, on_path, tool},
     repository::{write, write_script},
     tray::proxy,
@@ -32,6 +33,7 @@ pub struct Desktop {
 impl Desktop {
     /// Logs the workspace's user in. `without` may name `keyring`, `notifications` and `tray`.
     pub fn start(workspace: &mut Workspace, without: &str) -> Self {
+        assert_test_is_in(&["desktop"], "A desktop");
         let report = format!("echo ${}; read -r _", VARIABLES.join(" $"));
         let mut desktop = Command::new(tool("with-desktop"));
         let (process, values) =

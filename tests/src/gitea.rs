@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use crate::{
     Workspace,
     http::{self, Method},
+    needs::assert_test_is_in,
     process::{Ran, Tethered, built, free_port, on_path},
     proxy::Proxy,
     repository::{DEFAULT_BRANCH, copy_program},
@@ -135,6 +136,7 @@ pub struct Gitea {
 impl Gitea {
     /// With a workspace whose remote it is, over HTTP. The workspace has no token yet.
     pub fn with_workspace() -> (Self, Workspace) {
+        assert_test_is_in(&["services"], "Gitea");
         let new = json!({"name": unique("app"), "private": true, "default_branch": DEFAULT_BRANCH});
         let created = SERVER.call(Method::POST, "user/repos", new);
         let gitea =

@@ -9,6 +9,7 @@ pub mod doubles;
 pub mod forge_fixture;
 pub mod gitea;
 pub mod http;
+mod needs;
 pub mod process;
 pub mod proxy;
 pub mod relay;

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use crate::{
     http,
+    needs::assert_test_is_in,
     process::{Running, built, free_port},
     wait_until,
 };
@@ -23,6 +24,7 @@ pub struct Relay {
 
 impl Relay {
     pub fn start() -> Self {
+        assert_test_is_in(&["services", "desktop"], "The relay");
         Self::of(&built("nightjar-relay"))
     }
 

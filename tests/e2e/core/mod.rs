@@ -1,0 +1,42 @@
+//! Tests that need only the `nightjar` program, git and a few small tools. The doubles of
+//! trackers and forges run inside the test, so these tests may use them too.
+
+mod agent_endings;
+mod api;
+pub(crate) mod asking;
+mod automations;
+mod backlog;
+mod backlog_closures;
+mod backlog_maintain;
+mod backlog_shared;
+mod backlog_verbs;
+mod checks;
+mod cli;
+pub(crate) mod crashes;
+mod custom_agents;
+mod dashboard;
+mod hours;
+pub(crate) mod laptop;
+mod license;
+mod limits;
+mod login_item;
+mod machines;
+mod nights;
+mod pipeline;
+mod reference;
+mod remote_changes;
+mod repositories;
+mod run_one;
+mod sandbox;
+mod saving;
+pub(crate) mod secrets;
+mod service;
+pub(crate) mod setup;
+pub(crate) mod stopping;
+pub(crate) mod team;
+mod text;
+mod tokens;
+pub(crate) mod unattended_git;
+mod upgrades;
+mod warm_worktrees;
+mod worktrees;

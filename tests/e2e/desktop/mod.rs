@@ -1,0 +1,18 @@
+//! Tests that need a desktop: the tray app, its window, the keyring or notifications.
+
+mod app;
+mod asking;
+mod automations;
+mod board;
+mod clicks;
+mod dashboard;
+mod keychain;
+mod laptop;
+mod notifications;
+mod relay;
+mod sandbox;
+mod saving;
+mod team;
+mod tokens;
+mod tray;
+pub(crate) mod wizard;

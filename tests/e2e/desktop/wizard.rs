@@ -1,0 +1,151 @@
+//! The first launch, in the real window.
+
+use std::fs;
+
+use nightjar_tests::{
+    Workspace, assert_has,
+    desktop::Desktop,
+    doubles::{Double, Service, TOKEN},
+    json,
+    process::{Ran, on_path},
+    repository::DEFAULT_BRANCH,
+    tracker_fixture::{TrackerFixture, Who},
+    wait_until,
+    window::{ENTER, Window},
+};
+
+/// With settings that name no repository, and never open: only the wizard's offer can start a run.
+pub(crate) fn first_launch(workspace: &mut Workspace) -> (Desktop, Window) {
+    let desktop = Desktop::start(workspace, "");
+    let settings =
+        "[workspace]\ndashboard_port = 0\n\n[worker.schedule]\nblocked = ['00:00-24:00']\n";
+    fs::write(workspace.settings_file(), settings).unwrap();
+    let window = Window::open(workspace);
+    window.wait_for("Wake up to pull requests");
+    (desktop, window)
+}
+
+pub(crate) fn continue_to(window: &Window, title: &str, picture: &str) {
+    window.click("Continue");
+    window.wait_for(title);
+    window.audit(picture);
+}
+
+#[test]
+fn cancelling_leaves_nothing_behind_and_nor_does_the_demo() {
+    let (github, mut workspace) = Double::with_workspace(Service::GitHub);
+    let desktop = Desktop::start(&mut workspace, "");
+    workspace.be_new();
+    let window = Window::open(&workspace);
+    window.click("Set up Nightjar");
+    window.fill("Folder or address", &format!("http://{}/acme/app.git{ENTER}", github.host));
+    window.fill(&format!("Token for {}", github.host), &format!("{TOKEN}{ENTER}"));
+    window.wait_for("The token may open them");
+    window.click("Cancel");
+
+    window.click("Try the demo");
+    window.wait_for("3 of 50 runs");
+    window.click("Greet people by name");
+    window.wait_for("+echo \"Hello, ${1:-world}!\"");
+    window.audit("demo");
+    let as_demo =
+        workspace.request(reqwest::Method::PUT, "login-item").header("x-nightjar-demo", "1");
+    assert_eq!(as_demo.json(&json!({"on": true})).send().unwrap().status(), 409);
+    window.click("Leave the demo");
+    window.wait_for("Wake up to pull requests");
+
+    let is_empty = |path| fs::read_dir(path).map_or(0, Iterator::count) == 0;
+    wait_until("the demo's files to go", || is_empty(workspace.path("tmp")));
+    assert!(
+        ["repos", "state/trials", "../.config/autostart"]
+            .iter()
+            .all(|it| is_empty(workspace.home().join(it)))
+    );
+    assert!(!workspace.settings_file().exists());
+    assert_eq!(desktop.stored_token(&workspace, &github.host), "");
+    assert_eq!(workspace.repo.branches(), [DEFAULT_BRANCH]);
+}
+
+#[test]
+fn a_further_repository_with_no_ticket_gets_help_with_the_first() {
+    let (mut workspace, other) = (Workspace::local(), Workspace::local());
+    workspace.be_quiet();
+    let _desktop = Desktop::start(&mut workspace, "");
+    let window = Window::open(&workspace);
+    window.click("Settings");
+    window.click("Add a repository");
+    window.fill("Folder or address", &format!("{}{ENTER}", other.repo.checkout.display()));
+    window.wait_for("There is no forge");
+    continue_to(&window, "No ticket is ready yet", "wizard-no-tickets");
+    continue_to(&window, "Spending caps", "wizard-review-further");
+    window.click("Finish");
+    window.fill("Title", "Don't $(panic)");
+    window.wait_for("don-t-panic.md");
+    window.audit("wizard-first-task");
+
+    let commands = window.run("return document.querySelector('pre').textContent", json!([]));
+    other.git_config("user.name", "Author");
+    other.git_config("user.email", "author@example.com");
+    Ran::of(
+        other.command(on_path("sh")).current_dir(&other.repo.checkout),
+        commands.as_str().unwrap(),
+    )
+    .ok();
+    window.click("Look for it");
+    window.click("Run it now");
+    assert_eq!(workspace.wait_for_run(1, "shipped")["title"], "Don't $(panic)");
+}
+
+#[test]
+fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
+    let (jira, mut workspace) = (Double::start(Service::JiraCloud), Workspace::local());
+    jira.open(Who::Member, "Say hello");
+    let (_desktop, window) = first_launch(&mut workspace);
+    window.click("Set up Nightjar");
+    window.fill("Folder or address", &format!("{}{ENTER}", workspace.path("remote.git").display()));
+    window.wait_for("Push unattended");
+    continue_to(&window, "Where do tickets come from?", "wizard-trackers");
+
+    window.click("Jira");
+    window.wait_for("once the fields above are filled in");
+    window.fill("Account", "bot@example.com");
+    window.fill("The address of Jira", &format!("http://{}/browse/APP-1{ENTER}", jira.host));
+    window.wait_for("Create a token");
+    window.fill(&format!("Token for {}", jira.host), &format!("mistyped{ENTER}"));
+    window.wait_for("rejects the token");
+    window.audit("wizard-jira-token");
+    let unmended = "return [...document.querySelectorAll('[aria-label=\"Not mended yet\"]')]
+        .map(mark => mark.closest('li').textContent.trim())";
+    window.click("Continue anyway");
+    window.wait_for("Not installed");
+    assert_eq!(window.run(unmended, json!([])), json!(["Tickets"]));
+    window.click("Back");
+    window.fill(&format!("Token for {}", jira.host), &format!("{TOKEN}\u{E004}"));
+    window.wait_for("Say hello");
+    let offered = window.run(
+        "return [...document.querySelectorAll('option')].map((it) => it.value).join()",
+        json!([]),
+    );
+    assert_has!(offered, "APP", "labels = \\\"web\\\"", "Doing");
+    window.fill("Project", "APP");
+    window.fill("While an agent works", "Doing");
+    window.audit("wizard-jira");
+
+    for (button, next) in
+        [("Continue", "Not installed"), ("Continue anyway", "Keep"), ("Continue", "Spending caps")]
+    {
+        window.click(button);
+        window.wait_for(next);
+    }
+    assert_eq!(window.run(unmended, json!([])), json!(["Agent"]));
+    window.audit("wizard-unmended");
+    window.click("Finish");
+    window.wait_for("Try one ticket now?");
+    assert_has!(
+        workspace.settings_text(),
+        format!("tracker_url = \"http://{}\"", jira.host),
+        "tracker_project = \"APP\"",
+        "in_progress = \"Doing\""
+    );
+    assert_eq!(workspace.files_holding(TOKEN), "");
+}

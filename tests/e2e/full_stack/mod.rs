@@ -1,0 +1,6 @@
+//! Tests that need two or more of Gitea, the real agents and a desktop.
+
+mod setup;
+mod team;
+mod tray;
+mod wizard;

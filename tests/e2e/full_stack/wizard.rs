@@ -1,0 +1,183 @@
+//! The first launch in the real window, with a real Gitea and real agents.
+
+use std::fs;
+
+use nightjar_tests::{
+    agents::ScriptedModel,
+    assert_has,
+    desktop::Desktop,
+    gitea::Gitea,
+    json,
+    repository::DEFAULT_BRANCH,
+    wait_until,
+    window::{ENTER, Window},
+};
+
+use crate::desktop::wizard::{continue_to, first_launch};
+
+#[test]
+fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
+    let (gitea, mut workspace) = Gitea::with_workspace();
+    let model = ScriptedModel::greeting(&workspace);
+    model.install_claude(&mut workspace);
+    workspace.repo.commit(&[
+        ("backlog/todo/greet.md", "---\npriority: 1\n---\n# Say hello"),
+        ("backlog/todo/wave.md", "# Wave goodbye"),
+        ("Makefile", "test:\n"),
+    ]);
+    let with_login = gitea.remote().replace("://", "://me:old-secret@");
+    workspace.repo.git(&["remote", "add", "origin", &with_login]);
+    let (desktop, window) = first_launch(&mut workspace);
+    window.audit("welcome");
+
+    window.click("Set up Nightjar");
+    window.fill("Folder or address", &format!("/{ENTER}"));
+    window.wait_for("is not a git repository");
+    window.audit("wizard-repository");
+    window.fill("Folder or address", &format!("{}{ENTER}", workspace.repo.checkout.display()));
+    window.click("Create a token");
+    assert_has!(workspace.mark("browsed"), gitea.host, "/user/settings/applications");
+    window.audit("wizard-token");
+
+    let (field, token) = (format!("Token for {}", gitea.host), gitea.token("all"));
+    window.fill(&field, &format!("{}{ENTER}", gitea.token("read:repository")));
+    window.wait_for("may not open pull requests");
+    window.audit("wizard-token-refused");
+    window.fill(&field, &format!("{token}{ENTER}"));
+    window.wait_for("The token may open them");
+    assert_has!(window.text(), "Gitea", DEFAULT_BRANCH, "Push unattended");
+    window.audit("wizard-access");
+
+    continue_to(&window, "Say hello", "wizard-tickets");
+    assert_eq!(
+        window.run("return document.querySelector('input:not([type])').value", json!([])),
+        "make test"
+    );
+    window.fill("A command that must pass before a pull request opens", "test -e hello.txt");
+    continue_to(&window, "Logged in", "wizard-agent");
+    assert_has!(window.text(), "Not installed");
+    window.click("Back");
+    continue_to(&window, "Logged in", "wizard-agent");
+    continue_to(&window, "Every night", "wizard-hours");
+    window.click("Nights and weekends");
+    continue_to(&window, "Hear of reviews at once?", "wizard-events");
+    window.fill("The relay’s address", "http://127.0.0.1:1");
+    continue_to(&window, "Dollars in 24 hours", "wizard-review");
+    assert_eq!(desktop.stored_token(&workspace, gitea.host), "");
+    window.fill("Dollars in 24 hours", "12.50");
+    window.click("Start at login");
+    window.click("Finish");
+    window.wait_for("Try one ticket now?");
+    assert_has!(window.text(), "Pairing failed", "polled instead");
+    window.audit("wizard-done");
+
+    window.click("Run it now");
+    window.click("Open pull request");
+    let url = workspace.only_run("shipped")["prUrl"].as_str().unwrap().to_owned();
+    assert_eq!(gitea.pulls()[0]["html_url"], url);
+    wait_until("the browser", || workspace.mark("browsed").contains(&url));
+    assert_has!(
+        workspace.settings_text(),
+        "Sat-Sun 00:00-24:00",
+        "max_usd_per_day = 12.5",
+        "test -e hello.txt"
+    );
+    assert_eq!(desktop.stored_token(&workspace, gitea.host), token);
+    assert_eq!(workspace.files_holding(&token) + &workspace.files_holding("old-secret"), "");
+    assert_eq!(fs::read_dir(workspace.path("user/.config/autostart")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_wizard_offers_giteas_issues_and_previews_their_query() {
+    let (gitea, mut workspace) = Gitea::with_workspace();
+    gitea.add_label("ready");
+    gitea.open_issue("Say hello", &["ready"]);
+    let model = ScriptedModel::start(&workspace, "usage-limit", &json!([]));
+    model.install_claude(&mut workspace);
+    workspace.install("bwrap");
+    let (_desktop, window) = first_launch(&mut workspace);
+    window.click("Set up Nightjar");
+    window.fill("Folder or address", &format!("{}{ENTER}", gitea.remote()));
+    window.fill(&format!("Token for {}", gitea.host), &format!("{}{ENTER}", gitea.token("all")));
+    window.wait_for("The token may open them");
+    window.click("Continue");
+    window.click("Gitea issues");
+    window.wait_for("has no label \"nightjar\"");
+    window.audit("wizard-no-label");
+    window.fill("What makes a ticket ready", "ready");
+    window.click("Look again");
+    window.wait_for("Say hello");
+    window.audit("wizard-issues");
+    continue_to(&window, "on a metered key", "wizard-billing");
+    continue_to(&window, "A closed lid", "wizard-awake");
+    window.click("Keep this machine awake");
+    continue_to(&window, "Leave it empty to only poll", "wizard-no-relay");
+    continue_to(&window, "Ready to go", "wizard-sandboxed");
+    window.click("Finish");
+    window.click("Run it now");
+    window.wait_for("Deferred");
+    window.audit("report-deferred");
+    window.click("Say hello");
+    window.wait_for("Open ticket");
+    window.audit("run-deferred");
+    assert_has!(window.text(), "claude, on a metered key", "in a sandbox", "usage limit");
+    assert_has!(workspace.settings_text(), "tracker = \"gitea\"", "keep_awake = false");
+}
+
+#[test]
+fn the_wizard_finishes_with_no_keychain_and_no_label_and_outlasts_a_reload() {
+    let (gitea, mut workspace) = Gitea::with_workspace();
+    let package = ("package.json", r#"{"scripts": {"test": "true"}}"#);
+    workspace.repo.commit(&[package, ("package-lock.json", "{}")]);
+    workspace.set_variable("MY_TOKEN", gitea.token("all"));
+    workspace.set_variable("GTK_THEME", "Adwaita:dark");
+    let _desktop = Desktop::start(&mut workspace, "keyring");
+    fs::write(workspace.settings_file(), "workspace.dashboard_port = 0\n").unwrap();
+    let window = Window::open(&workspace);
+    window.click("Set up Nightjar");
+    window.fill("Folder or address", &format!("{}{ENTER}", gitea.remote()));
+    window.wait_for("This machine has no keychain");
+    window.fill("The command that prints the token", &format!("ghp_canary{ENTER}"));
+    window.wait_for("That program is not installed");
+    window.audit("wizard-token-command");
+    window.click("A variable");
+    window.fill("The variable that holds the token", &format!("MY_TOKEN{ENTER}"));
+    window.wait_for("The token may open them");
+    window.audit("wizard-token-variable");
+
+    window.click("Continue");
+    window.click("Gitea issues");
+    window.wait_for("has no label");
+    window.run("setTimeout(() => location.reload()); window.isOld = true", json!([]));
+    wait_until("the reload", || {
+        window.text().contains("has no label")
+            && window.run("return !window.isOld", json!([])) == true
+    });
+    window.audit("wizard-label-offered");
+    window.click("Make the label");
+    window.wait_for("No ticket is ready yet");
+    window.audit("wizard-label-made");
+    window.click("Continue");
+    window.click("A custom agent");
+    window.fill("Its command", &format!("missing{ENTER}"));
+    window.wait_for("was not found");
+    window.audit("wizard-custom-agent");
+    window.fill("Its command", &format!("cat -u{ENTER}"));
+    for next in ["Every night", "Hear of reviews at once?"] {
+        window.wait_for(next);
+        window.click("Continue");
+    }
+    window.fill("Dollars for one run", &format!("$5{ENTER}"));
+    window.wait_for("Write a number");
+    window.audit("wizard-cap-refused");
+    window.fill("Dollars for one run", &format!("5{ENTER}"));
+    window.wait_for("Write the first ticket");
+    assert_has!(
+        workspace.settings_text(),
+        "setup = [\"npm ci\"]\nverify = [\"npm test\"]",
+        "env = \"MY_TOKEN\"",
+        "command = [\"cat\", \"-u\"]"
+    );
+    assert_eq!(workspace.files_holding("ghp_canary"), "");
+    workspace.nightjar(&["doctor"]).ok();
+}

@@ -1,0 +1,57 @@
+//! Set-up and queries that tests in several folders share.
+
+use nightjar_tests::{
+    Workspace,
+    doubles::{Double, Service, TOKEN},
+    json,
+    repository::write,
+};
+
+pub(crate) fn with_task() -> Workspace {
+    let workspace = Workspace::local();
+    workspace.repo.task("greet", "# Say hello\n");
+    workspace
+}
+
+pub(crate) const OLD_CLAIM: &str =
+    "\n\n---\n- 2020-01-01T00:00:00Z advanced to=doing claimer=dev@elm branch=gone\n";
+
+/// Has the scripted agent speak as Claude Code does. It may call `result COST` and `limit EPOCH`.
+pub(crate) fn speak_as_claude(workspace: &mut Workspace, script: &str) {
+    workspace.configure(json!({"agents": {"scripted": {"protocol": "claude"}}}));
+    workspace.agent(&format!(
+        r#"result() {{ echo '{{"type":"result","subtype":"success","is_error":false,"total_cost_usd":'$1'}}'; }}
+limit() {{ echo '{{"type":"rate_limit_event","rate_limit_info":{{"status":"rejected","resetsAt":'$1'}}}}'; exit 1; }}
+{script}"#
+    ));
+    let agent = std::fs::read_to_string(workspace.path("agent")).unwrap();
+    write(&workspace.path("agent"), &agent.replace("set -e\n", "set -e\n[ \"$1\" = -p ]\n"));
+}
+
+/// Opens pull request 1, and shuts the working hours: rounds must go on without them.
+pub(crate) fn ship_job(workspace: &mut Workspace) {
+    workspace.repo.task("job", "# Job\n");
+    workspace.agent("echo a > a.txt; echo b > b.txt");
+    workspace.work_once();
+    workspace.be_quiet();
+}
+
+pub(crate) fn kinds(workspace: &Workspace) -> Vec<String> {
+    workspace
+        .runs()
+        .iter()
+        .map(|run| format!("{} {}", run["kind"], run["status"]).replace('"', ""))
+        .collect()
+}
+
+pub(crate) fn github() -> (Double, Workspace) {
+    let (github, mut workspace) = Double::with_workspace(Service::GitHub);
+    give(&mut workspace, &github.host, TOKEN);
+    (github, workspace)
+}
+
+/// As on a machine with no keychain.
+pub(crate) fn give(workspace: &mut Workspace, host: &str, token: &str) {
+    workspace.set_variable("FORGE_TOKEN", token);
+    workspace.configure(json!({"tokens": {host: {"env": "FORGE_TOKEN"}}}));
+}
