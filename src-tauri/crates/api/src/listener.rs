@@ -4,7 +4,7 @@ use std::{convert::Infallible, error::Error, future, net::SocketAddr, sync::Arc}
 
 use axum::{Router, extract::Request, http::StatusCode, routing::post};
 use nightjar_model::notice::NoticeKind;
-use nightjar_relay::Doorman;
+use nightjar_relay::WebhookVerifier;
 use nightjar_worker::{Handle, Hooks};
 use tokio::net::TcpListener;
 
@@ -38,13 +38,13 @@ pub(crate) async fn serve(worker: &Handle) -> Infallible {
 
 async fn listen(worker: &Handle, address: SocketAddr) -> Result<(), Box<dyn Error + Send + Sync>> {
     let (hooks, config) = (Hooks::new(worker.context().clone()), worker.config.clone());
-    let (secret, doorman, listener) =
-        (hooks.secret()?, Arc::new(Doorman::default()), TcpListener::bind(address).await?);
+    let (secret, verifier, listener) =
+        (hooks.secret()?, Arc::new(WebhookVerifier::default()), TcpListener::bind(address).await?);
     tracing::info!("Webhooks are received at http://{}/", listener.local_addr()?);
     let deliver = async move |request: Request| {
-        let hint = doorman.admit("forge", &secret, request).await?;
+        let hint = verifier.verify("forge", &secret, request).await?;
         hooks.hear(&config.borrow(), hint);
-        Ok::<_, nightjar_relay::Refusal>(StatusCode::ACCEPTED)
+        Ok::<_, nightjar_relay::Rejection>(StatusCode::ACCEPTED)
     };
     Ok(axum::serve(listener, Router::new().fallback(post(deliver))).await?)
 }

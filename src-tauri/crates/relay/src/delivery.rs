@@ -1,4 +1,4 @@
-//! Letting a webhook in: its size, its signature and its rate.
+//! Verifying a webhook: its size, its signature and its rate.
 
 use std::{num::NonZeroU32, time::Duration};
 
@@ -26,40 +26,43 @@ const PER_SECOND: NonZeroU32 = NonZeroU32::new(20).unwrap();
 const BURST: NonZeroU32 = NonZeroU32::new(200).unwrap();
 const MAX_SENDERS_REMEMBERED: usize = 100_000;
 
-pub type Refusal = (StatusCode, &'static str);
+pub type Rejection = (StatusCode, &'static str);
 
-const FORGED: Refusal =
+const FORGED: Rejection =
     (StatusCode::UNAUTHORIZED, "the signature is wrong. Pair again, or correct the hook's secret");
-const TOO_LARGE: Refusal = (StatusCode::PAYLOAD_TOO_LARGE, "a body may have 25 MiB");
-const BUSY: Refusal = (StatusCode::SERVICE_UNAVAILABLE, "too much is being sent at once");
-const TOO_FAST: Refusal =
+const TOO_LARGE: Rejection = (StatusCode::PAYLOAD_TOO_LARGE, "a body may have 25 MiB");
+const BUSY: Rejection = (StatusCode::SERVICE_UNAVAILABLE, "too much is being sent at once");
+const TOO_FAST: Rejection =
     (StatusCode::TOO_MANY_REQUESTS, "a pairing may make 20 requests a second");
 
-pub struct Doorman {
+/// Checks incoming webhooks, and limits how much their senders can make a server hold.
+pub struct WebhookVerifier {
     rates: DefaultKeyedRateLimiter<String>,
-    room: Semaphore,
+    free_bytes: Semaphore,
 }
 
-impl Default for Doorman {
+impl Default for WebhookVerifier {
     fn default() -> Self {
         Self {
             rates: RateLimiter::keyed(Quota::per_second(PER_SECOND).allow_burst(BURST)),
-            room: Semaphore::new(MAX_BYTES_AT_ONCE),
+            free_bytes: Semaphore::new(MAX_BYTES_AT_ONCE),
         }
     }
 }
 
-impl Doorman {
-    /// Only what is signed counts against a `sender`, so no forger can use up its rate.
-    pub async fn admit(
+impl WebhookVerifier {
+    /// Verifies a webhook, and returns what it says has changed. Only what is signed counts against
+    /// a `sender`, so no forger can use up its rate.
+    pub async fn verify(
         &self,
         sender: &str,
         secret: &str,
         request: Request,
-    ) -> Result<Hint, Refusal> {
+    ) -> Result<Hint, Rejection> {
         let (request, body) = request.into_parts();
         let header = |name| header(&request.headers, name);
-        let (signature, token) = (header("x-hub-signature-256"), header("x-gitlab-token"));
+        let signature = header("x-hub-signature-256");
+        let token = header("x-gitlab-token");
         if signature.is_empty() && !is_same(token, secret) {
             return Err(FORGED);
         }
@@ -77,21 +80,23 @@ impl Doorman {
         self.count(sender).map(|()| hint::of(&body))
     }
 
-    /// Room is taken only as bytes arrive, so senders that dawdle keep nobody out.
-    async fn read(&self, body: Body) -> Result<Vec<u8>, Refusal> {
-        let (mut chunks, mut bytes, mut taken) = (body.into_data_stream(), Vec::new(), Vec::new());
+    /// Reads a body. Memory is reserved only as bytes arrive, so slow senders keep nobody out.
+    async fn read(&self, body: Body) -> Result<Vec<u8>, Rejection> {
+        let mut chunks = body.into_data_stream();
+        let mut bytes = Vec::new();
+        let mut permits = Vec::new();
         while let Some(chunk) = chunks.next().await {
             let chunk = chunk.map_err(|_| (StatusCode::BAD_REQUEST, "the body broke off"))?;
             if bytes.len() + chunk.len() > MAX_BODY_BYTES {
                 return Err(TOO_LARGE);
             }
-            taken.push(self.room.try_acquire_many(chunk.len() as u32).map_err(|_| BUSY)?);
+            permits.push(self.free_bytes.try_acquire_many(chunk.len() as u32).map_err(|_| BUSY)?);
             bytes.extend_from_slice(&chunk);
         }
         Ok(bytes)
     }
 
-    pub(crate) fn count(&self, sender: &str) -> Result<(), Refusal> {
+    pub(crate) fn count(&self, sender: &str) -> Result<(), Rejection> {
         if self.rates.len() > MAX_SENDERS_REMEMBERED {
             self.rates.retain_recent();
         }

@@ -8,16 +8,17 @@ use serde::{Deserialize, de::IgnoredAny};
 #[serde(default)]
 struct Payload {
     #[serde(alias = "merge_request")]
-    pull_request: Option<Thing>,
-    issue: Option<Thing>,
+    pull_request: Option<Numbered>,
+    issue: Option<Numbered>,
     #[serde(alias = "check_run", alias = "context")]
     check: Option<IgnoredAny>,
     object_kind: String,
-    object_attributes: Option<Thing>,
+    object_attributes: Option<Numbered>,
 }
 
+/// An issue or a pull request.
 #[derive(Deserialize)]
-struct Thing {
+struct Numbered {
     #[serde(alias = "iid")]
     number: Option<u32>,
     /// On an issue that is a pull request.
@@ -35,9 +36,11 @@ pub(crate) fn of(body: &[u8]) -> Hint {
         _ => (pull_request, issue),
     };
     match (pull, issue) {
-        (Some(Thing { number: Some(number), .. }), _)
-        | (_, Some(Thing { number: Some(number), pull_request: Some(_) })) => Hint::Pull { number },
-        (_, Some(Thing { number: Some(number), .. })) => Hint::Issue { number },
+        (Some(Numbered { number: Some(number), .. }), _)
+        | (_, Some(Numbered { number: Some(number), pull_request: Some(_) })) => {
+            Hint::Pull { number }
+        }
+        (_, Some(Numbered { number: Some(number), .. })) => Hint::Issue { number },
         _ => Hint::Anything,
     }
 }

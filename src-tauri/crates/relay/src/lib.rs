@@ -4,5 +4,5 @@ mod delivery;
 mod hint;
 mod server;
 
-pub use delivery::{Doorman, Refusal, derive};
+pub use delivery::{Rejection, WebhookVerifier, derive};
 pub use server::router;

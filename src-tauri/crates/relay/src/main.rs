@@ -1,4 +1,4 @@
-//! `nightjar-relay`.
+//! The `nightjar-relay` program: reads its key and serves the relay.
 
 use std::{
     fs,
@@ -62,7 +62,7 @@ fn key_in(path: &Path) -> Result<String> {
     Ok(key)
 }
 
-/// The usual limit is 1,024 files.
+/// Raises the limit on open files, which is usually 1,024.
 #[cfg(unix)]
 fn allow_many_connections() {
     use nix::sys::resource::{Resource::RLIMIT_NOFILE, getrlimit, setrlimit};

@@ -1,3 +1,5 @@
+//! The relay's routes: pairing, taking webhooks, and streaming hints to workers.
+//!
 //! The relay stores nothing. A pairing's id follows from its worker's key, and its hook's secret
 //! from that id and the relay's own key. A worker that connects looks at everything anyway.
 
@@ -22,7 +24,7 @@ use nightjar_model::hint::Hint;
 use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast};
 
-use crate::delivery::{Doorman, Refusal, derive, header};
+use crate::delivery::{Rejection, WebhookVerifier, derive, header};
 
 const MAX_WORKERS: usize = 10_000;
 /// A connection that has died may linger for a while beside its successor.
@@ -30,17 +32,17 @@ const MAX_WORKERS_OF_A_PAIRING: usize = 16;
 const UNREAD_HINTS: usize = 32;
 /// Proxies usually cut a connection that is silent for a minute.
 const KEEP_ALIVE: Duration = Duration::from_secs(50);
-const FULL: Refusal = (StatusCode::SERVICE_UNAVAILABLE, "too many workers are connected");
+const FULL: Rejection = (StatusCode::SERVICE_UNAVAILABLE, "too many workers are connected");
 
 struct Relay {
     key: String,
-    doorman: Doorman,
-    seats: Arc<Semaphore>,
+    verifier: WebhookVerifier,
+    connections: Arc<Semaphore>,
     pairings: Mutex<HashMap<String, broadcast::Sender<Hint>>>,
 }
 
 /// One connected worker.
-struct Seat {
+struct Subscriber {
     relay: Arc<Relay>,
     id: String,
     hints: broadcast::Receiver<Hint>,
@@ -50,8 +52,8 @@ struct Seat {
 pub fn router(key: String) -> Router {
     let relay = Relay {
         key,
-        doorman: Doorman::default(),
-        seats: Semaphore::new(MAX_WORKERS).into(),
+        verifier: WebhookVerifier::default(),
+        connections: Semaphore::new(MAX_WORKERS).into(),
         pairings: Mutex::default(),
     };
     Router::new()
@@ -63,10 +65,13 @@ pub fn router(key: String) -> Router {
 }
 
 async fn health(State(relay): State<Arc<Relay>>) -> Json<Value> {
-    Json(json!({"status": "ok", "workers": MAX_WORKERS - relay.seats.available_permits()}))
+    Json(json!({"status": "ok", "workers": MAX_WORKERS - relay.connections.available_permits()}))
 }
 
-async fn pair(State(relay): State<Arc<Relay>>, headers: HeaderMap) -> Result<Json<Value>, Refusal> {
+async fn pair(
+    State(relay): State<Arc<Relay>>,
+    headers: HeaderMap,
+) -> Result<Json<Value>, Rejection> {
     let id = relay.pairing_of(&headers)?;
     Ok(Json(json!({"secret": derive(&relay.key, &id), "id": id})))
 }
@@ -75,18 +80,20 @@ async fn deliver(
     State(relay): State<Arc<Relay>>,
     Path(id): Path<String>,
     request: Request,
-) -> Result<StatusCode, Refusal> {
-    let hint = relay.doorman.admit(&id, &derive(&relay.key, &id), request).await?;
-    relay.pairings().get(&id).map(|workers| workers.send(hint));
+) -> Result<StatusCode, Rejection> {
+    let hint = relay.verifier.verify(&id, &derive(&relay.key, &id), request).await?;
+    if let Some(workers) = relay.pairings().get(&id) {
+        workers.send(hint).ok();
+    }
     Ok(StatusCode::ACCEPTED)
 }
 
 async fn events(
     State(relay): State<Arc<Relay>>,
     headers: HeaderMap,
-) -> Result<impl IntoResponse, Refusal> {
-    let (id, permit) =
-        (relay.pairing_of(&headers)?, relay.seats.clone().try_acquire_owned().map_err(|_| FULL)?);
+) -> Result<impl IntoResponse, Rejection> {
+    let id = relay.pairing_of(&headers)?;
+    let permit = relay.connections.clone().try_acquire_owned().map_err(|_| FULL)?;
     let hints = match relay
         .pairings()
         .entry(id.clone())
@@ -95,10 +102,11 @@ async fn events(
         workers if workers.receiver_count() < MAX_WORKERS_OF_A_PAIRING => workers.subscribe(),
         _ => return Err(FULL),
     };
-    let events = stream::unfold(Seat { relay, id, hints, _permit: permit }, async |mut seat| {
-        let hint = seat.hints.recv().await.unwrap_or(Hint::Anything);
-        Some((Event::default().json_data(hint), seat))
-    });
+    let events =
+        stream::unfold(Subscriber { relay, id, hints, _permit: permit }, async |mut subscriber| {
+            let hint = subscriber.hints.recv().await.unwrap_or(Hint::Anything);
+            Some((Event::default().json_data(hint), subscriber))
+        });
     // The header keeps nginx from holding events back.
     Ok((
         [("x-accel-buffering", "no")],
@@ -107,14 +115,14 @@ async fn events(
 }
 
 impl Relay {
-    fn pairing_of(&self, headers: &HeaderMap) -> Result<String, Refusal> {
+    fn pairing_of(&self, headers: &HeaderMap) -> Result<String, Rejection> {
         let key =
             header(headers, "authorization").strip_prefix("Bearer ").filter(|key| key.len() >= 32);
         let id = derive(
             key.ok_or((StatusCode::UNAUTHORIZED, "a worker's key has at least 32 characters"))?,
             "pairing",
         );
-        self.doorman.count(&id).map(|()| id)
+        self.verifier.count(&id).map(|()| id)
     }
 
     fn pairings(&self) -> MutexGuard<'_, HashMap<String, broadcast::Sender<Hint>>> {
@@ -122,7 +130,7 @@ impl Relay {
     }
 }
 
-impl Drop for Seat {
+impl Drop for Subscriber {
     fn drop(&mut self) {
         let mut pairings = self.relay.pairings();
         // Gives up its own subscription under the lock, so that the last to leave knows it.
