@@ -6,6 +6,7 @@ pub mod github_app;
 pub mod http;
 mod json;
 pub mod keychain;
+mod launchd;
 pub mod login_item;
 mod markup;
 pub mod power;

@@ -1,12 +1,14 @@
-//! A launch agent in `~/Library/LaunchAgents`.
+//! The login item on macOS: a launch agent in `~/Library/LaunchAgents`.
 
 use std::{env, fs, io, path::PathBuf, process::Command};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::Record;
+use crate::launchd;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Agent {
     label: String,
@@ -14,13 +16,9 @@ struct Agent {
     run_at_load: bool,
 }
 
-fn label(name: &str) -> String {
-    format!("dev.nightjar.{name}")
-}
-
 fn file(name: &str) -> io::Result<PathBuf> {
     let home = env::home_dir().ok_or(io::ErrorKind::NotFound)?;
-    Ok(home.join(format!("Library/LaunchAgents/{}.plist", label(name))))
+    Ok(launchd::file(&home, name))
 }
 
 /// Where launchd keeps what the user has switched off.
@@ -44,11 +42,9 @@ pub(super) fn read(name: &str) -> Option<Record> {
 pub(super) fn write(name: &str, command: &[String; 4]) -> io::Result<()> {
     let path = file(name)?;
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let agent =
-        Agent { label: label(name), program_arguments: command.to_vec(), run_at_load: true };
-    plist::to_file_xml(path, &agent).map_err(io::Error::other)?;
+    fs::write(path, launchd::property_list(name, command, json!({}))?)?;
     Command::new("/bin/launchctl")
-        .args(["enable", &format!("{}/{}", domain()?, agent.label)])
+        .args(["enable", &format!("{}/{}", domain()?, launchd::label(name))])
         .output()
         .map(drop)
 }

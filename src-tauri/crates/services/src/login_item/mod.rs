@@ -40,7 +40,8 @@ pub fn has_desktop() -> bool {
 }
 
 impl LoginItem {
-    /// `None` if this program is not the app, and the app is not installed beside it.
+    /// The item for a workspace. Returns `None` if this program is not the app, and the app is not
+    /// installed beside it.
     pub fn of(workspace: &Path) -> Option<Self> {
         let beside =
             env::current_exe().ok()?.with_file_name(format!("{APP}{}", env::consts::EXE_SUFFIX));

@@ -1,4 +1,4 @@
-//! A value under the user's `Run` key.
+//! The login item on Windows: a value under the user's `Run` key.
 
 use std::io;
 

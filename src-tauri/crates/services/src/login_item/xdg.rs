@@ -1,4 +1,4 @@
-//! A desktop entry in `~/.config/autostart`.
+//! The login item on Linux: a desktop entry in `~/.config/autostart`.
 
 use std::{env, fs, io, path::PathBuf};
 
@@ -39,7 +39,7 @@ pub(super) fn remove(name: &str) -> io::Result<()> {
     fs::remove_file(file(name)?)
 }
 
-/// `Exec` has two layers of escapes: this one, and then that of every value.
+/// Quotes a word for `Exec`, which has two layers of escapes: this one, and then `as_value`.
 fn as_argument(word: &str) -> String {
     let escaped = ['\\', '"', '`', '$']
         .iter()

@@ -1,45 +1,43 @@
-//! A launch agent in `~/Library/LaunchAgents`.
+//! The service on macOS: a launch agent in `~/Library/LaunchAgents`.
 
-use std::{io, path::Path};
+use std::path::Path;
 
 use serde_json::json;
 
 use super::{Commands, Program, SECONDS_TO_STOP, ServiceError, UserService, words};
+use crate::launchd;
 
 pub(super) fn agent(
     program: &Program,
     home: &Path,
     user_id: &str,
 ) -> Result<UserService, ServiceError> {
-    let label = format!("dev.nightjar.{}", program.name);
-    let file = home.join(format!("Library/LaunchAgents/{label}.plist"));
+    let label = launchd::label(&program.name);
+    let file = launchd::file(home, &program.name);
     let keys = json!({
-        "Label": label,
-        "ProgramArguments": program.words,
         "EnvironmentVariables": {"PATH": program.path},
-        "RunAtLoad": true,
         "KeepAlive": {"SuccessfulExit": false},
         "ThrottleInterval": 30,
         "ExitTimeOut": SECONDS_TO_STOP,
     });
-    let mut xml = Vec::new();
-    plist::to_writer_xml(&mut xml, &keys)
-        .map_err(|cause| ServiceError::File(file.clone(), io::Error::other(cause)))?;
-    let (domain, service) = (format!("gui/{user_id}"), format!("gui/{user_id}/{label}"));
+    let text = launchd::property_list(&program.name, &program.words, keys)
+        .map_err(|cause| ServiceError::File(file.clone(), cause))?;
+    let domain = format!("gui/{user_id}");
+    let service = format!("{domain}/{label}");
     let commands = Commands {
-        ask: words(["/bin/launchctl", "print", &service]),
+        status: words(["/bin/launchctl", "print", &service]),
         start: vec![
             words(["/bin/launchctl", "enable", &service]),
             words(["/bin/launchctl", "bootstrap", &domain, &file.to_string_lossy()]),
         ],
         stop: words(["/bin/launchctl", "bootout", &service]),
-        forget: None,
+        reload: None,
         linger: None,
     };
     Ok(UserService {
         file,
         to_add_variables: "with `launchctl setenv NAME VALUE`, at each login".into(),
-        text: String::from_utf8_lossy(&xml).into_owned() + "\n",
+        text,
         commands,
     })
 }

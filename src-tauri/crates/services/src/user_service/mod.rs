@@ -28,20 +28,20 @@ pub struct UserService {
 struct Program {
     name: String,
     words: [String; 4],
-    /// A service gets a bare one, on which no agent would be found.
+    /// The `PATH` to run with. A service's own is bare, and no agent would be found on it.
     path: String,
 }
 
 type Words = Vec<String>;
 
 struct Commands {
-    /// Fails unless the service is running.
-    ask: Words,
-    /// Also when an earlier version of it is running.
+    /// Asks whether the service is running, and fails if it is not.
+    status: Words,
+    /// Starts it, also when an earlier version of it is running.
     start: Vec<Words>,
     stop: Words,
-    /// After the file has gone.
-    forget: Option<Words>,
+    /// Tells the service manager that the file has gone.
+    reload: Option<Words>,
     /// Has it start at boot, and go on after a logout.
     linger: Option<Words>,
 }
@@ -59,11 +59,11 @@ pub enum ServiceError {
     #[error("Windows has no such service. Start the tray app at login instead")]
     Unsupported,
     #[error("this program's path or your home folder is unknown")]
-    Unplaced,
+    UnknownPaths,
     #[error(
         "systemd starts no program with a quote or a backslash in its path. Move {0} to another folder"
     )]
-    OddPath(String),
+    UnsupportedPath(String),
     #[error("{0} cannot be changed: {1}")]
     File(PathBuf, io::Error),
     #[error("`{command}` failed: {said}")]
@@ -72,10 +72,10 @@ pub enum ServiceError {
 
 impl UserService {
     pub fn of(workspace: &Path) -> Result<Self, ServiceError> {
-        let (own, home) =
-            std::env::current_exe().ok().zip(std::env::home_dir()).ok_or(ServiceError::Unplaced)?;
+        let own = std::env::current_exe().map_err(|_| ServiceError::UnknownPaths)?;
+        let home = std::env::home_dir().ok_or(ServiceError::UnknownPaths)?;
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        // However it is spelled, and even once the file is gone.
+        // The service's name stays the same however the path is spelled, and once the file is gone.
         let folder = workspace.parent().and_then(|folder| folder.canonicalize().ok());
         let place = folder.zip(workspace.file_name()).map(|(folder, name)| folder.join(name));
         let identity = Revision::of(&text(place.as_deref().unwrap_or(workspace)));
@@ -92,7 +92,7 @@ impl UserService {
     }
 
     pub fn state(&self) -> ServiceState {
-        match self.file.exists().then(|| run(&self.commands.ask)) {
+        match self.file.exists().then(|| run(&self.commands.status)) {
             None => ServiceState::NotInstalled,
             Some(Ok(said)) if said == "active" || said.contains("state = running") => {
                 ServiceState::Running
@@ -101,7 +101,8 @@ impl UserService {
         }
     }
 
-    /// If only the start fails, the file stays for `manual_steps`.
+    /// Writes the file and starts the service. If only the start fails, the file stays for
+    /// `manual_steps`.
     pub fn install(&self) -> Result<(), ServiceError> {
         if self.file.exists() {
             // It may not be loaded.
@@ -110,24 +111,27 @@ impl UserService {
         let folder = self.file.parent().map_or(Ok(()), fs::create_dir_all);
         folder
             .and_then(|()| fs::write(&self.file, &self.text))
-            .map_err(|cause| self.fault(cause))?;
+            .map_err(|cause| self.file_error(cause))?;
         self.commands.start.iter().try_for_each(|command| run(command).map(drop))
     }
 
     pub fn linger(&self) -> Result<(), ServiceError> {
-        self.commands.linger.iter().try_for_each(|command| run(command).map(drop))
+        self.commands.linger.as_ref().map_or(Ok(()), |command| run(command).map(drop))
     }
 
-    /// Lingering stays, since the user's other services may need it. A manager that cannot be
-    /// reached seems to run nothing, so `has_worker` is asked too.
+    /// Stops the service and removes its file. Lingering stays, since the user's other services may
+    /// need it. A manager that cannot be reached seems to run nothing, so `has_worker` is asked
+    /// too.
     pub fn uninstall(&self, has_worker: impl FnOnce() -> bool) -> Result<(), ServiceError> {
         if let Err(error) = run(&self.commands.stop)
             && (self.state() == ServiceState::Running || has_worker())
         {
             return Err(error);
         }
-        fs::remove_file(&self.file).map_err(|cause| self.fault(cause))?;
-        self.commands.forget.iter().for_each(|command| drop(run(command)));
+        fs::remove_file(&self.file).map_err(|cause| self.file_error(cause))?;
+        if let Some(reload) = &self.commands.reload {
+            run(reload).ok();
+        }
         Ok(())
     }
 
@@ -141,7 +145,7 @@ impl UserService {
         )
     }
 
-    fn fault(&self, cause: io::Error) -> ServiceError {
+    fn file_error(&self, cause: io::Error) -> ServiceError {
         ServiceError::File(self.file.clone(), cause)
     }
 }

@@ -1,4 +1,4 @@
-//! A unit in `~/.config/systemd/user`.
+//! The service on Linux: a systemd unit in `~/.config/systemd/user`.
 
 use std::{
     env,
@@ -12,7 +12,7 @@ pub(super) fn unit(program: &Program, home: &Path) -> Result<UserService, Servic
     let settings = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
     let [own, arguments @ ..] = &program.words;
     if own.contains(['"', '\'', '\\']) {
-        return Err(ServiceError::OddPath(own.clone()));
+        return Err(ServiceError::UnsupportedPath(own.clone()));
     }
     // The colon keeps a dollar sign from being read as a variable.
     let start =
@@ -27,10 +27,10 @@ pub(super) fn unit(program: &Program, home: &Path) -> Result<UserService, Servic
     );
     let reload = words(["systemctl", "--user", "daemon-reload"]);
     let commands = Commands {
-        ask: words(["systemctl", "--user", "is-active", &name]),
+        status: words(["systemctl", "--user", "is-active", &name]),
         start: vec![reload.clone(), words(["systemctl", "--user", "enable", "--now", &name])],
         stop: words(["systemctl", "--user", "disable", "--now", &name]),
-        forget: Some(reload),
+        reload: Some(reload),
         linger: Some(words(["loginctl", "--no-ask-password", "enable-linger"])),
     };
     Ok(UserService {
