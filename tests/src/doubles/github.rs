@@ -234,19 +234,20 @@ fn comment(note: &Note) -> Value {
 fn history(ticket: &Ticket) -> Reply {
     let (labellings, edits): (Vec<_>, Vec<_>) =
         ticket.events.iter().partition(|event| event.label.is_some());
+    let actor = |login| json!({"login": login, "__typename": "User"});
     let first_text = (!edits.is_empty()).then_some((ticket.author, ticket.created));
     let edits = edits
         .iter()
         .rev()
         .map(|it| (it.by, it.at))
         .chain(first_text)
-        .map(|(by, at)| json!({"editedAt": at, "editor": {"login": by}}));
-    let labellings = labellings.iter().map(
-        |it| json!({"createdAt": it.at, "actor": {"login": it.by}, "label": {"name": it.label}}),
-    );
+        .map(|(by, at)| json!({"editedAt": at, "editor": actor(by)}));
+    let labellings = labellings
+        .iter()
+        .map(|it| json!({"createdAt": it.at, "actor": actor(it.by), "label": {"name": it.label}}));
     Reply::ok(json!({"data": {"repository": {"issue": {
         "createdAt": ticket.created,
-        "userContentEdits": {"nodes": Vec::from_iter(edits)},
-        "timelineItems": {"nodes": Vec::from_iter(labellings)},
+        "userContentEdits": {"nodes": Vec::from_iter(edits), "pageInfo": {"hasNextPage": false}},
+        "timelineItems": {"nodes": Vec::from_iter(labellings), "pageInfo": {"hasPreviousPage": false}},
     }}}}))
 }

@@ -59,7 +59,9 @@ fn project(world: &mut World, request: &Request, path: &[&str]) -> Reply {
         ("GET", []) => {
             Reply::ok(json!({"id": 7, "archived": false, "can_create_merge_request_in": true}))
         }
-        ("GET", ["members", "all", "1"]) => Reply::ok(json!({"access_level": world.role})),
+        ("GET", ["members", "all", "1"]) => {
+            Reply::ok(json!({"username": BOT, "access_level": world.role}))
+        }
         ("GET", ["members", "all"]) => {
             let members = [
                 (BOT, 40),
@@ -164,7 +166,7 @@ fn one_issue(world: &mut World, request: &Request, key: &str, path: &[&str]) -> 
             Reply::ok(issue(world, world.find(key).unwrap()))
         }
         ("GET", ["notes"]) => {
-            let system = edits.iter().map(|it| json!({"id": 1, "system": true, "body": "changed the description", "author": {"username": it.by}, "updated_at": it.at}));
+            let system = edits.iter().map(|it| json!({"id": 1, "system": true, "body": "changed the description", "author": {"username": it.by}, "created_at": it.at, "updated_at": it.at}));
             request.page(ticket.comments.iter().map(note).chain(system).collect(), 20)
         }
         ("POST", ["notes"]) => Reply::new(201, note(world.comment(key, BOT, body["body"].clone()))),
@@ -185,6 +187,7 @@ fn issue(world: &World, ticket: &Ticket) -> Value {
     json!({
         "id": 5000 + ticket.number,
         "iid": ticket.number,
+        "project_id": 7,
         "title": ticket.title,
         "description": ticket.body,
         "web_url": format!("http://{}/acme/web/app/-/issues/{}", world.host, ticket.number),
@@ -198,7 +201,7 @@ fn issue(world: &World, ticket: &Ticket) -> Value {
 }
 
 fn note(note: &Note) -> Value {
-    json!({"id": note.id.parse::<u64>().unwrap(), "system": false, "author": {"username": note.author}, "body": note.body, "created_at": note.at})
+    json!({"id": note.id.parse::<u64>().unwrap(), "system": false, "author": {"username": note.author}, "body": note.body, "created_at": note.at, "updated_at": note.at})
 }
 
 fn merge_request(pull: &Value) -> Value {

@@ -69,7 +69,7 @@ pub(super) fn serve(world: &mut World, request: &Request, path: &[&str]) -> Opti
             request.page(jobs(world, commit), 20)
         }
         ("GET", ["repository", "commits", commit]) => Reply::ok(
-            json!({"parent_ids": [world.tip(DEFAULT_BRANCH), commit.strip_prefix(MERGE)?]}),
+            json!({"id": commit, "parent_ids": [world.tip(DEFAULT_BRANCH), commit.strip_prefix(MERGE)?]}),
         ),
         ("GET", ["pipelines", id, "jobs"]) => {
             request.page(jobs(world, &world.talk.checks[number(id)].commit), 20)
@@ -98,7 +98,7 @@ pub(super) fn serve(world: &mut World, request: &Request, path: &[&str]) -> Opti
 
 /// A review is a note and a system note. Drafts are in a list of their own.
 fn discussions(world: &World, iid: &str) -> Vec<Value> {
-    let note = |said: &Said| json!({"id": said.id, "author": {"username": said.author}, "body": said.body, "created_at": said.at, "system": false});
+    let note = |said: &Said| json!({"id": said.id, "author": {"username": said.author}, "body": said.body, "created_at": said.at, "updated_at": said.at, "system": false});
     let is_draft = |review: usize| {
         matches!(world.talk.said[review - 1].kind, Kind::Review(Some(Verdict::Draft)))
     };

@@ -192,7 +192,7 @@ fn changelog(ticket: &Ticket) -> Vec<Value> {
 
 /// With only the fields that were asked for.
 fn issue(world: &World, ticket: &Ticket, wanted: &[&str]) -> Value {
-    let link = |other: &Ticket| json!({"type": {"name": "Blocks"}, "inwardIssue": {"key": other.key(), "fields": {"status": status(other.status)}}});
+    let link = |other: &Ticket| json!({"type": {"name": "Blocks"}, "inwardIssue": {"id": (10_000 + other.number).to_string(), "key": other.key(), "fields": {"status": status(other.status)}}});
     let file = |name| json!({"id": name, "filename": name, "author": user(ticket.author), "content": format!("http://{}/secure/attachment/1/{name}", world.host)});
     let mut fields = json!({
         "summary": ticket.title,
@@ -203,6 +203,7 @@ fn issue(world: &World, ticket: &Ticket, wanted: &[&str]) -> Value {
         POINTS: ticket.points,
         "components": Vec::from_iter(ticket.has("api").then(|| json!({"name": "Back end"}))),
         "project": {"key": "APP", "name": "The app"},
+        "issuetype": {"id": "10001", "subtask": false},
         "creator": user(ticket.author),
         "issuelinks": Vec::from_iter(ticket.blocked_by.iter().map(|it| link(&world.tickets[it - 1]))),
         "attachment": Vec::from_iter(ticket.files.iter().map(file)),

@@ -84,7 +84,7 @@ fn data(world: &mut World, request: &Request) -> Result<Value, String> {
             json!({"issue": {"description": ticket?.body.replace(')', signature)}})
         }
         "States" => {
-            json!({"issue": {"id": variables["id"], "estimate": ticket.clone()?.points, "state": state(&ticket?), "team": {"states": states}}})
+            json!({"issue": {"id": variables["id"], "estimate": ticket.clone()?.points, "state": state(&ticket?), "team": {"id": "team-1", "states": states}}})
         }
         "File" => {
             let made = world.file(&variables["input"]["title"], &variables["input"]["description"]);
@@ -154,6 +154,7 @@ fn issue(world: &World, ticket: &Ticket) -> Value {
         "team": {"key": "APP", "name": "The app"},
         "labels": first(20, labels(ticket)),
         "inverseRelations": first(15, relations(world, ticket)),
+        "comments": {"nodes": Vec::from_iter(ticket.comments.last().map(|it| json!({"id": it.id})))},
     })
 }
 

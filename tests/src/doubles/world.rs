@@ -231,7 +231,7 @@ impl World {
             "number": number,
             "html_url": format!("http://{}/{}/pull/{number}", self.host, self.service.project()),
             "state": state,
-            "title": details["title"],
+            "title": details["title"].as_str().unwrap_or(head),
             "body": details["body"],
             "draft": details["draft"].as_bool().unwrap_or(false),
             "head": {"ref": head, "sha": "", "label": format!("acme:{head}"), "repo": {"full_name": "acme/app"}},

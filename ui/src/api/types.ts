@@ -140,7 +140,7 @@ export type FieldError = {
  */
 path: string, advice: string, };
 
-export type Findings = { defaultBranch: BranchName | null, forge: Flavour | null, tracker: TrackerKind | null, 
+export type Findings = { defaultBranch: BranchName | null, forge: ForgeKind | null, tracker: TrackerKind | null, 
 /**
  * `None` for a repository that has no use for a token.
  */
@@ -156,7 +156,7 @@ missingLabel: string | null, lacksBacklog: boolean, checks: Array<Check>, queue:
 
 export type FirstTask = { "kind": "task", path: string, commands: string, link: string | null, } | { "kind": "issue", tracker: string, labels: string, link: string | null, };
 
-export type Flavour = "GitHub" | "Gitea" | "GitLab";
+export type ForgeKind = string;
 
 export type Hold = { repo: RepoName, cause: HoldCause, reason: string, };
 
@@ -598,7 +598,7 @@ export type Stroke = { days: { start: number, end: number, }, minutes: { start: 
 
 export type Subject = "settings" | "agent" | "sandbox" | "keychain" | "token" | "read" | "commit" | "push" | "forge" | "tickets" | "trust" | "events" | "license";
 
-export type TaskIdea = { repo: string, forge: Flavour | null, branch: BranchName, title: string, description: string, };
+export type TaskIdea = { repo: string, forge: ForgeKind | null, branch: BranchName, title: string, description: string, };
 
 export type Ticket = { key: TicketKey, title: string, repo: RepoName, 
 /**
@@ -654,7 +654,7 @@ name: string, title: string,
 /**
  * The forge that it is part of. Such a tracker shows progress with labels, and may be open to anyone.
  */
-forge: Flavour | null, 
+forge: ForgeKind | null, 
 /**
  * Where it is, unless the repository or `tracker_url` says otherwise.
  */

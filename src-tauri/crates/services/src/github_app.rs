@@ -9,17 +9,17 @@ use chrono::{TimeDelta, Utc};
 use nightjar_model::{Timestamp, config::App, text::without_bom};
 use rustls_pki_types::{PrivateKeyDer, pem::PemObject};
 use secrecy::{ExposeSecret, SecretSlice};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 use url::Url;
 
 use crate::{
     Token,
     forges::github,
     http::{self, Api, Http, HttpError},
-    json::{moment, text},
 };
 
-/// In DER, which is small enough for Windows' keychain where PEM is not.
+/// An App's private key. It is kept in DER, which fits Windows' keychain where PEM does not.
 pub struct AppKey(SecretSlice<u8>);
 
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +34,30 @@ pub enum AppError {
     Ambiguous(String),
     #[error("{0}. Check the App's id and key, and this machine's clock")]
     Http(#[from] HttpError),
+}
+
+#[derive(Deserialize)]
+struct Installation {
+    id: u64,
+    account: Option<Account>,
+}
+
+#[derive(Deserialize)]
+struct Account {
+    /// An enterprise has none.
+    login: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct AccessToken {
+    token: String,
+    expires_at: Timestamp,
+}
+
+impl Installation {
+    fn owner(&self) -> &str {
+        self.account.as_ref().and_then(|account| account.login.as_deref()).unwrap_or_default()
+    }
 }
 
 impl AppKey {
@@ -52,7 +76,7 @@ impl AppKey {
         self.0.expose_secret()
     }
 
-    /// The one on `account`, or else the only one.
+    /// Finds the App's installation on `account`, or else its only one.
     pub async fn installation(
         &self,
         http: Http,
@@ -61,21 +85,19 @@ impl AppKey {
         account: Option<&str>,
     ) -> Result<App, AppError> {
         let api = self.api(http, site, id)?;
-        let mut all: Vec<Value> = api
-            .list(http::asking(api.url(["app", "installations"]), [("per_page", "100")]))
-            .await?;
-        let owner = |it: &Value| text(&it["account"]["login"]).to_owned();
-        all.retain(|it| account.is_none_or(|name| name.eq_ignore_ascii_case(&owner(it))));
+        let url = http::with_query(api.url(["app", "installations"]), [github::PAGE_SIZE]);
+        let mut all: Vec<Installation> = api.list(url).await?;
+        all.retain(|it| account.is_none_or(|name| name.eq_ignore_ascii_case(it.owner())));
         match &all[..] {
             [] => Err(AppError::NotInstalled(account.unwrap_or("any account").into())),
-            [only] => Ok(App { id, installation: only["id"].as_u64().unwrap_or_default() }),
-            several => {
-                Err(AppError::Ambiguous(several.iter().map(owner).collect::<Vec<_>>().join(", ")))
-            }
+            [only] => Ok(App { id, installation: only.id }),
+            several => Err(AppError::Ambiguous(
+                several.iter().map(Installation::owner).collect::<Vec<_>>().join(", "),
+            )),
         }
     }
 
-    /// With the moment at which it expires.
+    /// Makes a token for an installation, and returns it with the time at which it expires.
     pub async fn token(
         &self,
         http: Http,
@@ -84,12 +106,12 @@ impl AppKey {
     ) -> Result<(Token, Timestamp), AppError> {
         let api = self.api(http, site, app.id)?;
         let url = api.url(["app", "installations", &app.installation.to_string(), "access_tokens"]);
-        let made: Value = api.ask(url, &json!({})).await?;
-        let garbled = |cause: crate::TokenError| HttpError::Garbled {
+        let made: AccessToken = api.post_query(url, &json!({})).await?;
+        let bad_reply = |cause: crate::TokenError| HttpError::BadReply {
             host: site.to_string(),
             cause: cause.to_string(),
         };
-        Ok((Token::new(text(&made["token"])).map_err(garbled)?, moment(&made["expires_at"])))
+        Ok((Token::new(&made.token).map_err(bad_reply)?, made.expires_at))
     }
 
     fn pair(&self) -> Result<RsaKeyPair, AppError> {
@@ -98,17 +120,16 @@ impl AppKey {
             .map_err(|_| AppError::BadKey)
     }
 
-    /// As the App itself. GitHub allows its JWT ten minutes, and advises dating it back.
+    /// The API, signed in as the App itself. GitHub allows its JWT ten minutes, and advises dating
+    /// it back.
     fn api(&self, http: Http, site: &Url, id: u64) -> Result<Api, AppError> {
         let at = |minutes| (Utc::now() + TimeDelta::minutes(minutes)).timestamp();
         let parts = [
             json!({"alg": "RS256", "typ": "JWT"}),
             json!({"iat": at(-1), "exp": at(5), "iss": id.to_string()}),
         ];
-        let (claims, pair) = (
-            parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join("."),
-            self.pair()?,
-        );
+        let claims = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+        let pair = self.pair()?;
         let mut signature = vec![0; pair.public_modulus_len()];
         pair.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), claims.as_bytes(), &mut signature)
             .map_err(|_| AppError::BadKey)?;

@@ -4,7 +4,6 @@
 pub mod forges;
 pub mod github_app;
 pub mod http;
-mod json;
 pub mod keychain;
 mod launchd;
 pub mod login_item;

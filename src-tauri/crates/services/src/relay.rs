@@ -8,8 +8,8 @@ use url::Url;
 
 use crate::{
     Token,
-    forges::Hook,
-    http::{self, Api, Http, HttpError, Login},
+    forges::Webhook,
+    http::{self, Api, Auth, Http, HttpError},
 };
 
 /// One pairing. Whoever has its key can hear its events, and nobody else.
@@ -20,19 +20,20 @@ pub struct Relay {
 }
 
 impl Relay {
-    /// The same key always gets the same hook.
-    pub async fn hook(&self) -> Result<Hook, HttpError> {
+    /// The webhook that a forge is to be given. The same key always gets the same one.
+    pub async fn hook(&self) -> Result<Webhook, HttpError> {
         #[derive(Deserialize)]
         struct Pairing {
             id: String,
             secret: String,
         }
         let api = Api::new(self.http.clone(), &self.address, self.address.clone())
-            .with_token(Login::Bearer, self.key.clone());
-        let Pairing { id, secret } = api.ask(api.url(["pairings"]), &json!({})).await?;
-        Ok(Hook { url: api.url(["hooks", &id]), secret })
+            .with_token(Auth::Bearer, self.key.clone());
+        let Pairing { id, secret } = api.post_query(api.url(["pairings"]), &json!({})).await?;
+        Ok(Webhook { url: api.url(["hooks", &id]), secret })
     }
 
+    /// Connects, and yields a hint for each event that the forge sends.
     pub async fn hints(&self) -> Result<impl Stream<Item = Hint> + use<>, HttpError> {
         let events = self.http.events(http::join(&self.address, ["events"]), &self.key).await?;
         Ok(events.map(|data| serde_json::from_str(&data).unwrap_or(Hint::Anything)))

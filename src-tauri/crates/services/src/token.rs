@@ -1,9 +1,11 @@
+//! A token for a forge or a tracker, kept out of logs.
+
 use nightjar_model::text::without_bom;
 use secrecy::{ExposeSecret, SecretString};
 
 const MAX_BYTES: usize = 4096;
 
-/// A forge token. It prints as redacted, cannot be serialised, and is safe in a header.
+/// A token. It prints as redacted, cannot be serialised, and is safe in a header.
 #[derive(Debug, Clone)]
 pub struct Token(SecretString);
 

@@ -162,8 +162,8 @@ impl WorkError {
                     | GitError::Diverged(_)
                     | GitError::NoBaseBranch(_)
             ),
-            Self::Forge(error) => error.is_objection(),
-            Self::Tracker(error) => error.is_objection(),
+            Self::Forge(error) => error.is_permanent(),
+            Self::Tracker(error) => error.is_permanent(),
             Self::TrackerChanged
             | Self::TaskDamaged(..)
             | Self::TaskGone(_)

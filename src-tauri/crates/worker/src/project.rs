@@ -19,7 +19,7 @@ use nightjar_model::{
 };
 use nightjar_services::{
     Token,
-    forges::{self, Flavour, Forge, ForgeError},
+    forges::{self, Forge, ForgeError, ForgeKind},
     http::{Http, HttpError},
     trackers::{self, Source, Tracker, TrackerError},
 };
@@ -240,7 +240,9 @@ impl Project {
     /// GitLab redirects an address that lacks `.git`, and git follows no redirect with a token.
     async fn unredirected(&self, remote: &Url) -> Url {
         let (mut url, path) = (remote.clone(), remote.path().trim_end_matches('/'));
-        if !path.ends_with(".git") && matches!(self.flavour().await, Ok(Some(Flavour::GitLab))) {
+        if !path.ends_with(".git")
+            && matches!(self.flavour().await, Ok(Some(kind)) if kind.needs_git_suffix)
+        {
             url.set_path(&format!("{path}.git"));
         }
         url
@@ -261,8 +263,8 @@ impl Project {
         }
     }
 
-    pub(crate) async fn flavour(&self) -> Result<Option<Flavour>, HttpError> {
-        match (Flavour::named_by(&self.repo), self.repo.site()) {
+    pub(crate) async fn flavour(&self) -> Result<Option<&'static ForgeKind>, HttpError> {
+        match (forges::configured(&self.repo), self.repo.site()) {
             (None, Some(site)) => self.context.forges.flavour_of(&self.repo, site).await,
             (named, _) => Ok(named),
         }
@@ -278,7 +280,7 @@ impl Project {
         match (self.flavour().await, self.token(&host).await) {
             (Ok(Some(flavour)), token) => {
                 let http = forges.http().map_err(ForgeError::from)?;
-                let (site, project) = flavour.place(&self.repo).unwrap_or((site, project));
+                let (site, project) = flavour.locate(&self.repo).unwrap_or((site, project));
                 Ok(Some(forges::connect(flavour, http, &site, host, project, token?)))
             }
             // No sign of a forge, and nobody has acted as if there were one: a plain git server.
@@ -306,7 +308,7 @@ impl Project {
 #[derive(Default)]
 pub(crate) struct Forges {
     http: OnceLock<Http>,
-    flavours: Mutex<HashMap<Url, Flavour>>,
+    flavours: Mutex<HashMap<Url, &'static ForgeKind>>,
 }
 
 impl Forges {
@@ -315,7 +317,11 @@ impl Forges {
         Ok(self.http.get_or_init(|| http).clone())
     }
 
-    async fn flavour_of(&self, repo: &Repo, site: Url) -> Result<Option<Flavour>, HttpError> {
+    async fn flavour_of(
+        &self,
+        repo: &Repo,
+        site: Url,
+    ) -> Result<Option<&'static ForgeKind>, HttpError> {
         if let Some(known) = self.flavours.lock().ok().and_then(|known| known.get(&site).copied()) {
             return Ok(Some(known));
         }

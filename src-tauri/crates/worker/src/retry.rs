@@ -112,7 +112,7 @@ async fn check_is_wanted(
         offered => offered?,
     };
     match project.tracker().await? {
-        Some(tracker) if !tracker.is_wanted(&run.task_key).await? => {
+        Some(tracker) if !tracker.matches_query(&run.task_key).await? => {
             Err(WaitReason::Withdrawn.into())
         }
         _ => Ok(()),

@@ -10,7 +10,7 @@ use nightjar_model::{
     branch::BranchName,
     config::{TokenSource, edit::Edit},
 };
-use nightjar_services::{Token, forges::Flavour};
+use nightjar_services::{Token, forges::ForgeKind};
 use nightjar_worker::{
     SettingsFile,
     setup::{AgentFinding, Findings, FirstTask, NewToken, NewTokens, RepoDraft, Section, Setup},
@@ -65,7 +65,7 @@ pub(super) struct OwnAgent {
 #[derive(Deserialize, TS)]
 pub(crate) struct TaskIdea {
     repo: String,
-    forge: Option<Flavour>,
+    forge: Option<&'static ForgeKind>,
     branch: BranchName,
     title: String,
     description: String,

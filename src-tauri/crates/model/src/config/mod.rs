@@ -35,7 +35,7 @@ pub use error::ConfigError;
 pub use org::{Employee, Folder, Name, Org, OrgError, Rank, Texts};
 pub use pulls::{HookSettings, PullSettings};
 pub use remote::{Host, HostError, Remote};
-pub use repo::{ForgeKind, Repo, RepoName};
+pub use repo::{ForgeSetting, Repo, RepoName};
 pub use routine::{Job, Routine};
 pub use token::{App, TokenSource};
 pub use tracker::{Board, Statuses, TrackerKind, TrackerSettings};

@@ -60,7 +60,7 @@ pub struct Repo {
     pub verify: Vec<String>,
     /// `None` is found out from the host.
     #[serde(default, deserialize_with = "values::optional_keyword")]
-    pub forge: Option<ForgeKind>,
+    pub forge: Option<ForgeSetting>,
     #[serde(default, deserialize_with = "values::web_address")]
     pub forge_url: Option<Url>,
     /// The `nightjar-relay` that passes on the forge's events.
@@ -70,9 +70,10 @@ pub struct Repo {
     pub(super) project: Option<String>,
 }
 
+/// The values of `forge`. Each forge in the services crate lists those that select it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
-pub enum ForgeKind {
+pub enum ForgeSetting {
     GitHub,
     GitLab,
     Gitea,
@@ -84,7 +85,7 @@ impl Repo {
     /// The front page of the forge, if the repository may have one.
     pub fn site(&self) -> Option<Url> {
         let site = self.forge_url.clone().or_else(|| self.remote.site());
-        site.filter(|_| self.forge != Some(ForgeKind::None))
+        site.filter(|_| self.forge != Some(ForgeSetting::None))
     }
 
     /// A remote that is a folder is its own checkout.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Agent, Config, ConfigError, ForgeKind, Job, Name, Protocol, Repo, error::Step};
+use super::{Agent, Config, ConfigError, ForgeSetting, Job, Name, Protocol, Repo, error::Step};
 
 pub const MAX_WINDOWS: usize = 200;
 
@@ -229,7 +229,7 @@ fn check_repo(config: &Config, index: usize) -> Result<(), Fault> {
         "a relay passes on a forge's events, and this repository has no forge. Remove it",
     )?;
     let has_forge_keys = repo.forge_url.is_some() || repo.project.is_some();
-    if repo.forge == Some(ForgeKind::None) {
+    if repo.forge == Some(ForgeSetting::None) {
         let advice = "with no forge, forge_url and project have no use. Remove them";
         return require(!has_forge_keys, key("forge"), advice);
     }

@@ -1,65 +1,38 @@
-//! Telling which forge a host runs, without showing it a token.
+//! Telling which forge a repository is on, without showing its host a token.
 
 use nightjar_model::config::Repo;
 use serde_json::Value;
 use url::Url;
 
-use super::{Flavour, gitea, github, gitlab};
-use crate::http::{Api, Http, HttpError, StatusCode};
+use super::{ForgeKind, KINDS, kind::Probe};
+use crate::http::{Api, Http, HttpError};
 
-/// A route that only one forge has.
-struct Sign {
-    flavour: Flavour,
-    api_root: fn(&Url) -> Url,
-    route: &'static str,
-    field: &'static str,
-    /// How it turns a stranger away, where it does.
-    refusal: (StatusCode, &'static str),
+/// The forge that the repository's settings name, if they name one.
+pub fn configured(repo: &Repo) -> Option<&'static ForgeKind> {
+    let setting = repo.forge?;
+    KINDS.iter().copied().find(|kind| kind.settings.contains(&setting))
 }
 
-const SIGNS: [Sign; 3] = [
-    Sign {
-        flavour: Flavour::Gitea,
-        api_root: gitea::api_root,
-        route: "version",
-        field: "version",
-        refusal: (StatusCode::FORBIDDEN, "signed in"),
-    },
-    Sign {
-        flavour: Flavour::GitHub,
-        api_root: github::api_root,
-        route: "meta",
-        field: "installed_version",
-        refusal: (StatusCode::UNAUTHORIZED, "authenticate"),
-    },
-    Sign {
-        flavour: Flavour::GitLab,
-        api_root: gitlab::api_root,
-        route: "version",
-        field: "revision",
-        refusal: (StatusCode::UNAUTHORIZED, "401 Unauthorized"),
-    },
-];
-
-/// `None` if the host answers, but as none of them.
-pub async fn detect(client: &Http, repo: &Repo) -> Result<Option<Flavour>, HttpError> {
-    match repo.site().as_ref().and_then(Url::host_str) {
-        Some(host) if github::is_hosted(host) => return Ok(Some(Flavour::GitHub)),
-        Some("gitlab.com") => return Ok(Some(Flavour::GitLab)),
-        _ => {}
+/// Asks the repository's host which forge it runs. Returns `None` if it answers as none of them.
+pub async fn detect(client: &Http, repo: &Repo) -> Result<Option<&'static ForgeKind>, HttpError> {
+    if let Some(host) = repo.site().as_ref().and_then(Url::host_str)
+        && let Some(kind) = KINDS.iter().find(|kind| (kind.is_hosted)(host))
+    {
+        return Ok(Some(kind));
     }
-    for Sign { flavour, api_root, route, field, refusal } in SIGNS {
-        let Some((site, _)) = flavour.place(repo) else { continue };
+    for kind in KINDS {
+        let Some((site, _)) = kind.locate(repo) else { continue };
+        let Probe { api_root, route, field, rejection } = kind.probe;
         let api = Api::new(client.clone(), &site, api_root(&site));
         match api.get::<Value>(api.url([route])).await {
-            Ok(answer) if answer[field].is_string() => return Ok(Some(flavour)),
+            Ok(reply) if reply[field].is_string() => return Ok(Some(kind)),
             Err(HttpError::Status { status, message, .. })
-                if status == refusal.0 && message.contains(refusal.1) =>
+                if status == rejection.0 && message.contains(rejection.1) =>
             {
-                return Ok(Some(flavour));
+                return Ok(Some(kind));
             }
             Err(HttpError::Status { status, .. }) if !status.is_server_error() => {}
-            Ok(_) | Err(HttpError::Garbled { .. }) => {}
+            Ok(_) | Err(HttpError::BadReply { .. }) => {}
             Err(outage) => return Err(outage),
         }
     }

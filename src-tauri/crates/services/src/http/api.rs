@@ -9,11 +9,11 @@ use reqwest::{
     Method, RequestBuilder, StatusCode,
     header::{HeaderMap, HeaderValue},
 };
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Http, HttpError, MAX_ITEMS, answer::Answer, asking, host_of, join, limits};
+use super::{Http, HttpError, MAX_ITEMS, host_of, join, limits, read, reply::Reply, with_query};
 use crate::Token;
 
 const MAX_BODY_BYTES: usize = 32 << 20;
@@ -22,7 +22,7 @@ const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
 const MAX_REDIRECTS: usize = 5;
 
 /// How a service wants to be shown the token.
-pub(crate) enum Login<'a> {
+pub(crate) enum Auth<'a> {
     Bearer,
     /// As the whole of this header.
     Header(&'static str),
@@ -61,12 +61,12 @@ impl Api {
         }
     }
 
-    pub(crate) fn with_token(self, login: Login<'_>, token: Token) -> Self {
+    pub(crate) fn with_token(self, auth: Auth<'_>, token: Token) -> Self {
         let secret = token.expose();
-        let (name, value) = match login {
-            Login::Bearer => ("authorization", format!("Bearer {secret}")),
-            Login::Header(name) => (name, secret.to_owned()),
-            Login::Basic(user) => (
+        let (name, value) = match auth {
+            Auth::Bearer => ("authorization", format!("Bearer {secret}")),
+            Auth::Header(name) => (name, secret.to_owned()),
+            Auth::Basic(user) => (
                 "authorization",
                 format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{secret}"))),
             ),
@@ -99,46 +99,42 @@ impl Api {
         self.list_while(url, |_| true).await
     }
 
-    /// Every page of a list that has no `Link`. The list is at the JSON pointer `place` in each.
+    /// Every page of a list that has no `Link`. The list is in `field`, or else is the whole page.
     /// A server may allow fewer a page than is asked for, so only an empty one is the last.
-    pub(crate) async fn numbered_pages(
+    pub(crate) async fn numbered_pages<T: DeserializeOwned>(
         &self,
         url: Url,
-        place: &str,
-    ) -> Result<Vec<Value>, HttpError> {
-        self.pages_until(url, place, |_, _| false).await
+        field: &str,
+    ) -> Result<Vec<T>, HttpError> {
+        self.pages_until(url, field, |_, _| false).await
     }
 
-    /// The same, for a list whose pages tell its length in `total_count`.
-    pub(crate) async fn counted_pages(
+    /// Like `numbered_pages`, for a list whose pages tell its length in `total_count`.
+    pub(crate) async fn counted_pages<T: DeserializeOwned>(
         &self,
         url: Url,
-        place: &str,
-    ) -> Result<Vec<Value>, HttpError> {
-        let is_last = |page: &Value, seen: usize| {
-            page["total_count"].as_u64().is_some_and(|total| total <= seen as u64)
-        };
-        self.pages_until(url, place, is_last).await
+        field: &str,
+    ) -> Result<Vec<T>, HttpError> {
+        let is_last =
+            |page: &Value, seen| read(page, "total_count").is_ok_and(|total: usize| total <= seen);
+        self.pages_until(url, field, is_last).await
     }
 
-    async fn pages_until(
+    async fn pages_until<T: DeserializeOwned>(
         &self,
         url: Url,
-        place: &str,
+        field: &str,
         is_last: impl Fn(&Value, usize) -> bool,
-    ) -> Result<Vec<Value>, HttpError> {
-        let (mut all, mut number) = (Vec::new(), 1);
+    ) -> Result<Vec<T>, HttpError> {
+        let mut all = Vec::new();
+        let mut number = 1;
         while all.len() <= MAX_ITEMS {
-            let mut page: Value =
-                self.get(asking(url.clone(), [("page", &*number.to_string())])).await?;
-            match page.pointer_mut(place).map(Value::take) {
-                Some(Value::Array(more)) if !more.is_empty() => all.extend(more),
-                // Gitea writes an empty list as `null`.
-                Some(Value::Array(_) | Value::Null) => return Ok(all),
-                _ => {
-                    let cause = "a list is missing from it".into();
-                    return Err(HttpError::Garbled { host: host_of(&url), cause });
-                }
+            let page: Value =
+                self.get(with_query(url.clone(), [("page", &*number.to_string())])).await?;
+            // Gitea writes an empty list as `null`.
+            match self.read::<Option<Vec<T>>>(&page, field)? {
+                Some(more) if !more.is_empty() => all.extend(more),
+                _ => return Ok(all),
             }
             if is_last(&page, all.len()) {
                 return Ok(all);
@@ -146,6 +142,15 @@ impl Api {
             number += 1;
         }
         Err(HttpError::TooMany { host: host_of(&url) })
+    }
+
+    /// Reads the part of a reply at `path`, such as `issue.comments`.
+    pub(crate) fn read<T: DeserializeOwned>(
+        &self,
+        reply: &Value,
+        path: &str,
+    ) -> Result<T, HttpError> {
+        read(reply, path).map_err(|cause| HttpError::BadReply { host: host_of(&self.root), cause })
     }
 
     /// The pages up to one whose last item is not wanted.
@@ -156,14 +161,14 @@ impl Api {
     ) -> Result<Vec<T>, HttpError> {
         let mut items = Vec::new();
         loop {
-            let answer = self.fetch(&url).await?;
-            let (before, page) = (items.len(), answer.json::<Option<Vec<T>>>()?);
-            items.extend(page.into_iter().flatten());
+            let reply = self.fetch(&url).await?;
+            let before = items.len();
+            items.extend(reply.json::<Option<Vec<T>>>()?.unwrap_or_default());
             if items.len() > MAX_ITEMS {
-                return Err(HttpError::TooMany { host: answer.host });
+                return Err(HttpError::TooMany { host: reply.host });
             }
             // Only the parameters are taken: behind a proxy, a server may name another host.
-            match answer.next_query() {
+            match reply.next_query() {
                 Some(query) if items[before..].last().is_some_and(&is_wanted) => {
                     url.set_query(Some(query))
                 }
@@ -173,24 +178,28 @@ impl Api {
     }
 
     /// A `POST` that only reads.
-    pub(crate) async fn ask<T: DeserializeOwned>(
+    pub(crate) async fn post_query<T: DeserializeOwned>(
         &self,
         url: Url,
         body: &Value,
     ) -> Result<T, HttpError> {
-        self.exchange(&url, Purpose::Read, || self.request(Method::POST, &url).json(body))
+        self.send_with_retries(&url, Purpose::Read, || self.request(Method::POST, &url).json(body))
             .await?
             .json()
     }
 
-    /// The same, where the answer is not JSON.
-    pub(crate) async fn ask_for_text(&self, url: Url, body: &Value) -> Result<String, HttpError> {
+    /// Like `post_query`, for a reply that is not JSON.
+    pub(crate) async fn post_query_for_text(
+        &self,
+        url: Url,
+        body: &Value,
+    ) -> Result<String, HttpError> {
         let request = || self.request(Method::POST, &url).json(body);
-        let answer = self.exchange(&url, Purpose::Read, request).await?;
-        Ok(String::from_utf8_lossy(&answer.body).into_owned())
+        let reply = self.send_with_retries(&url, Purpose::Read, request).await?;
+        Ok(String::from_utf8_lossy(&reply.body).into_owned())
     }
 
-    /// A `null` body is none.
+    /// Sends a request that changes something. A `null` body is left out.
     pub(crate) async fn write<T: DeserializeOwned>(
         &self,
         method: Method,
@@ -201,16 +210,16 @@ impl Api {
             let request = self.request(method.clone(), &url);
             if body.is_null() { request } else { request.json(body) }
         };
-        let answer = self.exchange(&url, Purpose::Write, request).await;
-        self.http.limits.keep_away(&host_of(&url), Utc::now() + self.write_gap);
-        answer?.json()
+        let reply = self.send_with_retries(&url, Purpose::Write, request).await;
+        self.http.limits.pause_until(&host_of(&url), Utc::now() + self.write_gap);
+        reply?.json()
     }
 
-    /// Services check the token before the body, so an empty request that is called invalid shows,
-    /// without creating anything, that the token would be let in. GitLab checks the account's role
-    /// only after the body, so there this proves no more than the token's scope.
+    /// Finds out, creating nothing, whether the token may post to `url`. Services check the token
+    /// before the body, so an empty request that is called invalid has been let in. GitLab checks
+    /// the account's role only after the body, so there this proves no more than the token's scope.
     pub(crate) async fn probe(&self, url: Url) -> Result<(), HttpError> {
-        match self.ask::<Value>(url, &json!({})).await {
+        match self.post_query::<IgnoredAny>(url, &json!({})).await {
             Err(HttpError::Status {
                 status: StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY,
                 ..
@@ -219,7 +228,7 @@ impl Api {
         }
     }
 
-    /// The `data` of the answer. Errors may come with any status.
+    /// Sends a GraphQL document, and returns its `data`. Errors may come with any status.
     pub(crate) async fn graphql<T: DeserializeOwned>(
         &self,
         url: Url,
@@ -228,58 +237,59 @@ impl Api {
     ) -> Result<T, HttpError> {
         let body = json!({"query": document, "variables": variables});
         let purpose = if document.starts_with("mutation") { Purpose::Write } else { Purpose::Read };
-        let answer =
-            self.exchange(&url, purpose, || self.request(Method::POST, &url).json(&body)).await?;
-        let mut body: Value = answer.json()?;
+        let reply = self
+            .send_with_retries(&url, purpose, || self.request(Method::POST, &url).json(&body))
+            .await?;
+        let body: Value = reply.json()?;
         if let Some(error) = body["errors"].get(0) {
             return Err(match status_of_graphql_error(error) {
-                Some(status) => self.refusal(&Answer { status, ..answer }),
-                None => HttpError::ServerFailed { message: self.words(&answer), host: answer.host },
+                Some(status) => self.status_error(&Reply { status, ..reply }),
+                None => HttpError::ServerFailed {
+                    message: self.error_message(&reply),
+                    host: reply.host,
+                },
             });
         }
-        serde_json::from_value(body["data"].take())
-            .map_err(|error| HttpError::Garbled { host: answer.host, cause: error.to_string() })
+        self.read(&body, "data")
     }
 
-    /// Follows redirects. Once one has left the service, the token stays behind.
+    /// Fetches a file, following redirects. Once one has left the service, the token stays behind.
     pub(crate) async fn download(&self, mut url: Url, limit: usize) -> Result<Vec<u8>, HttpError> {
-        let mut is_at_home = true;
+        let mut is_own_host = true;
         for _ in 0..=MAX_REDIRECTS {
-            is_at_home &= self.owns(&url);
-            let headers = if is_at_home { self.headers.clone() } else { HeaderMap::new() };
-            let answer = Answer::to(
-                self.http.client.get(url.clone()).headers(headers),
-                host_of(&url),
-                limit,
-            )
-            .await?;
-            match answer.header("location").and_then(|next| url.join(next).ok()) {
-                _ if answer.status.is_success() => return Ok(answer.body),
-                Some(next) if answer.status.is_redirection() => url = next,
-                _ => return Err(self.refusal(&answer)),
+            is_own_host &= self.owns(&url);
+            let headers = if is_own_host { self.headers.clone() } else { HeaderMap::new() };
+            let reply =
+                Reply::to(self.http.client.get(url.clone()).headers(headers), host_of(&url), limit)
+                    .await?;
+            match reply.header("location").and_then(|next| url.join(next).ok()) {
+                _ if reply.status.is_success() => return Ok(reply.body),
+                Some(next) if reply.status.is_redirection() => url = next,
+                _ => return Err(self.status_error(&reply)),
             }
         }
-        Err(HttpError::Garbled { host: host_of(&url), cause: "it redirects without end".into() })
+        Err(HttpError::BadReply { host: host_of(&url), cause: "it redirects without end".into() })
     }
 
+    /// Whether `url` is the service's own, and so may be sent the token.
     pub(crate) fn owns(&self, url: &Url) -> bool {
         [&self.root, &self.site].iter().any(|own| own.origin() == url.origin())
     }
 
-    async fn fetch(&self, url: &Url) -> Result<Answer, HttpError> {
+    /// Sends a `GET`, as a conditional request if its last reply is cached.
+    async fn fetch(&self, url: &Url) -> Result<Reply, HttpError> {
         let known = self.http.cache.get(url);
         let request = || match known.as_ref().and_then(|known| known.header("etag")) {
             Some(tag) => self.request(Method::GET, url).header("if-none-match", tag),
             None => self.request(Method::GET, url),
         };
-        let answer = self.exchange(url, Purpose::Read, request).await?;
-        self.http.cache.put(url, &answer);
+        let reply = self.send_with_retries(url, Purpose::Read, request).await?;
+        self.http.cache.put(url, &reply);
         // A page may be unchanged, and yet no longer the last.
-        let link = answer.headers.get("link").cloned();
-        let mut answer =
-            known.filter(|_| answer.status == StatusCode::NOT_MODIFIED).unwrap_or(answer);
-        answer.headers.extend(link.map(|link| (reqwest::header::LINK, link)));
-        Ok(answer)
+        let link = reply.headers.get("link").cloned();
+        let mut reply = known.filter(|_| reply.status == StatusCode::NOT_MODIFIED).unwrap_or(reply);
+        reply.headers.extend(link.map(|link| (reqwest::header::LINK, link)));
+        Ok(reply)
     }
 
     fn request(&self, method: Method, url: &Url) -> RequestBuilder {
@@ -290,17 +300,17 @@ impl Api {
             .headers(self.headers.clone())
     }
 
-    async fn exchange(
+    async fn send_with_retries(
         &self,
         url: &Url,
         purpose: Purpose,
         request: impl Fn() -> RequestBuilder,
-    ) -> Result<Answer, HttpError> {
+    ) -> Result<Reply, HttpError> {
         let mut tries = 1;
         loop {
             self.http.limits.wait_for(&host_of(url)).await?;
-            let error = match self.once(url, request()).await {
-                Ok(answer) => return Ok(answer),
+            let error = match self.send(url, request()).await {
+                Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
             let may_repeat = match &error {
@@ -320,25 +330,32 @@ impl Api {
         }
     }
 
-    async fn once(&self, url: &Url, request: RequestBuilder) -> Result<Answer, HttpError> {
-        let answer = Answer::to(request, host_of(url), MAX_BODY_BYTES).await?;
-        if let Some(until) = limits::end_of(&answer, Utc::now()) {
-            self.http.limits.keep_away(&answer.host, until);
-            return Err(HttpError::RateLimited { host: answer.host, until });
+    async fn send(&self, url: &Url, request: RequestBuilder) -> Result<Reply, HttpError> {
+        let reply = Reply::to(request, host_of(url), MAX_BODY_BYTES).await?;
+        if let Some(until) = limits::end_of(&reply, Utc::now()) {
+            self.http.limits.pause_until(&reply.host, until);
+            return Err(HttpError::RateLimited { host: reply.host, until });
         }
-        let is_good = answer.status.is_success() || answer.status == StatusCode::NOT_MODIFIED;
-        if is_good { Ok(answer) } else { Err(self.refusal(&answer)) }
+        let is_good = reply.status.is_success() || reply.status == StatusCode::NOT_MODIFIED;
+        if is_good { Ok(reply) } else { Err(self.status_error(&reply)) }
     }
 
-    fn refusal(&self, answer: &Answer) -> HttpError {
-        let (host, status) = (answer.host.clone(), answer.status);
-        HttpError::Status { host, status, message: self.words(answer) }
+    fn status_error(&self, reply: &Reply) -> HttpError {
+        HttpError::Status {
+            host: reply.host.clone(),
+            status: reply.status,
+            message: self.error_message(reply),
+        }
     }
 
-    /// Gitea repeats a token that it does not know.
-    fn words(&self, answer: &Answer) -> String {
-        let masked = |words: String, token: &Token| words.replace(token.expose(), "…");
-        clip(&self.token.iter().fold(answer.explanation(), masked), 300)
+    /// The message of an error reply, with the token masked: Gitea repeats one that it does not
+    /// know.
+    fn error_message(&self, reply: &Reply) -> String {
+        let mut message = reply.explanation();
+        if let Some(token) = &self.token {
+            message = message.replace(token.expose(), "…");
+        }
+        clip(&message, 300)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Answers that a conditional request can confirm.
+//! A cache of the replies that a conditional request can confirm.
 
 use std::{
     collections::HashMap,
@@ -7,35 +7,37 @@ use std::{
 
 use url::Url;
 
-use super::answer::Answer;
+use super::reply::Reply;
 
 const MAX_BYTES: usize = 4 << 20;
 
-/// A server confirms only what it would send to that token again, so the address is key enough.
+/// Replies by address. That is key enough: a server confirms only what it would send to that token
+/// again.
 #[derive(Default)]
-pub(super) struct Cache(Mutex<HashMap<Url, Answer>>);
+pub(super) struct Cache(Mutex<HashMap<Url, Reply>>);
 
 impl Cache {
-    pub(super) fn get(&self, url: &Url) -> Option<Answer> {
-        self.answers().get(url).cloned()
+    pub(super) fn get(&self, url: &Url) -> Option<Reply> {
+        self.replies().get(url).cloned()
     }
 
-    /// The largest make room: the small ones are those that are asked for at every poll.
-    pub(super) fn put(&self, url: &Url, answer: &Answer) {
-        let size = |answer: &Answer| answer.body.len() + 4096;
-        if answer.status.is_success() && answer.header("etag").is_some() {
-            let mut answers = self.answers();
-            answers.insert(url.clone(), answer.clone());
-            while answers.values().map(size).sum::<usize>() > MAX_BYTES
+    /// Keeps a reply that has an `ETag`. The largest make room, since the small ones are asked for
+    /// at every poll.
+    pub(super) fn put(&self, url: &Url, reply: &Reply) {
+        let size = |reply: &Reply| reply.body.len() + 4096;
+        if reply.status.is_success() && reply.header("etag").is_some() {
+            let mut replies = self.replies();
+            replies.insert(url.clone(), reply.clone());
+            while replies.values().map(size).sum::<usize>() > MAX_BYTES
                 && let Some(largest) =
-                    answers.iter().max_by_key(|(_, it)| size(it)).map(|(url, _)| url.clone())
+                    replies.iter().max_by_key(|(_, it)| size(it)).map(|(url, _)| url.clone())
             {
-                answers.remove(&largest);
+                replies.remove(&largest);
             }
         }
     }
 
-    fn answers(&self) -> MutexGuard<'_, HashMap<Url, Answer>> {
+    fn replies(&self) -> MutexGuard<'_, HashMap<Url, Reply>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

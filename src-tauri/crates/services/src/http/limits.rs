@@ -11,11 +11,11 @@ use nightjar_model::Timestamp;
 use reqwest::StatusCode;
 use serde_json::Value;
 
-use super::{HttpError, answer::Answer};
+use super::{HttpError, reply::Reply};
 
 /// A limit that ends sooner is waited out. A longer one is an error, so that it is shown.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
-const UNTOLD_LENGTH: TimeDelta = TimeDelta::minutes(1);
+const DEFAULT_LENGTH: TimeDelta = TimeDelta::minutes(1);
 const LONGEST_LIMIT: TimeDelta = TimeDelta::hours(1);
 /// Each has a `-remaining` and a `-reset` header: GitHub's and Jira's, GitLab's, and Linear's three.
 const QUOTAS: [&str; 5] = [
@@ -49,38 +49,39 @@ impl Limits {
         Ok(())
     }
 
-    pub(super) fn keep_away(&self, host: &str, until: Timestamp) {
+    pub(super) fn pause_until(&self, host: &str, until: Timestamp) {
         let mut hosts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = hosts.entry(host.to_owned()).or_default();
         *known = until.max(*known);
     }
 }
 
-/// When the limit ends, if `answer` says that the request was turned away for one.
-pub(super) fn end_of(answer: &Answer, now: Timestamp) -> Option<Timestamp> {
-    let retry = answer.header("retry-after").and_then(|after| match after.parse::<u32>() {
+/// When the limit ends, if `reply` says that the request was turned away for one.
+pub(super) fn end_of(reply: &Reply, now: Timestamp) -> Option<Timestamp> {
+    let retry = reply.header("retry-after").and_then(|after| match after.parse::<u32>() {
         Ok(seconds) => Some(now + TimeDelta::seconds(seconds.into())),
         Err(_) => DateTime::parse_from_rfc2822(after).ok().map(Into::into),
     });
     let used_up =
-        QUOTAS.iter().filter(|quota| answer.header(&format!("{quota}-remaining")) == Some("0"));
-    let reset = used_up.filter_map(|quota| moment(answer.header(&format!("{quota}-reset"))?)).max();
-    let is_limited = match answer.status {
+        QUOTAS.iter().filter(|quota| reply.header(&format!("{quota}-remaining")) == Some("0"));
+    let reset =
+        used_up.filter_map(|quota| parse_reset(reply.header(&format!("{quota}-reset"))?)).max();
+    let is_limited = match reply.status {
         StatusCode::TOO_MANY_REQUESTS => true,
         StatusCode::FORBIDDEN => {
-            retry.or(reset).is_some() || answer.explanation().contains("rate limit")
+            retry.or(reset).is_some() || reply.explanation().contains("rate limit")
         }
         StatusCode::SERVICE_UNAVAILABLE => retry.is_some(),
-        StatusCode::BAD_REQUEST => has_graphql_limit(answer),
-        StatusCode::OK => reset.is_some() && has_graphql_limit(answer),
+        StatusCode::BAD_REQUEST => has_graphql_limit(reply),
+        StatusCode::OK => reset.is_some() && has_graphql_limit(reply),
         _ => false,
     };
-    let end = retry.or(reset).unwrap_or(now + UNTOLD_LENGTH);
+    let end = retry.or(reset).unwrap_or(now + DEFAULT_LENGTH);
     is_limited.then(|| end.clamp(now + TimeDelta::seconds(1), now + LONGEST_LIMIT))
 }
 
-fn has_graphql_limit(answer: &Answer) -> bool {
-    let body: Value = answer.json().unwrap_or_default();
+fn has_graphql_limit(reply: &Reply) -> bool {
+    let body: Value = reply.json().unwrap_or_default();
     let mut errors = body["errors"].as_array().into_iter().flatten();
     errors.any(|error| {
         error["extensions"]["code"] == "RATELIMITED" || error["type"] == "RATE_LIMITED"
@@ -88,7 +89,7 @@ fn has_graphql_limit(answer: &Answer) -> bool {
 }
 
 /// Seconds since the epoch, Linear's milliseconds, or Jira's date.
-fn moment(text: &str) -> Option<Timestamp> {
+fn parse_reset(text: &str) -> Option<Timestamp> {
     match text.parse::<i64>() {
         Ok(millis @ 100_000_000_000..) => DateTime::from_timestamp_millis(millis),
         Ok(seconds) => DateTime::from_timestamp(seconds, 0),
@@ -104,14 +105,14 @@ mod tests {
     fn length(status: u16, headers: &[(&'static str, &str)], body: &str) -> Option<i64> {
         let headers =
             headers.iter().map(|(name, it)| (name.parse().unwrap(), it.parse().unwrap())).collect();
-        let answer = Answer {
+        let reply = Reply {
             host: String::new(),
             status: status.try_into().unwrap(),
             headers,
             body: body.into(),
         };
         let now = DateTime::from_timestamp(1_800_000_000, 0).unwrap();
-        end_of(&answer, now).map(|end| (end - now).num_seconds())
+        end_of(&reply, now).map(|end| (end - now).num_seconds())
     }
 
     #[test]

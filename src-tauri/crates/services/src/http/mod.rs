@@ -1,9 +1,9 @@
 //! The one HTTP client: time-outs, paging, conditional requests, rate limits and back-off.
 
-mod answer;
 mod api;
 mod cache;
 mod limits;
+mod reply;
 mod stream;
 
 use std::{error::Error, sync::Arc, time::Duration};
@@ -13,11 +13,12 @@ pub use reqwest::{Method, StatusCode};
 use url::Url;
 
 pub use api::Api;
-pub(crate) use api::Login;
+pub(crate) use api::Auth;
 use cache::Cache;
 use limits::Limits;
+pub(crate) use reply::read;
 
-/// Of one list.
+/// The most items that are read of one list.
 pub(crate) const MAX_ITEMS: usize = 20_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -30,11 +31,11 @@ pub enum HttpError {
     RateLimited { host: String, until: Timestamp },
     #[error("{host} answered {status}: {message}")]
     Status { host: String, status: StatusCode, message: String },
-    /// GraphQL tells of a server's own failure in an answer that has the status 200.
+    /// GraphQL tells of a server's own failure in a reply that has the status 200.
     #[error("{host} has trouble of its own: {message}")]
     ServerFailed { host: String, message: String },
     #[error("{host} gave an answer that is not understood: {cause}")]
-    Garbled { host: String, cause: String },
+    BadReply { host: String, cause: String },
     #[error("{host} has more than {MAX_ITEMS} of what was asked for. Narrow task_query")]
     TooMany { host: String },
     #[error("{host} sends more than {} MiB", .limit >> 20)]
@@ -49,20 +50,21 @@ impl HttpError {
         }
     }
 
-    /// Whether the service itself has read the request and objects to what it says.
-    pub fn is_objection(&self) -> bool {
-        const OF_THE_WAY_THERE: [StatusCode; 5] = [
+    /// Whether the service has read the request and rejects it, so that waiting will not help.
+    pub fn is_permanent(&self) -> bool {
+        const TEMPORARY: [StatusCode; 5] = [
             StatusCode::PROXY_AUTHENTICATION_REQUIRED,
             StatusCode::REQUEST_TIMEOUT,
             StatusCode::MISDIRECTED_REQUEST,
             StatusCode::TOO_EARLY,
             StatusCode::TOO_MANY_REQUESTS,
         ];
-        self.status().is_some_and(|it| it.is_client_error() && !OF_THE_WAY_THERE.contains(&it))
+        self.status().is_some_and(|it| it.is_client_error() && !TEMPORARY.contains(&it))
     }
 }
 
-/// It uses the system's proxies and root certificates.
+/// The HTTP client, with its cache and rate limits. It uses the system's proxies and root
+/// certificates.
 #[derive(Clone)]
 pub struct Http {
     client: reqwest::Client,
@@ -83,9 +85,9 @@ impl Http {
     }
 }
 
-/// `None` for what does not exist, or is not for this token to see.
-pub(crate) fn if_allowed<T>(answer: Result<T, HttpError>) -> Result<Option<T>, HttpError> {
-    match answer {
+/// Turns the error for what does not exist, or is hidden from this token, into `None`.
+pub(crate) fn if_allowed<T>(reply: Result<T, HttpError>) -> Result<Option<T>, HttpError> {
+    match reply {
         Err(HttpError::Status {
             status: StatusCode::FORBIDDEN | StatusCode::NOT_FOUND | StatusCode::GONE,
             ..
@@ -104,7 +106,7 @@ pub(crate) fn join<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) 
 }
 
 /// `url` with more parameters, each escaped.
-pub(crate) fn asking<'a>(
+pub(crate) fn with_query<'a>(
     mut url: Url,
     parameters: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> Url {

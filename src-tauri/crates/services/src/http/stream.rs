@@ -1,4 +1,4 @@
-//! Server-sent events.
+//! Reading a stream of server-sent events.
 
 use std::time::Duration;
 
@@ -16,7 +16,8 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(130);
 const MAX_BYTES: usize = 16 << 20;
 
 impl Http {
-    /// The data of each event. It ends with the connection, however that ends.
+    /// Connects, and yields the data of each event. The stream ends with the connection, however
+    /// that ends.
     pub(crate) async fn events(
         &self,
         url: Url,

@@ -14,12 +14,13 @@ const NAME: &str = "org.freedesktop.secrets";
 /// For how long after login a keychain that is not there may still be on its way.
 const START_UP: Duration = Duration::from_mins(2);
 
-/// `keyring` picks its store once, and at login the Secret Service may not be up yet.
+/// Opens an entry through a new connection: `keyring` picks its store once, and at login the Secret
+/// Service may not be up yet.
 pub(super) fn entry(name: &str) -> Result<Entry, Error> {
     zbus_secret_service_keyring_store::Store::new()?.build(SERVICE, name, None)
 }
 
-/// Reading a locked item would put up the unlock prompt. This does not.
+/// Whether an entry is locked. Unlike reading it, this puts up no unlock prompt.
 pub(super) fn is_locked(name: &str) -> Result<bool, KeychainError> {
     let bus = Connection::session().map_err(|_| KeychainError::Missing)?;
     let look = || {

@@ -14,7 +14,7 @@ use crate::{Token, TokenError, github_app::AppKey};
 use linux::{entry, is_locked};
 
 const SERVICE: &str = "nightjar";
-/// No host has this name.
+/// The entry for the licence key. No host has this name.
 const LICENSE: &str = "@license";
 /// A call blocks for as long as an unlock prompt is up.
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -47,7 +47,8 @@ pub enum KeychainError {
     Damaged(#[from] TokenError),
 }
 
-/// On Linux this never puts up an unlock prompt: nobody may be there to answer it.
+/// Reads a host's token. On Linux this never puts up an unlock prompt: nobody may be there to
+/// answer it.
 pub async fn get(host: &Host) -> Result<Option<Token>, KeychainError> {
     let read = |entry: &Entry| if_present(entry.get_password());
     let stored = with_entry(host.to_string(), Prompt::Never, read).await?;
@@ -59,7 +60,7 @@ pub async fn set(host: &Host, token: Token) -> Result<(), KeychainError> {
         .await
 }
 
-/// Whether there was a token to remove.
+/// Removes a host's token, and returns whether there was one.
 pub async fn remove(host: &Host) -> Result<bool, KeychainError> {
     let delete = |entry: &Entry| if_present(entry.delete_credential());
     Ok(with_entry(host.to_string(), Prompt::Allowed, delete).await?.is_some())

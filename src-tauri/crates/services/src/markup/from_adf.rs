@@ -58,7 +58,8 @@ pub(crate) fn from_adf(node: &Value) -> String {
 
 fn marked(node: &Value) -> String {
     let marks = node["marks"].as_array().map_or(&[][..], Vec::as_slice);
-    let (whole, is_code) = (text(&node["text"]), marks.iter().any(|mark| mark["type"] == "code"));
+    let whole = text(&node["text"]);
+    let is_code = marks.iter().any(|mark| mark["type"] == "code");
     // Markdown's marks must touch their words.
     let Some((before, after)) = whole.split_once(whole.trim()).filter(|_| !whole.trim().is_empty())
     else {

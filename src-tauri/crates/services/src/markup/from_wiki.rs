@@ -29,7 +29,8 @@ static CELL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\[[^\]]*\]|\\.|[^|]
 
 pub(crate) fn from_wiki(wiki: &str) -> String {
     let wiki = wiki.replace("\r\n", "\n");
-    let (mut markdown, mut done) = (String::new(), 0);
+    let mut markdown = String::new();
+    let mut done = 0;
     for found in VERBATIM.captures_iter(&wiki) {
         markdown += &prose(&wiki[done..found.get_match().start()]);
         done = found.get_match().end();
@@ -58,7 +59,8 @@ fn prose(wiki: &str) -> String {
 }
 
 fn lines(wiki: &str) -> String {
-    let (mut is_in_table, mut number) = (false, 0);
+    let mut is_in_table = false;
+    let mut number = 0;
     let line = |line: &str| {
         let was_in_table = std::mem::replace(&mut is_in_table, line.starts_with('|'));
         if is_in_table {

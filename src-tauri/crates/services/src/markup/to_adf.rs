@@ -113,7 +113,8 @@ impl Builder {
     }
 
     fn add_words(&mut self, words: &str) {
-        let (marks, mut done) = (self.marks.clone(), 0);
+        let marks = self.marks.clone();
+        let mut done = 0;
         for address in
             ADDRESS.find_iter(words).filter(|_| marks.iter().all(|mark| mark["type"] != "link"))
         {

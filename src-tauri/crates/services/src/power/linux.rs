@@ -1,3 +1,5 @@
+//! Keeping Linux awake.
+//!
 //! GNOME keeps its own list of what forbids an idle suspend. Other desktops go by logind's.
 
 use zbus::{blocking::Connection, zvariant::OwnedFd};
@@ -6,7 +8,7 @@ use super::{APP, WHY};
 
 const GNOME_SUSPEND: u32 = 4;
 
-/// Each lasts as long as what it returned is kept.
+/// Asks both logind and GNOME. Each request lasts as long as what it returned is kept.
 pub(super) fn inhibit() -> zbus::Result<(Option<OwnedFd>, Option<Connection>)> {
     match (logind(), gnome()) {
         (Err(cause), Err(_)) => Err(cause),
@@ -17,7 +19,8 @@ pub(super) fn inhibit() -> zbus::Result<(Option<OwnedFd>, Option<Connection>)> {
 fn logind() -> zbus::Result<OwnedFd> {
     let bus = Connection::system()?;
     let ask = |what: &str| {
-        let (name, interface) = ("org.freedesktop.login1", "org.freedesktop.login1.Manager");
+        let name = "org.freedesktop.login1";
+        let interface = "org.freedesktop.login1.Manager";
         let request = (what, APP, WHY, "block");
         bus.call_method(Some(name), "/org/freedesktop/login1", Some(interface), "Inhibit", &request)
     };
@@ -26,7 +29,8 @@ fn logind() -> zbus::Result<OwnedFd> {
 }
 
 fn gnome() -> zbus::Result<Connection> {
-    let (bus, name) = (Connection::session()?, "org.gnome.SessionManager");
+    let bus = Connection::session()?;
+    let name = "org.gnome.SessionManager";
     let request = (APP, 0_u32, WHY, GNOME_SUSPEND);
     bus.call_method(Some(name), "/org/gnome/SessionManager", Some(name), "Inhibit", &request)?;
     Ok(bus)

@@ -21,13 +21,13 @@ pub fn discharging_percent() -> Option<u8> {
     (full > 0.0).then(|| (left / full * 100.0).round() as u8)
 }
 
-/// Keeps the machine from dozing off until it is dropped. A closed lid still sends it to sleep.
-pub struct Vigil {
+/// Keeps the machine from going to sleep until it is dropped. A closed lid still sends it to sleep.
+pub struct SleepInhibitor {
     _until_dropped: mpsc::Sender<()>,
 }
 
-impl Vigil {
-    /// `on_refusal` is told the cause if the system will not stay awake.
+impl SleepInhibitor {
+    /// Asks the system to stay awake. `on_refusal` is told the cause if it will not.
     pub fn begin(on_refusal: impl FnOnce(String) + Send + 'static) -> Self {
         let (sender, receiver) = mpsc::channel();
         // A thread of its own, because asking may block, and Windows ties the request to the thread.

@@ -1,3 +1,5 @@
+//! What can go wrong on a tracker, in words that say what to do about it.
+
 use nightjar_model::config::Host;
 
 use crate::http::{HttpError, StatusCode};
@@ -30,9 +32,9 @@ pub enum TrackerError {
 
 impl TrackerError {
     /// Whether waiting is unlikely to help.
-    pub fn is_objection(&self) -> bool {
+    pub fn is_permanent(&self) -> bool {
         match self {
-            Self::Http(error) => error.is_objection(),
+            Self::Http(error) => error.is_permanent(),
             Self::NoSuch { .. } | Self::Stuck { .. } | Self::BadQuery(_) => true,
             Self::BadToken(_) | Self::Forbidden { .. } | Self::NotFound { .. } | Self::Moved(_) => {
                 false
@@ -49,7 +51,8 @@ impl TrackerError {
     }
 
     pub(super) fn of(error: HttpError, host: &Host, project: &str) -> Self {
-        let (host, project) = (host.clone(), project.to_owned());
+        let host = host.clone();
+        let project = project.to_owned();
         match error {
             HttpError::Status { status: StatusCode::UNAUTHORIZED, .. } => Self::BadToken(host),
             HttpError::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. } => {
@@ -63,7 +66,7 @@ impl TrackerError {
         }
     }
 
-    /// For the answer to a search.
+    /// Takes a search's status 400 for a mistake in the user's query.
     pub(super) fn blaming_query(self) -> Self {
         match self {
             Self::Http(HttpError::Status { status: StatusCode::BAD_REQUEST, message, .. }) => {
@@ -74,7 +77,7 @@ impl TrackerError {
     }
 }
 
-/// `None` for what does not exist, or is not for this token to see.
+/// Turns the error for what does not exist, or is hidden from this token, into `None`.
 pub(super) fn if_allowed<T>(answer: Result<T, TrackerError>) -> Result<Option<T>, TrackerError> {
     match answer {
         Err(TrackerError::NotFound { .. } | TrackerError::Forbidden { .. }) => Ok(None),
@@ -82,11 +85,12 @@ pub(super) fn if_allowed<T>(answer: Result<T, TrackerError>) -> Result<Option<T>
     }
 }
 
-/// For a link between tickets, which may exist already or be turned off. The text links them too.
+/// Ignores a refusal to link two tickets. The link may exist already or be turned off, and the text
+/// links them too.
 pub(super) fn unless_refused<T>(answer: Result<T, TrackerError>) -> Result<(), TrackerError> {
     if_allowed(answer)
         .map(drop)
-        .or_else(|error| if error.is_objection() { Ok(()) } else { Err(error) })
+        .or_else(|error| if error.is_permanent() { Ok(()) } else { Err(error) })
 }
 
 #[cfg(test)]
@@ -98,7 +102,7 @@ mod tests {
         let objects = |status: u16| {
             let (host, message) = Default::default();
             let status = status.try_into().unwrap();
-            TrackerError::Http(HttpError::Status { host, status, message }).is_objection()
+            TrackerError::Http(HttpError::Status { host, status, message }).is_permanent()
         };
         assert_eq!([400, 422, 407, 408, 503].map(objects), [true, true, false, false, false]);
     }

@@ -8,27 +8,22 @@ use nightjar_model::{
     trust::{Act, ActKind, Person},
     visible,
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{
     Attachment, Kind, Result,
     filter::{self, Filter},
-    items,
+    github_style::{IssuesApi, Label, RepositoryIssues},
     labels::Labels,
-    moment,
-    repository_issues::{Dialect, RepositoryIssues},
-    text,
 };
-use crate::{
-    forges::{Flavour, github},
-    http,
-};
+use crate::{forges::github, http};
 
 pub(super) const KIND: Kind = Kind {
     name: "github",
     title: "GitHub Issues",
-    forge: Some(Flavour::GitHub),
+    forge: Some(&github::KIND),
     usual_site: Some("https://github.com"),
     user_hint: None,
     project_hint: "The repository that has the issues, as `owner/name`.",
@@ -36,12 +31,13 @@ pub(super) const KIND: Kind = Kind {
     query_for_label: "{}",
     renders_html: true,
     closes_keys_in_titles: false,
-    token_scopes: Flavour::GitHub.token_scopes(),
-    token_page: |source| Some(Flavour::GitHub.token_page(&source.site)),
+    token_scopes: github::KIND.token_scopes,
+    token_page: |source| Some((github::KIND.token_page)(&source.site)),
     check: Filter::check,
     connect: |http, source, token| {
-        let (api, labels) = (github::api(http, &source.site, token), Labels::of(&source));
-        Box::new(GitHub(RepositoryIssues { api, source, labels, page: ("per_page", "100") }))
+        let api = github::api(http, &source.site, token);
+        let labels = Labels::of(&source);
+        Box::new(GitHub(RepositoryIssues { api, source, labels, page_size: github::PAGE_SIZE }))
     },
 };
 
@@ -57,10 +53,56 @@ const HISTORY: &str = "query History($owner: String!, $name: String!, $number: I
   } }
 }";
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct History {
+    created_at: Timestamp,
+    user_content_edits: Option<Connection<Edit>>,
+    timeline_items: Connection<Event>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Connection<T> {
+    /// A `null` among them is an error, since it may hide an outsider's edit.
+    nodes: Option<Vec<T>>,
+    page_info: PageInfo,
+}
+
+#[derive(Deserialize)]
+struct PageInfo {
+    #[serde(rename = "hasNextPage", alias = "hasPreviousPage")]
+    has_older: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Edit {
+    edited_at: Timestamp,
+    editor: Option<Actor>,
+}
+
+/// A labelling, or with no label a change of title.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Event {
+    created_at: Timestamp,
+    actor: Option<Actor>,
+    label: Option<Label>,
+}
+
+#[derive(Deserialize)]
+struct Actor {
+    login: String,
+    #[serde(rename = "__typename")]
+    kind: String,
+}
+
 struct GitHub(RepositoryIssues);
 
 impl GitHub {
-    /// Or a video. Older ones are below the repository's own address.
+    /// Whether `url` is an uploaded picture or video. Older ones are below the repository's own
+    /// address.
     fn is_picture(&self, url: &Url) -> bool {
         let path = url.path().to_lowercase();
         ["user-attachments", &self.0.source.project.to_lowercase()]
@@ -70,31 +112,31 @@ impl GitHub {
 }
 
 #[async_trait]
-impl Dialect for GitHub {
+impl IssuesApi for GitHub {
     fn base(&self) -> &RepositoryIssues {
         &self.0
     }
 
-    async fn labels(&self) -> Result<Vec<Value>> {
+    async fn labels(&self) -> Result<Vec<Label>> {
         self.0.list(self.0.url(["labels"])).await
     }
 
     fn issues_url(&self) -> Url {
-        http::asking(self.0.url(["issues"]), [("sort", "created"), ("direction", "asc")])
+        http::with_query(self.0.url(["issues"]), [("sort", "created"), ("direction", "asc")])
     }
 
     fn blockers_url(&self, key: &TicketKey) -> Url {
         self.0.url(["issues", key.as_str(), "dependencies", "blocked_by"])
     }
 
-    fn handle_of(label: &Value) -> Value {
-        label["name"].clone()
+    fn handle_of(label: &Label) -> Option<Value> {
+        Some(label.name.clone().into())
     }
 
     /// Whatever changes comes to the top of this list, which has the pull requests too.
-    async fn pulse(&self, _: Timestamp) -> Result<Value> {
+    async fn change_stamp(&self, _: Timestamp) -> Result<Value> {
         self.0
-            .get(http::asking(
+            .get(http::with_query(
                 self.0.url(["issues"]),
                 [("state", "all"), ("sort", "updated"), ("per_page", "5")],
             ))
@@ -117,7 +159,7 @@ impl Dialect for GitHub {
     /// A fine-grained token with Pull requests and no Issues may read and make labels, and is given
     /// a list of issues that has only the pull requests. So is any token if issues are turned off.
     async fn check_issues(&self) -> Result<()> {
-        self.0.api.probe(self.0.url(["issues"])).await.map_err(|error| self.0.source.explain(error))
+        self.0.source.explain(self.0.api.probe(self.0.url(["issues"])).await)
     }
 
     /// A private repository's pictures are refused to most tokens. Rendered HTML has a signed
@@ -129,9 +171,8 @@ impl Dialect for GitHub {
         let RepositoryIssues { api, source, .. } = &self.0;
         let request =
             json!({"text": format!("![]({url})"), "mode": "gfm", "context": source.project});
-        let html = http::if_allowed(api.ask_for_text(api.url(["markdown"]), &request).await);
-        let html =
-            html.map_err(|error| source.explain(error))?.unwrap_or_default().replace("&amp;", "&");
+        let html = http::if_allowed(api.post_query_for_text(api.url(["markdown"]), &request).await);
+        let html = source.explain(html)?.unwrap_or_default().replace("&amp;", "&");
         let signed =
             visible::links(&html).find(|link| link.contains(name) && link.contains("jwt="));
         Ok(signed.and_then(|link| link.parse().ok()).unwrap_or_else(|| url.clone()))
@@ -142,45 +183,77 @@ impl Dialect for GitHub {
         let (owner, name) = source.project.split_once('/').unwrap_or_default();
         let which =
             json!({"owner": owner, "name": name, "number": issue.key.as_str().parse::<u32>().ok()});
-        let answer = api.graphql::<Value>(github::graphql_url(&source.site), HISTORY, which).await;
-        let found = answer.map_err(|error| source.explain(error))?["repository"]["issue"].take();
-        if found.is_null() {
-            return Err(source.omits("history of the issue"));
+        let data = api.graphql(github::graphql_url(&source.site), HISTORY, which).await;
+        let history: History = api.read(&source.explain(data)?, "repository.issue")?;
+        Ok(history.acts(|label| labels.vouches(label)))
+    }
+}
+
+impl History {
+    /// Changes that are too old to be listed count as one by somebody unknown.
+    fn acts(self, vouches: impl Fn(&str) -> bool) -> Vec<Act> {
+        let act = |kind, by, at| Act { kind, by: person(by), at };
+        let mut acts = Vec::new();
+        if let Some(Connection { nodes: Some(edits), page_info }) = self.user_content_edits {
+            let oldest = edits.iter().map(|edit| edit.edited_at).min();
+            acts.extend(edits.into_iter().map(|it| act(ActKind::Edited, it.editor, it.edited_at)));
+            if page_info.has_older
+                && let Some(at) = oldest
+            {
+                acts.push(act(ActKind::Edited, None, at));
+            }
         }
-        let edit = |edit: &Value| Act {
-            kind: ActKind::Edited,
-            by: actor(&edit["editor"]),
-            at: moment(&edit["editedAt"]),
-        };
-        let mut acts: Vec<_> = items(&found["userContentEdits"]["nodes"]).map(edit).collect();
-        // Those that are too old to be listed may be anybody's.
-        let oldest = acts
-            .iter()
-            .map(|act| act.at)
-            .min()
-            .filter(|_| found["userContentEdits"]["pageInfo"]["hasNextPage"] == true);
-        acts.extend(oldest.map(|at| Act { kind: ActKind::Edited, by: actor(&Value::Null), at }));
         // The first text is listed as an edit too.
-        acts.retain(|act| act.at != moment(&found["createdAt"]));
-        let timeline = &found["timelineItems"];
-        if timeline["pageInfo"]["hasPreviousPage"] == true {
-            let at = moment(&timeline["nodes"][0]["createdAt"]);
-            acts.push(Act { kind: ActKind::Renamed, by: actor(&Value::Null), at });
+        acts.retain(|act| act.at != self.created_at);
+        let events = self.timeline_items.nodes.unwrap_or_default();
+        if self.timeline_items.page_info.has_older
+            && let Some(oldest) = events.first()
+        {
+            acts.push(act(ActKind::Renamed, None, oldest.created_at));
         }
-        for event in items(&timeline["nodes"]) {
-            let kind = match event["label"]["name"].as_str() {
-                Some(label) if labels.vouches(label) => ActKind::Labelled,
+        for event in events {
+            let kind = match event.label {
+                Some(label) if vouches(&label.name) => ActKind::Labelled,
                 Some(_) => continue,
                 None => ActKind::Renamed,
             };
-            acts.push(Act { kind, by: actor(&event["actor"]), at: moment(&event["createdAt"]) });
+            acts.push(act(kind, event.actor, event.created_at));
         }
-        Ok(acts)
+        acts
     }
 }
 
 /// In GraphQL a bot's login lacks its ending, and could be taken for a person's.
-fn actor(actor: &Value) -> Person {
-    let ending = if actor["__typename"] == "Bot" { "[bot]" } else { "" };
-    Person::with_login(&format!("{}{ending}", text(&actor["login"])))
+fn person(actor: Option<Actor>) -> Person {
+    Person::with_login(&match actor {
+        Some(Actor { login, kind }) if kind == "Bot" => format!("{login}[bot]"),
+        Some(Actor { login, .. }) => login,
+        None => String::new(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_by_deleted_users_and_unlisted_changes_are_nobodys() {
+        let at = "2026-01-02T00:00:00Z";
+        let label = json!({"createdAt": at, "actor": {"login": "ci", "__typename": "Bot"}, "label": {"name": "go"}});
+        let history = json!({
+            "createdAt": "2026-01-01T00:00:00Z",
+            "userContentEdits": {"nodes": [{"editedAt": at, "editor": null}], "pageInfo": {"hasNextPage": false}},
+            "timelineItems": {"nodes": [label], "pageInfo": {"hasPreviousPage": true}},
+        });
+        let acts = http::read::<History>(&history, "").unwrap().acts(|_| true);
+        let acts = Vec::from_iter(acts.iter().map(|act| (act.kind, act.by.handles.concat())));
+        assert_eq!(
+            acts,
+            [
+                (ActKind::Edited, "".into()),
+                (ActKind::Renamed, "".into()),
+                (ActKind::Labelled, "ci[bot]".into())
+            ]
+        );
+    }
 }

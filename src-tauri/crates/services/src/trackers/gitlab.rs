@@ -8,8 +8,10 @@ use nightjar_model::{
     ticket::TicketKey,
     trust::{Access, Act, ActKind, Person},
 };
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -18,14 +20,15 @@ use super::{
     TrackerError,
     error::{if_allowed, unless_refused},
     filter::{Field, Filter},
-    items,
     labels::{self, Labels},
-    moment, names, start_of_lately, text,
+    recent_since,
 };
 use crate::{
-    forges::{
-        Flavour, gitlab,
-        people::{self, person},
+    forges::gitlab::{
+        self,
+        people::{self, User, person},
+        reviews::Note,
+        text,
     },
     http::{self, Api, Method},
 };
@@ -33,7 +36,7 @@ use crate::{
 pub(super) const KIND: Kind = Kind {
     name: "gitlab",
     title: "GitLab issues",
-    forge: Some(Flavour::GitLab),
+    forge: Some(&gitlab::KIND),
     usual_site: Some("https://gitlab.com"),
     user_hint: None,
     project_hint: "The project that has the issues, as `group/name`.",
@@ -41,8 +44,8 @@ pub(super) const KIND: Kind = Kind {
     query_for_label: "{}",
     renders_html: true,
     closes_keys_in_titles: false,
-    token_scopes: Flavour::GitLab.token_scopes(),
-    token_page: |source| Some(Flavour::GitLab.token_page(&source.site)),
+    token_scopes: gitlab::KIND.token_scopes,
+    token_page: |source| Some((gitlab::KIND.token_page)(&source.site)),
     check: Filter::check,
     connect: |http, source, token| {
         Box::new(GitLab {
@@ -69,15 +72,53 @@ struct Record {
     description: Option<String>,
     web_url: String,
     state: String,
-    updated_at: String,
-    #[serde(default)]
-    user_notes_count: u32,
-    author: Value,
+    project_id: u64,
+    updated_at: Timestamp,
+    user_notes_count: Option<u32>,
+    author: Option<User>,
     labels: Vec<String>,
-    #[serde(default)]
-    assignees: Value,
-    #[serde(default)]
-    milestone: Value,
+    assignees: Option<Vec<User>>,
+    milestone: Option<Milestone>,
+    /// `None` in an edition that has no weights, and `Some(None)` if it is not set.
+    #[serde(default, deserialize_with = "present")]
+    weight: Option<Option<f64>>,
+}
+
+#[derive(Deserialize)]
+struct Milestone {
+    title: String,
+}
+
+#[derive(Deserialize)]
+struct Label {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct LabelEvent {
+    action: String,
+    /// `None` once the label has been deleted.
+    label: Option<Label>,
+    user: Option<User>,
+    created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct LinkedIssue {
+    iid: u64,
+    state: String,
+    link_type: String,
+    references: Option<References>,
+}
+
+#[derive(Deserialize)]
+struct References {
+    relative: String,
+}
+
+/// Tells a field that is `null` from one that is absent.
+fn present<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Option<f64>>, D::Error> {
+    Option::deserialize(from).map(Some)
 }
 
 impl GitLab {
@@ -86,26 +127,24 @@ impl GitLab {
     }
 
     async fn get<T: DeserializeOwned>(&self, url: Url) -> Result<T> {
-        self.api.get(url).await.map_err(|error| self.source.explain(error))
+        self.source.explain(self.api.get(url).await)
     }
 
     async fn list<T: DeserializeOwned>(&self, url: Url) -> Result<Vec<T>> {
-        self.api
-            .list(http::asking(url, [("per_page", "100")]))
-            .await
-            .map_err(|error| self.source.explain(error))
+        self.source.explain(self.api.list(http::with_query(url, [gitlab::PAGE_SIZE])).await)
     }
 
-    async fn write(&self, method: Method, url: Url, body: Value) -> Result<Value> {
-        self.api.write(method, url, &body).await.map_err(|error| self.source.explain(error))
+    async fn write<T: DeserializeOwned>(&self, method: Method, url: Url, body: Value) -> Result<T> {
+        self.source.explain(self.api.write(method, url, &body).await)
     }
 
     async fn label_names(&self) -> Result<Vec<String>> {
-        Ok(names(&self.list(self.url(["labels"])).await?, "name"))
+        let labels: Vec<Label> = self.list(self.url(["labels"])).await?;
+        Ok(labels.into_iter().map(|label| label.name).collect())
     }
 
-    async fn notes(&self, key: &TicketKey) -> Result<Vec<Value>> {
-        self.list(http::asking(self.url(["issues", key.as_str(), "notes"]), [("sort", "asc")]))
+    async fn notes(&self, key: &TicketKey) -> Result<Vec<Note>> {
+        self.list(http::with_query(self.url(["issues", key.as_str(), "notes"]), [("sort", "asc")]))
             .await
     }
 
@@ -116,18 +155,21 @@ impl GitLab {
         match self.get(self.url(["issues", key.as_str()])).await {
             // It is gone only if its neighbours can be seen.
             Err(TrackerError::NotFound { .. }) => {
-                self.get::<Value>(self.url(["issues"])).await.map(|_| None)
+                self.get::<IgnoredAny>(self.url(["issues"])).await.map(|_| None)
             }
             record => record.map(Some),
         }
     }
 
     fn matches(&self, record: &Record) -> bool {
+        let username = |user: &User| user.username.clone();
         self.labels.filter.matches(|field| match field {
             Field::Label => record.labels.clone(),
-            Field::Assignee => names(items(&record.assignees), "username"),
-            Field::Author => names([&record.author], "username"),
-            Field::Milestone => names([&record.milestone], "title"),
+            Field::Assignee => record.assignees.iter().flatten().map(username).collect(),
+            Field::Author => Vec::from_iter(record.author.as_ref().map(username)),
+            Field::Milestone => {
+                Vec::from_iter(record.milestone.as_ref().map(|it| it.title.clone()))
+            }
         })
     }
 
@@ -137,7 +179,7 @@ impl GitLab {
             title: one_line(&record.title),
             description: record.description.unwrap_or_default(),
             url: record.web_url,
-            author: person(&record.author),
+            author: person(record.author.as_ref()),
             column: self.labels.column(&record.labels),
             is_closed: record.state != "opened",
             priority: labels::priority(&record.labels),
@@ -145,7 +187,7 @@ impl GitLab {
             labels: record.labels,
             components: Vec::new(),
             blockers: Blockers::Unknown,
-            stamp: format!("{} {}", record.updated_at, record.user_notes_count),
+            stamp: format!("{} {:?}", record.updated_at, record.user_notes_count),
         }
     }
 }
@@ -157,9 +199,10 @@ impl Tracker for GitLab {
     }
 
     async fn check(&self) -> Result<()> {
-        let (existing, explain) = (self.label_names().await?, |error| self.source.explain(error));
-        self.api.probe(self.url(["labels"])).await.map_err(explain)?;
-        if people::own_role(&self.api, self.url([])).await.map_err(explain)? < people::PLANNER {
+        let existing = self.label_names().await?;
+        self.source.explain(self.api.probe(self.url(["labels"])).await)?;
+        if self.source.explain(people::own_role(&self.api, &self.url([])).await)? < people::PLANNER
+        {
             return Err(self.source.forbids(ROLE_TOO_LOW));
         }
         self.labels.required(&existing, &self.source).map(drop)
@@ -168,32 +211,36 @@ impl Tracker for GitLab {
     async fn create_label(&self, name: &str) -> Result<()> {
         if labels::find(&self.label_names().await?, name).is_none() {
             let label = json!({"name": name, "color": format!("#{READY_COLOUR}")});
-            self.write(Method::POST, self.url(["labels"]), label).await?;
+            self.write::<IgnoredAny>(Method::POST, self.url(["labels"]), label).await?;
         }
         Ok(())
     }
 
     async fn choices(&self) -> Result<Choices> {
+        #[derive(Deserialize)]
+        struct Project {
+            path_with_namespace: String,
+        }
         let own = [
             ("membership", "true"),
             ("simple", "true"),
             ("order_by", "last_activity_at"),
             ("per_page", "100"),
         ];
-        let projects: Vec<Value> =
-            if_allowed(self.get(http::asking(self.api.url(["projects"]), own)).await)?
+        let projects: Vec<Project> =
+            if_allowed(self.get(http::with_query(self.api.url(["projects"]), own)).await)?
                 .unwrap_or_default();
         let labels = if_allowed(self.label_names().await)?.unwrap_or_default();
         Ok(Choices {
-            projects: names(&projects, "path_with_namespace"),
+            projects: projects.into_iter().map(|it| it.path_with_namespace).collect(),
             statuses: labels.clone(),
             labels,
         })
     }
 
-    async fn pulse(&self, _: Timestamp) -> Result<Option<Value>> {
+    async fn change_stamp(&self, _: Timestamp) -> Result<Option<Value>> {
         let latest = |list| {
-            self.get::<Value>(http::asking(
+            self.get::<Value>(http::with_query(
                 self.url([list]),
                 [("order_by", "updated_at"), ("per_page", "5")],
             ))
@@ -201,16 +248,16 @@ impl Tracker for GitLab {
         Ok(Some(json!([latest("issues").await?, if_allowed(latest("merge_requests").await)?])))
     }
 
-    async fn wanted(&self) -> Result<Vec<Issue>> {
+    async fn matching_issues(&self) -> Result<Vec<Issue>> {
         let required = self.labels.required(&self.label_names().await?, &self.source)?;
         let filter = [("state", "opened"), ("labels", &required), ("sort", "asc")]
             .into_iter()
             .filter(|(_, it)| !it.is_empty());
-        let records = self.list(http::asking(self.url(["issues"]), filter)).await?.into_iter();
+        let records = self.list(http::with_query(self.url(["issues"]), filter)).await?.into_iter();
         Ok(labels::in_pickup_order(records.filter(|it| self.matches(it)).map(|it| self.read(it))))
     }
 
-    async fn is_wanted(&self, key: &TicketKey) -> Result<bool> {
+    async fn matches_query(&self, key: &TicketKey) -> Result<bool> {
         Ok(self.record(key).await?.is_some_and(|record| self.matches(&record)))
     }
 
@@ -219,22 +266,27 @@ impl Tracker for GitLab {
     }
 
     async fn blockers(&self, issue: &Issue) -> Result<Vec<String>> {
-        let links: Vec<Value> = self.get(self.url(["issues", issue.key.as_str(), "links"])).await?;
+        let links: Vec<LinkedIssue> =
+            self.get(self.url(["issues", issue.key.as_str(), "links"])).await?;
         let open =
-            links.iter().filter(|it| it["link_type"] == "is_blocked_by" && it["state"] == "opened");
-        let name = |it: &Value| match it["references"]["relative"].as_str() {
-            Some(reference) => reference.to_owned(),
-            None => format!("#{}", it["iid"]),
+            links.into_iter().filter(|it| it.link_type == "is_blocked_by" && it.state == "opened");
+        let name = |it: LinkedIssue| match it.references {
+            Some(references) => references.relative,
+            None => format!("#{}", it.iid),
         };
         Ok(open.map(name).collect())
     }
 
     async fn is_open(&self, ticket: &Reference) -> Result<Option<bool>> {
+        #[derive(Deserialize)]
+        struct Item {
+            state: String,
+        }
         let project = ticket.project.as_ref().unwrap_or(&self.source.project);
         let list = if ticket.is_merge_request { "merge_requests" } else { "issues" };
         let url = self.api.url(["projects", project, list, ticket.key.as_str()]);
-        let record = if_allowed(self.get::<Value>(url).await)?;
-        Ok(record.map(|it| it["state"] != "closed" && it["state"] != "merged"))
+        let record = if_allowed(self.get::<Item>(url).await)?;
+        Ok(record.map(|it| it.state != "closed" && it.state != "merged"))
     }
 
     async fn attachments(&self, _: &Issue, links: &[&str]) -> Result<Vec<Attachment>> {
@@ -250,72 +302,62 @@ impl Tracker for GitLab {
     }
 
     async fn comments(&self, key: &TicketKey) -> Result<Vec<Comment>> {
-        let read = |note: &Value| Comment {
-            id: CommentId(note["id"].to_string()),
-            author: person(&note["author"]),
-            body: text(&note["body"]).into(),
-            at: moment(&note["created_at"]),
-            marker: Marker::in_markdown(text(&note["body"])),
+        let read = |note: Note| {
+            let body = note.body.unwrap_or_default();
+            Comment {
+                id: CommentId(note.id.to_string()),
+                author: person(note.author.as_ref()),
+                at: note.created_at,
+                marker: Marker::in_markdown(&body),
+                body,
+            }
         };
-        // An internal note must not find its way into a public merge request.
-        Ok(self
-            .notes(key)
-            .await?
-            .iter()
-            .filter(|note| note["system"] != true && note["internal"] != true)
-            .map(read)
-            .collect())
+        let is_public = |note: &Note| !note.system && note.internal != Some(true);
+        Ok(self.notes(key).await?.into_iter().filter(is_public).map(read).collect())
     }
 
     async fn comment(&self, key: &TicketKey, markdown: &str, marker: &Marker) -> Result<CommentId> {
-        let body = json!({"body": marker.below(&gitlab::without_quick_actions(markdown))});
-        Ok(
-            CommentId(
-                self.write(Method::POST, self.url(["issues", key.as_str(), "notes"]), body).await?
-                    ["id"]
-                    .to_string(),
-            ),
-        )
+        let url = self.url(["issues", key.as_str(), "notes"]);
+        let body = json!({"body": marker.below(&text::without_quick_actions(markdown))});
+        let made: Note = self.write(Method::POST, url, body).await?;
+        Ok(CommentId(made.id.to_string()))
     }
 
     async fn file_once(&self, parent: &Issue, new: &NewIssue) -> Result<String> {
-        let url = http::asking(self.url(["issues"]), [("created_after", &*start_of_lately())]);
-        let recent: Vec<Value> = self.list(url).await?;
-        let made = match recent.into_iter().find(|it| new.is(&it["description"])) {
+        let url = http::with_query(self.url(["issues"]), [("created_after", &*recent_since())]);
+        let recent: Vec<Record> = self.list(url).await?;
+        let made = match recent.into_iter().find(|it| new.is_marked_in(it.description.as_deref())) {
             Some(earlier) => earlier,
             None => {
-                let title = gitlab::title_without_mentions(&self.api, &new.title).await;
-                let title = title.map_err(|error| self.source.explain(error))?;
-                let description = gitlab::without_quick_actions(&new.description);
+                let title = self
+                    .source
+                    .explain(text::title_without_mentions(&self.api, &new.title).await)?;
+                let description = text::without_quick_actions(&new.description);
                 let issue = json!({"title": title, "description": description});
                 self.write(Method::POST, self.url(["issues"]), issue).await?
             }
         };
-        let link =
-            json!({"target_project_id": made["project_id"], "target_issue_iid": made["iid"]});
-        unless_refused(
-            self.write(Method::POST, self.url(["issues", parent.key.as_str(), "links"]), link)
-                .await,
-        )?;
-        Ok(text(&made["web_url"]).into())
+        let url = self.url(["issues", parent.key.as_str(), "links"]);
+        let link = json!({"target_project_id": made.project_id, "target_issue_iid": made.iid});
+        unless_refused(self.write::<IgnoredAny>(Method::POST, url, link).await)?;
+        Ok(made.web_url)
     }
 
     /// GitLab creates a label that it does not know.
     async fn move_to(&self, key: &TicketKey, column: Column) -> Result<()> {
-        let (worn, existing) = (
-            self.record(key).await?.map(|it| it.labels).unwrap_or_default(),
-            self.label_names().await?,
-        );
-        let (on, off) = self.labels.change(&worn, column);
-        let on = on.map_or("", |badge| labels::find(&existing, &badge.name).unwrap_or(&badge.name));
+        let current = self.record(key).await?.map(|it| it.labels).unwrap_or_default();
+        let existing = self.label_names().await?;
+        let (on, off) = self.labels.change(&current, column);
+        let on = on.map_or("", |label| labels::find(&existing, &label.name).unwrap_or(&label.name));
         let mut change = json!({"add_labels": on, "remove_labels": off.join(",")});
         if column == Column::Done {
             change["state_event"] = "close".into();
         }
-        let changed = self.write(Method::PUT, self.url(["issues", key.as_str()]), change).await?;
+        let changed: Record =
+            self.write(Method::PUT, self.url(["issues", key.as_str()]), change).await?;
         // From a role that may not change labels, GitLab takes the request and drops them.
-        let is_worn = on.is_empty() || items(&changed["labels"]).any(|label| label == on);
-        is_worn.then_some(()).ok_or_else(|| self.source.forbids(ROLE_TOO_LOW))
+        let is_on = on.is_empty() || changed.labels.iter().any(|label| label == on);
+        is_on.then_some(()).ok_or_else(|| self.source.forbids(ROLE_TOO_LOW))
     }
 
     async fn edit_comment(
@@ -325,55 +367,78 @@ impl Tracker for GitLab {
         markdown: &str,
         marker: &Marker,
     ) -> Result<()> {
-        let body = json!({"body": marker.below(&gitlab::without_quick_actions(markdown))});
+        let body = json!({"body": marker.below(&text::without_quick_actions(markdown))});
         self.write(Method::PUT, self.url(["issues", key.as_str(), "notes", &id.0]), body)
             .await
-            .map(drop)
+            .map(|IgnoredAny| ())
     }
 
     async fn points(&self, issue: &Issue) -> Result<Vec<f64>> {
-        let record: Value = self.get(self.url(["issues", issue.key.as_str()])).await?;
-        Ok(labels::points(&issue.labels).into_iter().chain(record["weight"].as_f64()).collect())
+        let record: Record = self.get(self.url(["issues", issue.key.as_str()])).await?;
+        Ok(labels::points(&issue.labels).into_iter().chain(record.weight.flatten()).collect())
     }
 
     /// Only the paid editions have weights.
     async fn set_points(&self, issue: &Issue, points: u32) -> Result<()> {
-        let (url, (on, off)) =
-            (self.url(["issues", issue.key.as_str()]), labels::for_points(&issue.labels, points));
-        let change = match self.get::<Value>(url.clone()).await?.get("weight") {
+        let url = self.url(["issues", issue.key.as_str()]);
+        let (on, off) = labels::for_points(&issue.labels, points);
+        let change = match self.get::<Record>(url.clone()).await?.weight {
             Some(_) => json!({"weight": points}),
             None => json!({"add_labels": on, "remove_labels": off.join(",")}),
         };
-        self.write(Method::PUT, url, change).await.map(drop)
+        self.write(Method::PUT, url, change).await.map(|IgnoredAny| ())
     }
 
     async fn me(&self) -> Result<Option<Person>> {
-        people::me(&self.api).await.map_err(|error| self.source.explain(error))
+        self.source.explain(people::me(&self.api).await)
     }
 
     async fn access(&self, who: &Person) -> Result<Access> {
-        people::as_member(&self.api, self.url([]), who)
-            .await
-            .map_err(|error| self.source.explain(error))
+        self.source.explain(people::access(&self.api, &self.url([]), who).await)
     }
 
     async fn history(&self, issue: &Issue) -> Result<Vec<Act>> {
-        let act = |kind, by: &Value, at: &Value| Act { kind, by: person(by), at: moment(at) };
-        let events: Vec<Value> =
-            self.list(self.url(["issues", issue.key.as_str(), "resource_label_events"])).await?;
-        let labellings = events
-            .iter()
-            .filter(|it| it["action"] == "add" && self.labels.vouches(text(&it["label"]["name"])));
-        let notes = self.notes(&issue.key).await?;
-        let edits = notes.iter().filter(|it| {
-            it["system"] == true && EDIT_NOTES.iter().any(|words| text(&it["body"]).contains(words))
+        let act = |kind, by: Option<User>, at| Act { kind, by: person(by.as_ref()), at };
+        let mut acts = Vec::new();
+        let url = self.url(["issues", issue.key.as_str(), "resource_label_events"]);
+        for event in self.list::<LabelEvent>(url).await? {
+            if event.action == "add" && event.label.is_some_and(|it| self.labels.vouches(&it.name))
+            {
+                acts.push(act(ActKind::Labelled, event.user, event.created_at));
+            }
+        }
+        for note in self.notes(&issue.key).await? {
+            let body = note.body.unwrap_or_default();
+            if note.system && EDIT_NOTES.iter().any(|words| body.contains(words)) {
+                acts.push(act(ActKind::Edited, note.author, note.updated_at));
+            }
+        }
+        Ok(acts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_weight_that_is_not_set_differs_from_an_edition_with_none() {
+        let mut issue = json!({
+            "iid": 1, "project_id": 7, "title": "t", "description": null, "web_url": "u",
+            "state": "opened", "updated_at": "2026-01-02T03:04:05.678Z", "author": null,
+            "labels": [], "milestone": null,
         });
-        let edits = edits.map(|it| act(ActKind::Edited, &it["author"], &it["updated_at"]));
-        self.source.dated(
-            labellings
-                .map(|it| act(ActKind::Labelled, &it["user"], &it["created_at"]))
-                .chain(edits)
-                .collect(),
-        )
+        let weight = |issue: &Value| http::read::<Record>(issue, "").unwrap().weight;
+        assert_eq!(weight(&issue), None);
+        issue["weight"] = Value::Null;
+        assert_eq!(weight(&issue), Some(None));
+        issue["weight"] = 3.into();
+        assert_eq!(weight(&issue), Some(Some(3.0)));
+    }
+
+    #[test]
+    fn a_labelling_outlives_its_label_and_its_user() {
+        let event = json!({"action": "add", "label": null, "user": null, "created_at": "2026-01-02T03:04:05Z"});
+        assert!(http::read::<LabelEvent>(&event, "").is_ok());
     }
 }

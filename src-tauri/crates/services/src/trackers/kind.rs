@@ -1,10 +1,12 @@
+//! What a tracker registers about itself.
+
 use nightjar_model::config::TrackerSettings;
 use serde::Serialize;
 use ts_rs::TS;
 use url::Url;
 
 use super::{Source, Tracker};
-use crate::{Token, forges::Flavour, http::Http};
+use crate::{Token, forges::ForgeKind, http::Http};
 
 /// All that the settings, the wizard and the doctor need to know of a tracker.
 #[derive(Debug, Serialize, TS)]
@@ -15,7 +17,7 @@ pub struct Kind {
     pub name: &'static str,
     pub title: &'static str,
     /// The forge that it is part of. Such a tracker shows progress with labels, and may be open to anyone.
-    pub forge: Option<Flavour>,
+    pub forge: Option<&'static ForgeKind>,
     /// Where it is, unless the repository or `tracker_url` says otherwise.
     pub usual_site: Option<&'static str>,
     /// What `tracker_user` is, if it has a use.
@@ -34,7 +36,7 @@ pub struct Kind {
     pub token_scopes: &'static str,
     #[serde(skip)]
     pub token_page: fn(&Source) -> Option<Url>,
-    /// The key that has a mistake, and what to write.
+    /// Checks the settings. An error has the key that is wrong, and advice.
     #[serde(skip)]
     pub(super) check: fn(&TrackerSettings) -> Result<(), (&'static str, String)>,
     #[serde(skip)]

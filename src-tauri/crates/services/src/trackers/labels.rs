@@ -12,11 +12,11 @@ use super::{Result, Source, filter::Filter};
 pub(super) struct Labels {
     pub filter: Filter,
     /// The further column first.
-    badges: [Badge; 2],
+    columns: [ColumnLabel; 2],
 }
 
 /// The label that stands for a column.
-pub(super) struct Badge {
+pub(super) struct ColumnLabel {
     column: Column,
     pub name: String,
     /// The setting that names it. One that nobody has named is created when it is first needed.
@@ -28,7 +28,7 @@ pub(super) struct Badge {
 impl Labels {
     pub(super) fn of(source: &Source) -> Self {
         let statuses = &source.settings.statuses;
-        let badges = [
+        let columns = [
             (Column::InReview, &statuses.in_review, "in-review", "statuses.in_review", "8250df"),
             (
                 Column::InProgress,
@@ -41,7 +41,7 @@ impl Labels {
         Self {
             filter: Filter::parse(&source.settings.query)
                 .expect("a source's query has been checked"),
-            badges: badges.map(|(column, chosen, usual, setting, colour)| Badge {
+            columns: columns.map(|(column, chosen, usual, setting, colour)| ColumnLabel {
                 column,
                 name: chosen.as_deref().unwrap_or(usual).to_owned(),
                 setting: chosen.as_ref().map(|_| setting),
@@ -50,24 +50,24 @@ impl Labels {
         }
     }
 
-    pub(super) fn column(&self, worn: &[String]) -> Column {
-        self.badges
+    pub(super) fn column(&self, current: &[String]) -> Column {
+        self.columns
             .iter()
-            .find(|badge| find(worn, &badge.name).is_some())
-            .map_or(Column::ToDo, |badge| badge.column)
+            .find(|label| find(current, &label.name).is_some())
+            .map_or(Column::ToDo, |label| label.column)
     }
 
-    /// The label to put on, and which of those that are `worn` to take off. The new one goes on
+    /// The label to put on, and which of the `current` ones to take off. The new one goes on
     /// first, so that the ticket never looks ready in between.
     pub(super) fn change<'a>(
         &self,
-        worn: &'a [String],
+        current: &'a [String],
         column: Column,
-    ) -> (Option<&Badge>, Vec<&'a str>) {
-        let others = self.badges.iter().filter(|badge| badge.column != column);
+    ) -> (Option<&ColumnLabel>, Vec<&'a str>) {
+        let others = self.columns.iter().filter(|label| label.column != column);
         (
-            self.badges.iter().find(|badge| badge.column == column),
-            others.filter_map(|badge| find(worn, &badge.name)).collect(),
+            self.columns.iter().find(|label| label.column == column),
+            others.filter_map(|label| find(current, &label.name)).collect(),
         )
     }
 
@@ -94,8 +94,8 @@ impl Labels {
             required.extend((names.len() == 1).then(|| names[0]));
         }
         self.filter.unwanted_labels().try_for_each(|name| spelled(name, "task_query").map(drop))?;
-        for badge in &self.badges {
-            badge.setting.map(|setting| spelled(&badge.name, setting)).transpose()?;
+        for label in &self.columns {
+            label.setting.map(|setting| spelled(&label.name, setting)).transpose()?;
         }
         Ok(required.join(","))
     }
@@ -133,8 +133,8 @@ pub(super) fn points(labels: &[String]) -> Vec<f64> {
 }
 
 /// The label for `points`, and those that it replaces.
-pub(super) fn for_points(worn: &[String], points: u32) -> (String, Vec<&str>) {
-    let others = worn
+pub(super) fn for_points(current: &[String], points: u32) -> (String, Vec<&str>) {
+    let others = current
         .iter()
         .filter(|it| estimate::points_in(it).is_some() && caseless(it) != estimate::label(points));
     (estimate::label(points), others.map(String::as_str).collect())

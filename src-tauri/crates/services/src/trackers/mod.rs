@@ -6,13 +6,13 @@ mod error;
 mod filter;
 mod gitea;
 mod github;
+mod github_style;
 mod gitlab;
 mod jira;
 mod kind;
 mod labels;
 mod linear;
 mod reference;
-mod repository_issues;
 mod source;
 mod statuses;
 
@@ -29,10 +29,7 @@ use serde_json::Value;
 use ts_rs::TS;
 use url::Url;
 
-use crate::{
-    http::Api,
-    json::{items, moment, names, text},
-};
+use crate::http::Api;
 pub use error::TrackerError;
 pub use kind::Kind;
 pub use reference::Reference;
@@ -44,10 +41,10 @@ pub const KINDS: &[&Kind] =
 /// What a blank query asks for.
 pub const USUAL_LABEL: &str = "nightjar";
 
-/// Of a label that marks tickets as ready, as six hexadecimal digits.
+/// The colour of a label that marks tickets as ready, as six hexadecimal digits.
 const READY_COLOUR: &str = "5319e7";
 /// How far back to look for a ticket that was filed without our hearing of it.
-const LATELY: TimeDelta = TimeDelta::days(7);
+const RECENT: TimeDelta = TimeDelta::days(7);
 
 type Result<T, E = TrackerError> = std::result::Result<T, E>;
 
@@ -69,10 +66,11 @@ pub struct NewIssue {
 pub struct Attachment {
     pub name: String,
     pub url: Url,
-    /// `None` if it is linked in text that is trusted already.
+    /// Who attached it. `None` if it is linked in text that is trusted already.
     pub added_by: Option<Person>,
 }
 
+/// One project on an issue tracker.
 #[async_trait]
 pub trait Tracker: Send + Sync {
     fn api(&self) -> &Api;
@@ -85,18 +83,18 @@ pub trait Tracker: Send + Sync {
     /// Makes a label, unless it exists.
     async fn create_label(&self, name: &str) -> Result<()>;
 
-    /// Something cheap that changes whenever a ticket does, or else `None`. What happened before
-    /// `since` need not show in it.
-    async fn pulse(&self, _since: Timestamp) -> Result<Option<Value>> {
+    /// Something cheap to fetch that changes whenever a ticket does, if the tracker has such a
+    /// thing. It is only compared, never read. What happened before `since` need not show in it.
+    async fn change_stamp(&self, _since: Timestamp) -> Result<Option<Value>> {
         Ok(None)
     }
 
     /// Every open ticket that the query matches, in any column, in pickup order.
-    async fn wanted(&self) -> Result<Vec<Issue>>;
+    async fn matching_issues(&self) -> Result<Vec<Issue>>;
 
-    async fn is_wanted(&self, key: &TicketKey) -> Result<bool>;
+    async fn matches_query(&self, key: &TicketKey) -> Result<bool>;
 
-    /// `None` if it has been deleted.
+    /// Fetches a ticket. Returns `None` if it has been deleted.
     async fn issue(&self, key: &TicketKey) -> Result<Option<Issue>>;
 
     /// The open tickets that `issue` is linked to as blocked by.
@@ -107,15 +105,15 @@ pub trait Tracker: Send + Sync {
         })
     }
 
-    /// `None` if there is no such ticket, or the token may not see it.
+    /// Whether a ticket is open. Returns `None` if there is none, or the token may not see it.
     async fn is_open(&self, ticket: &Reference) -> Result<Option<bool>> {
         Ok(self.issue(&ticket.key).await?.map(|issue| !issue.is_closed))
     }
 
-    /// Its own files, and those of `links` that lead to a file that this tracker keeps.
+    /// A ticket's own files, and those of `links` that lead to a file that this tracker keeps.
     async fn attachments(&self, issue: &Issue, links: &[&str]) -> Result<Vec<Attachment>>;
 
-    /// All of them, oldest first.
+    /// A ticket's comments, oldest first.
     async fn comments(&self, key: &TicketKey) -> Result<Vec<Comment>>;
 
     async fn comment(&self, key: &TicketKey, markdown: &str, marker: &Marker) -> Result<CommentId>;
@@ -128,19 +126,20 @@ pub trait Tracker: Send + Sync {
         marker: &Marker,
     ) -> Result<()>;
 
-    /// Its story points: one number, but labels may give it several.
+    /// A ticket's story points: one number, but labels may give it several.
     async fn points(&self, issue: &Issue) -> Result<Vec<f64>> {
         Ok(labels::points(&issue.labels))
     }
 
-    /// In the tracker's own field, or else as a label in place of any other for points.
+    /// Sets story points in the tracker's own field, or else as a label in place of any other for
+    /// points.
     async fn set_points(&self, issue: &Issue, points: u32) -> Result<()>;
 
     /// Opens a ticket that is linked to `parent` and has no labels, unless a recent one has the
     /// same marker. Returns its address.
     async fn file_once(&self, parent: &Issue, new: &NewIssue) -> Result<String>;
 
-    /// Safe to do twice.
+    /// Moves a ticket to a column. Safe to do twice.
     async fn move_to(&self, key: &TicketKey, column: Column) -> Result<()>;
 
     /// The token's account, if it may ask.
@@ -150,7 +149,7 @@ pub trait Tracker: Send + Sync {
         Ok(Access::Unknown)
     }
 
-    /// Its edits and its labellings, in any order.
+    /// A ticket's edits and labellings, in any order.
     async fn history(&self, issue: &Issue) -> Result<Vec<Act>>;
 
     /// For how many minutes after a ticket is written its history leaves changes out.
@@ -162,7 +161,7 @@ pub trait Tracker: Send + Sync {
         Ok(self.api().download(attachment.url.clone(), limit).await?)
     }
 
-    /// Safe to try twice: an earlier try may have succeeded without our hearing of it.
+    /// Posts a comment unless it is there already: an earlier try may have succeeded unheard.
     async fn comment_once(
         &self,
         key: &TicketKey,
@@ -175,6 +174,7 @@ pub trait Tracker: Send + Sync {
         }
     }
 
+    /// Finds the comment with `marker` that the token's account wrote.
     async fn own_comment(&self, key: &TicketKey, marker: &Marker) -> Result<Option<Comment>> {
         for comment in
             self.comments(key).await?.into_iter().filter(|it| it.marker.as_ref() == Some(marker))
@@ -188,13 +188,14 @@ pub trait Tracker: Send + Sync {
     }
 }
 
-fn start_of_lately() -> String {
-    (Utc::now() - LATELY).to_rfc3339_opts(SecondsFormat::Secs, true)
+fn recent_since() -> String {
+    (Utc::now() - RECENT).to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
 impl NewIssue {
-    fn is(&self, description: &Value) -> bool {
-        description.to_string().contains(&self.marker.to_string())
+    /// Whether a ticket with this description is the one that an earlier try filed.
+    fn is_marked_in(&self, description: Option<&str>) -> bool {
+        description.is_some_and(|text| text.contains(&self.marker.to_string()))
     }
 }
 

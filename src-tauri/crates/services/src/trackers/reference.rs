@@ -36,7 +36,8 @@ impl fmt::Display for Reference {
 }
 
 impl Source {
-    /// `None` if `name`, which is written in `issue`, is nothing of this tracker's.
+    /// Resolves `name`, which is written in `issue`. Returns `None` if it is nothing of this
+    /// tracker's.
     pub fn reference(&self, name: &str, issue: &Issue) -> Option<Reference> {
         let address = Url::parse(name).ok();
         // The API may be on another host than the pages.
@@ -59,7 +60,7 @@ impl Source {
     }
 }
 
-/// `name` may be the path of an address.
+/// Resolves a name such as `web#7`, or the path of an address.
 fn on_forge(name: &str, own: &str) -> Option<Reference> {
     let found = SHORT.captures(name).or_else(|| FORGE_PATH.captures(name))?;
     // A repository of the same owner may go by its name alone.
@@ -79,7 +80,7 @@ fn on_forge(name: &str, own: &str) -> Option<Reference> {
     })
 }
 
-/// A bare number means a ticket of the same project as `own`.
+/// Resolves a key such as `APP-7`. A bare number means a ticket of the same project as `own`.
 fn by_key(name: &str, own: &TicketKey) -> Option<Reference> {
     let key = match (name.strip_prefix('#'), KEY_PATH.captures(name)) {
         (Some(number), _) => {

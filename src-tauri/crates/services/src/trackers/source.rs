@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use nightjar_model::{
-    Timestamp,
     claim::ClaimName,
-    config::{Board, Config, Fault, ForgeKind, Host, Repo, TrackerKind, TrackerSettings},
+    config::{Board, Config, Fault, ForgeSetting, Host, Repo, TrackerKind, TrackerSettings},
     ticket::TicketKey,
-    trust::Act,
 };
 use url::Url;
 
 use super::{KINDS, Kind, TrackerError};
-use crate::{forges::Flavour, http::HttpError};
+use crate::{
+    forges::{self, ForgeKind},
+    http::HttpError,
+};
 
 #[derive(Debug, Clone)]
 pub struct Source {
@@ -24,23 +25,24 @@ pub struct Source {
     pub settings: TrackerSettings,
 }
 
-type Mistake = (&'static str, String);
+/// The key that is wrong, and advice.
+type SettingError = (&'static str, String);
 
 impl Source {
-    /// `None` for a backlog.
+    /// Where the repository has its tickets. Returns `None` for a backlog.
     pub fn of(config: &Config, repo: &Repo) -> Option<Self> {
         Self::checked(config, repo).ok().flatten()
     }
 
-    fn checked(config: &Config, repo: &Repo) -> Result<Option<Self>, Mistake> {
+    fn checked(config: &Config, repo: &Repo) -> Result<Option<Self>, SettingError> {
         let settings = config.tracker(repo);
         let Some(kind) = kind_called(&settings.kind).map_err(|advice| ("tracker", advice))? else {
             return Ok(None);
         };
         let own_forge = kind
             .forge
-            .filter(|forge| is_perhaps_on(repo, *forge))
-            .and_then(|forge| forge.place(repo));
+            .filter(|forge| is_perhaps_on(repo, forge))
+            .and_then(|forge| forge.locate(repo));
         let (own_site, own_project) = own_forge.unzip();
         let site = settings.url.clone().or(own_site).or_else(|| kind.usual_site?.parse().ok());
         let place = site.and_then(|site| Some((Host::of(&site)?, site)));
@@ -80,13 +82,13 @@ impl Source {
 
     /// Whether the issues are those of the repository itself, on its own forge.
     pub fn is_part_of(&self, repo: &Repo) -> bool {
-        let place = self.kind.forge.and_then(|forge| forge.place(repo));
+        let place = self.kind.forge.and_then(|forge| forge.locate(repo));
         place.is_some_and(|(site, project)| {
             site.origin() == self.site.origin() && project.eq_ignore_ascii_case(&self.project)
         })
     }
 
-    /// A tracker that is no forge's has only members.
+    /// Whether anyone's ticket may direct an agent. A tracker that is no forge's has only members.
     pub fn trusts_everyone(&self) -> bool {
         self.kind.forge.is_none() && self.settings.trusted.is_empty()
     }
@@ -96,25 +98,23 @@ impl Source {
         ClaimName::of(tracker, project, key)
     }
 
-    pub(super) fn explain(&self, error: HttpError) -> TrackerError {
-        TrackerError::of(error, &self.host, self.title())
+    /// Puts a failed request in the user's terms.
+    pub(super) fn explain<T>(&self, reply: Result<T, HttpError>) -> Result<T, TrackerError> {
+        reply.map_err(|error| TrackerError::of(error, &self.host, self.title()))
     }
 
     pub(super) fn forbids(&self, cause: impl Into<String>) -> TrackerError {
-        let (host, project) = (self.host.clone(), self.title().into());
-        TrackerError::Forbidden { host, project, cause: cause.into() }
+        TrackerError::Forbidden {
+            host: self.host.clone(),
+            project: self.title().into(),
+            cause: cause.into(),
+        }
     }
 
-    /// For an answer in which something that has to be there is not.
-    pub(super) fn omits(&self, what: &str) -> TrackerError {
-        HttpError::Garbled { host: self.host.to_string(), cause: format!("it has no {what}") }
+    /// The error for a reply that lacks `what`.
+    pub(super) fn missing(&self, what: &str) -> TrackerError {
+        HttpError::BadReply { host: self.host.to_string(), cause: format!("it has no {what}") }
             .into()
-    }
-
-    /// An edit with no time would count as older than every labelling, and so as vouched for.
-    pub(super) fn dated(&self, acts: Vec<Act>) -> Result<Vec<Act>, TrackerError> {
-        let is_dated = acts.iter().all(|act| act.at != Timestamp::default());
-        is_dated.then_some(acts).ok_or_else(|| self.omits("time for a change to a ticket"))
     }
 
     pub(super) fn lacks(
@@ -135,14 +135,14 @@ impl Source {
     }
 }
 
-fn is_perhaps_on(repo: &Repo, forge: Flavour) -> bool {
-    let hosted = || match repo.site()?.host_str()? {
-        "github.com" => Some(Flavour::GitHub),
-        "gitlab.com" => Some(Flavour::GitLab),
-        _ => None,
+/// Whether the repository may be on `forge`, going by its settings and its host alone.
+fn is_perhaps_on(repo: &Repo, forge: &ForgeKind) -> bool {
+    let hosted = || {
+        let site = format!("https://{}", repo.site()?.host_str()?);
+        KINDS.iter().find(|kind| kind.usual_site == Some(&site))?.forge
     };
-    repo.forge != Some(ForgeKind::None)
-        && Flavour::named_by(repo).or_else(hosted).is_none_or(|known| known == forge)
+    repo.forge != Some(ForgeSetting::None)
+        && forges::configured(repo).or_else(hosted).is_none_or(|known| known == forge)
 }
 
 fn kind_called(name: &TrackerKind) -> Result<Option<&'static Kind>, String> {

@@ -15,6 +15,7 @@ pub(super) enum Phase {
     Closed,
 }
 
+/// A status, by its name and by how far along the tracker itself says that it is.
 pub(super) struct Status<'a> {
     pub name: &'a str,
     pub phase: Phase,

@@ -4,7 +4,7 @@ use std::sync::Once;
 
 use chrono::TimeDelta;
 use nightjar_model::{Timestamp, lapse::LapseCause};
-use nightjar_services::power::{self, Vigil};
+use nightjar_services::power::{self, SleepInhibitor};
 
 use super::Dispatcher;
 use crate::{Mode, StoreError};
@@ -18,7 +18,7 @@ const LONGEST_ABSENCE: TimeDelta = TimeDelta::days(7);
 pub(super) struct Attendance {
     last_look: Option<Timestamp>,
     signed_in: Option<Timestamp>,
-    vigil: Option<Vigil>,
+    vigil: Option<SleepInhibitor>,
 }
 
 impl Attendance {
@@ -68,7 +68,7 @@ impl Dispatcher {
     pub(super) fn keep_awake_if_need_be(&mut self, now: Timestamp) {
         let is_working = self.jobs.working_on().next().is_some() || self.jobs.is_delivering();
         if is_working || self.expects_work(now) {
-            self.attendance.vigil.get_or_insert_with(|| Vigil::begin(say_once));
+            self.attendance.vigil.get_or_insert_with(|| SleepInhibitor::begin(say_once));
         } else {
             self.attendance.vigil = None;
         }

@@ -46,7 +46,7 @@ impl Assessor<'_> {
     /// Those of trusted people. On another's pull request, none unless one is a new mention.
     pub(crate) async fn remarks(&self, trust: &mut Trust) -> Result<Vec<Remark>, WorkError> {
         let (context, name) = (&self.project.context, &self.project.config.pull_requests.mention);
-        let mut all = self.forge.remarks(self.pull.number).await?;
+        let mut all = self.forge.comments(self.pull.number).await?;
         if self.opener.is_none() {
             let baseline = context.store.baseline(&self.project.repo.name)?;
             let is_history = |remark: &Remark| {
@@ -158,12 +158,14 @@ pub(crate) async fn say_once(
     }
     let forge = project.forge().await?.ok_or(WorkError::ForgeRemoved)?;
     for earlier in
-        forge.remarks(pull).await?.iter().filter(|it| it.marker().as_ref() == Some(marker))
+        forge.comments(pull).await?.iter().filter(|it| it.marker().as_ref() == Some(marker))
     {
         // Anyone can copy a marker.
         if forge.me().await?.is_none_or(|me| earlier.author.is_among(&me.handles)) {
             return Ok(());
         }
     }
-    Ok(forge.say(pull, thread, &marker.below(&project.context.credentials.mask(markdown))).await?)
+    Ok(forge
+        .comment(pull, thread, &marker.below(&project.context.credentials.mask(markdown)))
+        .await?)
 }

@@ -305,7 +305,7 @@ async fn baseline(project: &Project, forge: &dyn Forge) -> Result<Baseline, Work
     {
         new.remarks.extend(
             forge
-                .remarks(pull.number)
+                .comments(pull.number)
                 .await?
                 .into_iter()
                 .filter(|it| it.at >= new.since)

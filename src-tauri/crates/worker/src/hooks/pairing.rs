@@ -9,7 +9,7 @@ use nightjar_model::{
     text::caseless,
     ticket::Revision,
 };
-use nightjar_services::{Token, forges::Hook, http::HttpError, relay::Relay};
+use nightjar_services::{Token, forges::Webhook, http::HttpError, relay::Relay};
 use url::Url;
 
 use super::Hooks;
@@ -47,7 +47,7 @@ impl From<HttpError> for PairError {
             {
                 Self::NotARelay(host)
             }
-            HttpError::Garbled { host, .. } => Self::NotARelay(host),
+            HttpError::BadReply { host, .. } => Self::NotARelay(host),
             other => Self::Relay(other),
         }
     }
@@ -109,15 +109,14 @@ pub(super) async fn is_paired(
 pub(super) async fn pair(project: &Project, relay: &Relay) -> Result<(), PairError> {
     let (forge, hook) =
         (project.forge().await?.ok_or(WorkError::ForgeRemoved)?, relay.hook().await?);
-    let (store, hooks, mut hints) =
-        (&project.context.store, forge.hooks(), pin!(relay.hints().await?));
+    let (store, mut hints) = (&project.context.store, pin!(relay.hints().await?));
     let testing = async {
-        hooks.set(&hook).await.map_err(WorkError::from)?;
+        forge.set_webhook(&hook).await.map_err(WorkError::from)?;
         let heard = tokio::time::timeout(TEST_TIME_LIMIT, hints.next()).await;
         heard.ok().flatten().ok_or_else(|| PairError::Unheard(relay.address.clone()))
     };
     if let Err(error) = testing.await {
-        hooks.remove(&hook.url).await.ok();
+        forge.remove_webhook(&hook.url).await.ok();
         return Err(error);
     }
     if store.pairing(&project.repo.name)?.is_some_and(|(old, _)| old != hook.url) {
@@ -129,12 +128,12 @@ pub(super) async fn pair(project: &Project, relay: &Relay) -> Result<(), PairErr
 async fn unpair(project: &Project) -> Result<(), PairError> {
     let (store, repo) = (&project.context.store, &project.repo.name);
     if let Some(((hook, _), forge)) = store.pairing(repo)?.zip(project.forge().await?) {
-        forge.hooks().remove(&hook).await.map_err(WorkError::from)?;
+        forge.remove_webhook(&hook).await.map_err(WorkError::from)?;
     }
     Ok(store.set_pairing(repo, None)?)
 }
 
-fn record(hook: &Hook) -> (Url, Revision) {
+fn record(hook: &Webhook) -> (Url, Revision) {
     (hook.url.clone(), Revision::of(&hook.secret))
 }
 

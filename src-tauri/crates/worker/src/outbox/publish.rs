@@ -71,7 +71,7 @@ pub(super) async fn open_pull(
     let pull = match forge.open_or_adopt(&new).await {
         Ok(pull) => pull,
         // Forges say no more than this of a branch that is missing.
-        Err(error) if error.is_objection() || matches!(error, ForgeError::NotFound { .. }) => {
+        Err(error) if error.is_permanent() || matches!(error, ForgeError::NotFound { .. }) => {
             let remote = project.fetch().await?;
             if !remote.branches.contains_key(&new.head) {
                 return Err(WorkError::BranchGone(new.head));

@@ -11,7 +11,7 @@ use nightjar_model::{
 };
 use nightjar_services::{
     Token,
-    forges::{Flavour, ForgeError},
+    forges::{ForgeError, ForgeKind},
     trackers::{Choices, KINDS, Kind, TrackerError},
 };
 use serde::Serialize;
@@ -30,7 +30,7 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 pub struct Findings {
     pub default_branch: Option<BranchName>,
-    pub forge: Option<Flavour>,
+    pub forge: Option<&'static ForgeKind>,
     pub tracker: Option<TrackerKind>,
     /// `None` for a repository that has no use for a token.
     pub token: Option<TokenNeed>,
@@ -117,7 +117,8 @@ pub(super) async fn token(
 }
 
 async fn forge(project: &Project) -> Check {
-    let place = project.flavour().await.ok().flatten().and_then(|forge| forge.place(&project.repo));
+    let place =
+        project.flavour().await.ok().flatten().and_then(|forge| forge.locate(&project.repo));
     let name = place.map(|(_, name)| name).unwrap_or_default();
     match project.forge().await {
         Ok(Some(forge)) => match forge.check().await {
@@ -153,12 +154,15 @@ pub(super) fn worded(project: &Project, error: &WorkError) -> String {
     }
 }
 
-pub(super) async fn token_need(project: &Project, forge: Option<Flavour>) -> Option<TokenNeed> {
+pub(super) async fn token_need(
+    project: &Project,
+    forge: Option<&'static ForgeKind>,
+) -> Option<TokenNeed> {
     let repo = &project.repo;
     let host =
         repo.hosts().next().filter(|_| forge.is_some() || repo.remote.http_url().is_some())?;
-    let page = forge.and_then(|forge| Some(forge.token_page(&forge.place(repo)?.0).into()));
-    Some(TokenNeed::of(project, host, page, forge.map(|forge| forge.token_scopes().into())).await)
+    let page = forge.and_then(|forge| Some((forge.token_page)(&forge.locate(repo)?.0).into()));
+    Some(TokenNeed::of(project, host, page, forge.map(|forge| forge.token_scopes.into())).await)
 }
 
 async fn commit(

@@ -4,7 +4,7 @@ use nightjar_model::{
     config::{Config, Repo},
 };
 use nightjar_services::{
-    forges::Flavour,
+    forges::ForgeKind,
     trackers::{Source, USUAL_LABEL},
 };
 use serde::Serialize;
@@ -27,10 +27,10 @@ impl FirstTask {
         (title, description): (&str, &str),
         config: &Config,
         repo: &Repo,
-        forge: Option<Flavour>,
+        forge: Option<&'static ForgeKind>,
         branch: &BranchName,
     ) -> Result<Self, DraftError> {
-        let place = forge.and_then(|forge| Some((forge, forge.place(repo)?)));
+        let place = forge.and_then(|forge| Some((forge, forge.locate(repo)?)));
         let fitting =
             |link: Option<url::Url>| link.map(String::from).filter(|it| it.len() <= MAX_LINK_BYTES);
         if let Some(Source { kind, site, project, settings, .. }) = Source::of(config, repo) {

@@ -243,7 +243,7 @@ pub(super) async fn offer(
     let is_wanted = is_named
         || is_stray
         || (is_routed_here(project, &issue, &rivals_unasked(project))?
-            && tracker.is_wanted(key).await?);
+            && tracker.matches_query(key).await?);
     if !is_wanted {
         return Err(WaitReason::Withdrawn.into());
     }

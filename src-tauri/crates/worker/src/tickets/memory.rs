@@ -107,7 +107,10 @@ impl Memory {
     ) -> Result<Listing, TrackerError> {
         let pulse = async |at: Timestamp| {
             Ok::<_, TrackerError>(
-                tracker.pulse(at - CLOCK_MARGIN).await?.map(|it| Revision::of(&it.to_string())),
+                tracker
+                    .change_stamp(at - CLOCK_MARGIN)
+                    .await?
+                    .map(|it| Revision::of(&it.to_string())),
             )
         };
         if let Some(known) =
@@ -121,7 +124,7 @@ impl Memory {
         // The pulse first, so that a change during the reading shows next time.
         let listing = Listing {
             pulse: pulse(now).await?,
-            issues: tracker.wanted().await?.into(),
+            issues: tracker.matching_issues().await?.into(),
             at: now,
             survey,
         };

@@ -103,7 +103,7 @@ async fn look(project: Project, key: &TicketKey) -> Result<Option<Sighting>, Wor
     };
     Ok(Some(Sighting {
         project,
-        is_wanted: tracker.is_wanted(&issue.key).await?,
+        is_wanted: tracker.matches_query(&issue.key).await?,
         key: issue.key.clone(),
         title: issue.title.clone(),
         issue: Some(issue),

@@ -32,7 +32,7 @@ pub(super) async fn note_ends(project: &Project, for_others: bool) -> Result<End
     let runs = context.store.runs_with_open_pulls(&project.repo.name)?;
     if (for_others || !runs.is_empty())
         && let Ok(Some(forge)) = project.forge().await
-        && let Ok(mut pulls) = forge.lately_ended().await
+        && let Ok(mut pulls) = forge.recently_closed().await
     {
         if context.boards.is_due(&project.repo.name, ONE_BY_ONE, context.clock.now()) {
             for number in runs.iter().filter_map(|run| run.pr_number) {

@@ -3,7 +3,7 @@
 use nightjar_model::issue::Marker;
 use serde_json::{Value, json};
 
-use super::super::{items, text};
+use super::records::CommentRecord;
 use crate::markup;
 
 /// The name of the property, and the start of the anchor, that holds a marker.
@@ -26,17 +26,6 @@ impl Edition {
         if self == Self::Cloud { &["search", "jql"] } else { &["search"] }
     }
 
-    /// The field that asks for the page after `page`, once `seen` tickets have come. On Cloud a
-    /// short page need not be the last.
-    pub(super) fn next_page(self, page: &Value, seen: usize) -> Option<(&'static str, Value)> {
-        match self {
-            Self::Cloud => {
-                page["nextPageToken"].as_str().map(|token| ("nextPageToken", token.into()))
-            }
-            Self::DataCenter => has_more(page, "issues", seen).then(|| ("startAt", seen.into())),
-        }
-    }
-
     pub(super) fn rich_text(self, markdown: &str) -> Value {
         if self == Self::Cloud {
             markup::to_adf(markdown)
@@ -45,8 +34,8 @@ impl Edition {
         }
     }
 
-    /// A service desk shows a comment to its customer, unless that is marked as internal. Other
-    /// projects ignore the mark.
+    /// The request body for a comment. It is marked as internal, or a service desk would show it to
+    /// its customer. Other projects ignore the mark.
     pub(super) fn comment(self, markdown: &str, marker: &Marker) -> Value {
         let internal = json!({"key": AUDIENCE, "value": {"internal": true}});
         match self {
@@ -62,34 +51,23 @@ impl Edition {
     }
 }
 
-/// Whether it is restricted to a role or a group, or is a service desk's internal note.
-pub(super) fn is_private(comment: &Value) -> bool {
-    let says_internal = |property: &Value| {
-        let internal = &property["value"]["internal"];
-        property["key"] == AUDIENCE && (*internal == true || *internal == "true")
-    };
-    !comment["visibility"].is_null()
-        || comment["jsdPublic"] == false
-        || items(&comment["properties"]).any(says_internal)
+/// Whether a comment is restricted to a role or a group, or is a service desk's internal note.
+pub(super) fn is_private(comment: &CommentRecord) -> bool {
+    let is_internal =
+        |audience: &Value| audience["internal"] == true || audience["internal"] == "true";
+    comment.visibility.is_some()
+        || comment.jsd_public == Some(false)
+        || comment.property(AUDIENCE).is_some_and(is_internal)
 }
 
-pub(super) fn has_more(page: &Value, list: &str, seen: usize) -> bool {
-    items(&page[list]).next().is_some() && page["total"].as_u64() > Some(seen as u64)
-}
-
-pub(super) fn marker_of(comment: &Value) -> Option<Marker> {
-    let property = items(&comment["properties"])
-        .find(|it| it["key"] == MARK)
-        .map(|it| text(&it["value"]["marker"]));
-    let anchor = || {
-        text(&comment["body"])
-            .lines()
-            .last()?
-            .strip_prefix(&format!("{{anchor:{MARK}-"))?
-            .trim_end()
-            .strip_suffix('}')
-    };
-    Marker::parse(property.or_else(anchor)?)
+pub(super) fn marker_of(comment: &CommentRecord) -> Option<Marker> {
+    if let Some(property) = comment.property(MARK) {
+        return Marker::parse(property["marker"].as_str()?);
+    }
+    let last_line = comment.body.as_str()?.lines().last()?;
+    Marker::parse(
+        last_line.strip_prefix(&format!("{{anchor:{MARK}-"))?.trim_end().strip_suffix('}')?,
+    )
 }
 
 pub(super) fn markdown(rich_text: &Value) -> String {

@@ -1,47 +1,60 @@
-//! Story points are a custom field, whose id each site chooses.
+//! Reading and setting story points. They are a custom field, whose id each site chooses.
+
+use std::collections::BTreeMap;
 
 use nightjar_model::{issue::Issue, text::caseless};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    super::{Result, items, labels, text},
+    super::{Result, labels},
     Jira,
 };
 
-/// In company-managed projects, and in team-managed ones.
+/// What the field is called in company-managed projects, and in team-managed ones.
 const NAMES: [&str; 2] = ["story points", "story point estimate"];
 
-fn is_for_points(field: &Value) -> bool {
-    NAMES.contains(&caseless(text(&field["name"])).as_str())
+#[derive(Deserialize)]
+struct Field {
+    id: String,
+    name: Option<String>,
+}
+
+/// The fields that a ticket's edit screen has, by id.
+#[derive(Deserialize)]
+struct EditScreen {
+    fields: Option<BTreeMap<String, EditableField>>,
+}
+
+#[derive(Deserialize)]
+struct EditableField {
+    name: Option<String>,
+}
+
+fn is_for_points(name: Option<&str>) -> bool {
+    name.is_some_and(|name| NAMES.contains(&caseless(name).as_str()))
 }
 
 impl Jira {
-    /// A board can set the field though no edit screen has it.
+    /// Reads every field for points: a board can set one though no edit screen has it.
     pub(super) async fn read_points(&self, issue: &Issue) -> Result<Vec<f64>> {
-        let all = self.get(&["field"], []).await?;
-        let ids: Vec<_> = items(&all)
-            .filter(|it| is_for_points(it))
-            .map(|it| text(&it["id"]))
-            .chain(["updated"])
-            .collect();
-        let record =
-            self.record(&issue.key, &[("fields", &ids.join(","))]).await?.unwrap_or_default();
+        let all: Vec<Field> = self.get(&["field"], []).await?;
+        let for_points = all.iter().filter(|field| is_for_points(field.name.as_deref()));
+        // An empty list would ask for every field.
+        let ids: Vec<_> = for_points.map(|field| field.id.as_str()).chain(["updated"]).collect();
+        let values: Value = self.fields(&issue.key, &ids.join(",")).await?.unwrap_or_default();
         Ok(ids
             .iter()
-            .filter_map(|id| record["fields"][id].as_f64())
+            .filter_map(|id| values[id].as_f64())
             .chain(labels::points(&issue.labels))
             .collect())
     }
 
     pub(super) async fn write_points(&self, issue: &Issue, points: u32) -> Result<()> {
-        let editable = self.get(&["issue", issue.key.as_str(), "editmeta"], []).await?;
+        let screen: EditScreen = self.get(&["issue", issue.key.as_str(), "editmeta"], []).await?;
+        let mut editable = screen.fields.unwrap_or_default().into_iter();
         let (on, off) = labels::for_points(&issue.labels, points);
-        let change = match editable["fields"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .find(|(_, it)| is_for_points(it))
-        {
+        let change = match editable.find(|(_, field)| is_for_points(field.name.as_deref())) {
             Some((id, _)) => json!({"fields": {id: points}}),
             None => {
                 let changes =

@@ -4,17 +4,27 @@ use std::sync::LazyLock;
 
 use nightjar_model::{config::TrackerSettings, text::pattern};
 use regex::Regex;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::Jira;
+use super::{Edition, Jira, records::Record};
 use crate::{
     http::{self, HttpError},
-    trackers::{Result, USUAL_LABEL},
+    trackers::{Result, TrackerError, USUAL_LABEL},
 };
 
 /// A quoted string is matched first, so that the words are found only outside one.
 static ORDER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(\border\s+by\b)"#));
+
+/// Cloud pages by token, and Data Center by position.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page<F> {
+    issues: Vec<Record<F>>,
+    next_page_token: Option<String>,
+    total: Option<usize>,
+}
 
 impl Jira {
     /// The query's condition, and its own order if it has one.
@@ -33,25 +43,28 @@ impl Jira {
         (format!("({own}){project} AND statusCategory != Done"), order.map(|start| &query[start..]))
     }
 
-    pub(super) async fn search(&self, mut request: Value) -> Result<Vec<Value>> {
-        let (url, mut found) =
-            (self.api.url(self.edition.search_route().iter().copied()), Vec::new());
+    /// Reads every page of a search. On Cloud a short page need not be the last.
+    pub(super) async fn search<F: DeserializeOwned>(
+        &self,
+        mut request: Value,
+    ) -> Result<Vec<Record<F>>> {
+        let url = self.api.url(self.edition.search_route().iter().copied());
+        let mut found = Vec::new();
         request["maxResults"] = 100.into();
         for _ in 0..http::MAX_ITEMS / 20 {
-            let page: Value = self
-                .api
-                .ask(url.clone(), &request)
-                .await
-                .map_err(|error| self.source.explain(error).blaming_query())?;
-            let garbled = || HttpError::Garbled {
-                host: self.source.host.to_string(),
-                cause: "it has no list of issues".into(),
-            };
-            found.extend(page["issues"].as_array().ok_or_else(garbled)?.iter().cloned());
-            match self.edition.next_page(&page, found.len()) {
-                Some(_) if found.len() > http::MAX_ITEMS => break,
-                Some((field, next)) => request[field] = next,
-                None => return Ok(found),
+            let page = self.api.post_query(url.clone(), &request).await;
+            let page: Page<F> = self.source.explain(page).map_err(TrackerError::blaming_query)?;
+            let is_empty = page.issues.is_empty();
+            found.extend(page.issues);
+            match (self.edition, page.next_page_token) {
+                (Edition::Cloud, Some(token)) => request["nextPageToken"] = token.into(),
+                (Edition::DataCenter, _) if !is_empty && page.total > Some(found.len()) => {
+                    request["startAt"] = found.len().into()
+                }
+                _ => return Ok(found),
+            }
+            if found.len() > http::MAX_ITEMS {
+                break;
             }
         }
         Err(HttpError::TooMany { host: self.source.host.to_string() }.into())

@@ -1,6 +1,7 @@
-//! Linear.
+//! Linear, through its GraphQL API.
 
 mod documents;
+mod records;
 
 use async_trait::async_trait;
 use nightjar_model::{
@@ -11,6 +12,7 @@ use nightjar_model::{
     trust::{Act, ActKind, Person},
     visible,
 };
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -18,14 +20,17 @@ use super::{
     Attachment, Choices, Kind, NewIssue, READY_COLOUR, Result, Source, Tracker, TrackerError,
     USUAL_LABEL,
     error::unless_refused,
-    items, labels, moment, names,
-    statuses::{self, Phase, Status},
-    text,
+    labels,
+    statuses::{self, Phase},
 };
-use crate::http::{self, Api, HttpError, Login};
+use crate::http::{self, Api, Auth, HttpError};
 use documents::{
     ALL_STATES, COMMENT, COMMENTS, DESCRIPTION, EDIT, FIELDS, FILE, HISTORY, ISSUES, LABELS,
     LABELS_OF, MOVE, NEW_LABEL, RELATE, RELATIONS_OF, STATES, TEAMS, VIEWER,
+};
+use records::{
+    CLOSED, CommentRecord, HistoryEntry, IssueStates, Named, Page, Record, Relation, Team,
+    TeamState, person,
 };
 
 pub(super) const KIND: Kind = Kind {
@@ -46,9 +51,9 @@ pub(super) const KIND: Kind = Kind {
         let hosted =
             "https://api.linear.app".parse().ok().filter(|_| source.host.as_str() == "linear.app");
         let login = if token.expose().starts_with("lin_oauth_") {
-            Login::Bearer
+            Auth::Bearer
         } else {
-            Login::Header("authorization")
+            Auth::Header("authorization")
         };
         let root = hosted.unwrap_or_else(|| source.site.clone());
         Box::new(Linear {
@@ -58,14 +63,12 @@ pub(super) const KIND: Kind = Kind {
     },
 };
 
-const CLOSED: [&str; 3] = ["completed", "canceled", "duplicate"];
-
 struct Linear {
     api: Api,
     source: Source,
 }
 
-/// `None` if the query is a filter.
+/// The labels that the query asks for. Returns `None` if it is a filter.
 fn labels_of(settings: &TrackerSettings) -> Option<Vec<&str>> {
     let labels: Vec<_> =
         settings.query.split(',').map(str::trim).filter(|it| !it.is_empty()).collect();
@@ -84,7 +87,9 @@ fn filter(settings: &TrackerSettings) -> Result<Vec<Value>, String> {
             format!("a filter is JSON, with its keys in quotation marks: {error}")
         })?],
     };
-    all.extend(settings.project.iter().map(|key| json!({"team": {"key": {"eqIgnoreCase": key}}})));
+    if let Some(key) = &settings.project {
+        all.push(json!({"team": {"key": {"eqIgnoreCase": key}}}));
+    }
     all.push(json!({"state": {"type": {"nin": CLOSED}}}));
     Ok(all)
 }
@@ -96,105 +101,102 @@ fn by_key(key: &TicketKey) -> Option<Value> {
     )
 }
 
-/// A guest is no member, and neither is an app, through which anybody may write.
-fn person(user: &Value) -> Person {
-    let person = Person::new(text(&user["name"]), [text(&user["id"]), text(&user["email"])]);
-    Person { is_guest: person.is_guest || user["guest"] == true || user["app"] == true, ..person }
-}
-
-fn status(state: &Value) -> Status<'_> {
-    let phase = match text(&state["type"]) {
-        closed if CLOSED.contains(&closed) => Phase::Closed,
-        "started" => Phase::Started,
-        "unstarted" => Phase::Unstarted,
-        _ => Phase::Backlog,
-    };
-    Status { name: text(&state["name"]), phase }
-}
-
 impl Linear {
-    async fn call(&self, document: &str, variables: Value) -> Result<Value> {
-        let answer =
-            self.api.graphql::<Value>(self.api.url(["graphql"]), document, variables).await;
-        let data = answer.map_err(|error| self.explain(error))?;
-        // A mutation may say that it has failed, and give no error.
-        match data.as_object().into_iter().flatten().find(|(_, it)| it["success"] == false) {
-            Some((name, _)) => {
-                let (host, message) =
-                    (self.source.host.to_string(), format!("{name} did not succeed"));
-                Err(HttpError::ServerFailed { host, message }.into())
-            }
-            None => Ok(data),
-        }
+    /// Sends a document, and reads the part of its data at `path`.
+    async fn call<T: DeserializeOwned>(
+        &self,
+        document: &str,
+        variables: Value,
+        path: &str,
+    ) -> Result<T> {
+        let reply = self.api.graphql(self.api.url(["graphql"]), document, variables).await;
+        Ok(self.api.read(&self.explain(reply)?, path)?)
     }
 
-    /// Linear tells what went wrong in words, whatever the status.
-    fn explain(&self, error: HttpError) -> TrackerError {
-        let (host, project) = (self.source.host.clone(), KIND.title.to_owned());
-        match error {
-            HttpError::Status { message, .. } if message.contains("not authenticated") => {
-                TrackerError::BadToken(host)
+    /// Sends a mutation called `name`, which may say that it has failed and give no error.
+    async fn mutate(&self, document: &str, variables: Value, name: &str) -> Result<()> {
+        if self.call(document, variables, &format!("{name}.success")).await? {
+            return Ok(());
+        }
+        let message = format!("{name} did not succeed");
+        Err(HttpError::ServerFailed { host: self.source.host.to_string(), message }.into())
+    }
+
+    /// Words a failure. Linear tells what went wrong in its message, whatever the status.
+    fn explain(&self, reply: Result<Value, HttpError>) -> Result<Value> {
+        let host = self.source.host.clone();
+        match reply {
+            Err(HttpError::Status { message, .. }) if message.contains("not authenticated") => {
+                Err(TrackerError::BadToken(host))
             }
-            HttpError::Status { message, .. } if message.contains("Invalid scope") => {
-                TrackerError::Forbidden { host, project, cause: message }
+            Err(HttpError::Status { message, .. }) if message.contains("Invalid scope") => {
+                Err(TrackerError::Forbidden { host, project: KIND.title.into(), cause: message })
             }
             other => self.source.explain(other),
         }
     }
 
-    /// Every node of the list at `pointer`.
-    async fn all(&self, document: &str, mut variables: Value, pointer: &str) -> Result<Vec<Value>> {
+    /// Every node of the list at `path`.
+    async fn all<T: DeserializeOwned>(
+        &self,
+        document: &str,
+        mut variables: Value,
+        path: &str,
+    ) -> Result<Vec<T>> {
         let mut nodes = Vec::new();
         while nodes.len() <= http::MAX_ITEMS {
-            let page = self
-                .call(document, variables.clone())
-                .await?
-                .pointer_mut(pointer)
-                .map(Value::take)
-                .unwrap_or_default();
-            let more = page["nodes"].as_array().ok_or_else(|| self.source.omits("list"))?;
-            nodes.extend(more.iter().cloned());
-            if page["pageInfo"]["hasNextPage"] != true {
-                return Ok(nodes);
+            let page: Page<T> = self.call(document, variables.clone(), path).await?;
+            nodes.extend(page.nodes);
+            match page.page_info.end_cursor {
+                _ if !page.page_info.has_next_page => return Ok(nodes),
+                Some(cursor) if variables["after"] != cursor => variables["after"] = cursor.into(),
+                _ => return Err(self.source.missing("way to its next page")),
             }
-            let cursor = &page["pageInfo"]["endCursor"];
-            if cursor.is_null() || *cursor == variables["after"] {
-                return Err(self.source.omits("way to its next page"));
-            }
-            variables["after"] = cursor.clone();
         }
         Err(HttpError::TooMany { host: self.source.host.to_string() }.into())
     }
 
-    async fn search(&self, conditions: impl IntoIterator<Item = Value>) -> Result<Vec<Value>> {
+    async fn search(&self, conditions: impl IntoIterator<Item = Value>) -> Result<Vec<Record>> {
         let filter = json!({"filter": {"and": Vec::from_iter(conditions)}});
-        let found = self.all(&format!("{ISSUES}\n{FIELDS}"), filter, "/issues").await;
-        let mut found = found.map_err(TrackerError::blaming_query)?;
-        for node in &mut found {
-            // The search has only the start of these lists.
-            for (list, document) in [("labels", LABELS_OF), ("inverseRelations", RELATIONS_OF)] {
-                if node[list]["pageInfo"]["hasNextPage"] == true {
-                    let which = json!({"id": node["identifier"]});
-                    node[list]["nodes"] =
-                        self.all(document, which, &format!("/issue/{list}")).await?.into();
-                }
+        let found = self.all(&format!("{ISSUES}\n{FIELDS}"), filter, "issues").await;
+        let mut found: Vec<Record> = found.map_err(TrackerError::blaming_query)?;
+        // The search has only the start of these lists.
+        for Record { identifier, labels, inverse_relations, .. } in &mut found {
+            let which = json!({"id": identifier});
+            if labels.page_info.has_next_page {
+                labels.nodes = self.all(LABELS_OF, which.clone(), "issue.labels").await?;
+            }
+            if inverse_relations.page_info.has_next_page {
+                inverse_relations.nodes =
+                    self.all(RELATIONS_OF, which, "issue.inverseRelations").await?;
             }
         }
         Ok(found)
     }
 
-    fn is_chosen(&self, team: &Value) -> bool {
+    async fn states(&self, key: &TicketKey) -> Result<IssueStates> {
+        self.call(STATES, json!({"id": key}), "issue").await
+    }
+
+    async fn label_names(&self) -> Result<Vec<String>> {
+        let labels: Vec<Named> = self.all(LABELS, json!({}), "issueLabels").await?;
+        Ok(labels.into_iter().map(|label| label.name).collect())
+    }
+
+    /// Whether the settings name this team, or none.
+    fn is_chosen(&self, team_key: &str) -> bool {
         let chosen = self.source.settings.project.as_ref();
-        chosen.is_none_or(|key| caseless(key) == caseless(text(&team["key"])))
+        chosen.is_none_or(|key| caseless(key) == caseless(team_key))
     }
 
     fn ready(&self) -> Result<Vec<Value>> {
         filter(&self.source.settings).map_err(TrackerError::BadQuery)
     }
 
-    /// A label or a team that is misspelt would only look like an empty queue.
+    /// Checks the names in the settings: a misspelt label or team would look like an empty queue.
     async fn check_names(&self) -> Result<()> {
-        let (settings, choices) = (&self.source.settings, self.choices().await?);
+        let settings = &self.source.settings;
+        let choices = self.choices().await?;
         let lacks =
             |all: &[String], name: &str| !all.iter().any(|it| caseless(it) == caseless(name));
         let team = settings
@@ -219,34 +221,27 @@ impl Linear {
         })
     }
 
-    fn read(&self, node: &Value) -> Issue {
-        let blockers = items(&node["inverseRelations"]["nodes"])
-            .filter(|it| it["type"] == "blocks")
-            .map(|it| &it["issue"]);
+    fn read(&self, record: Record) -> Issue {
+        let status = record.state.read();
+        let blockers =
+            record.inverse_relations.nodes.into_iter().filter_map(Relation::open_blocker);
+        let mut projects = vec![record.team.key, record.team.name];
+        projects.extend(record.project.map(|project| project.name));
+        let last_comment = record.comments.nodes.first().map(|comment| &comment.id);
         Issue {
-            key: TicketKey::new(text(&node["identifier"])),
-            title: one_line(text(&node["title"])),
-            description: text(&node["description"]).into(),
-            url: text(&node["url"]).into(),
-            author: person(&node["creator"]),
-            column: status(&node["state"]).column(&self.source.settings.statuses),
-            is_closed: status(&node["state"]).phase == Phase::Closed,
-            priority: node["priority"]
-                .as_f64()
-                .filter(|level| *level > 0.0)
-                .map_or(DEFAULT_PRIORITY, |level| level as i64),
-            projects: [
-                names([&node["team"]], "key"),
-                names([&node["team"], &node["project"]], "name"),
-            ]
-            .concat(),
-            labels: names(items(&node["labels"]["nodes"]), "name"),
+            key: TicketKey::new(record.identifier),
+            title: one_line(&record.title),
+            description: record.description.unwrap_or_default(),
+            url: record.url,
+            author: person(record.creator.as_ref()),
+            column: status.column(&self.source.settings.statuses),
+            is_closed: status.phase == Phase::Closed,
+            priority: if record.priority > 0.0 { record.priority as i64 } else { DEFAULT_PRIORITY },
+            projects,
+            labels: record.labels.nodes.into_iter().map(|label| label.name).collect(),
             components: Vec::new(),
-            blockers: Blockers::Listed(names(
-                blockers.filter(|it| status(&it["state"]).phase != Phase::Closed),
-                "identifier",
-            )),
-            stamp: format!("{} {}", node["updatedAt"], node["comments"]),
+            blockers: Blockers::Listed(blockers.collect()),
+            stamp: format!("{} {last_comment:?}", record.updated_at),
         }
     }
 }
@@ -263,101 +258,98 @@ impl Tracker for Linear {
 
     /// It belongs to the team that the settings name, or else to the whole workspace.
     async fn create_label(&self, name: &str) -> Result<()> {
-        let existing = names(&self.all(LABELS, json!({}), "/issueLabels").await?, "name");
-        if labels::find(&existing, name).is_none() {
+        if labels::find(&self.label_names().await?, name).is_none() {
             let mut input = json!({"name": name, "color": format!("#{READY_COLOUR}")});
             if let Some(key) = &self.source.settings.project {
-                let teams = self.all(TEAMS, json!({}), "/teams").await?;
-                let team = teams.iter().find(|team| self.is_chosen(team));
-                input["teamId"] = team
-                    .ok_or_else(|| self.source.lacks("team", key, "tracker_project"))?["id"]
-                    .clone();
+                let teams: Vec<Team> = self.all(TEAMS, json!({}), "teams").await?;
+                let team = teams.into_iter().find(|team| self.is_chosen(&team.key));
+                let team = team.ok_or_else(|| self.source.lacks("team", key, "tracker_project"))?;
+                input["teamId"] = team.id.into();
             }
-            self.call(NEW_LABEL, json!({"input": input})).await?;
+            self.mutate(NEW_LABEL, json!({"input": input}), "issueLabelCreate").await?;
         }
         Ok(())
     }
 
     async fn choices(&self) -> Result<Choices> {
-        let teams = self.all(TEAMS, json!({}), "/teams").await?;
-        let states = self.all(ALL_STATES, json!({}), "/workflowStates").await?;
-        let mut statuses = names(states.iter().filter(|it| self.is_chosen(&it["team"])), "name");
+        let teams: Vec<Team> = self.all(TEAMS, json!({}), "teams").await?;
+        let states: Vec<TeamState> = self.all(ALL_STATES, json!({}), "workflowStates").await?;
+        let states = states.into_iter().filter(|state| self.is_chosen(&state.team.key));
+        let mut statuses: Vec<_> = states.map(|state| state.name).collect();
         statuses.sort();
         statuses.dedup();
         Ok(Choices {
-            projects: names(&teams, "key"),
-            labels: names(&self.all(LABELS, json!({}), "/issueLabels").await?, "name"),
+            projects: teams.into_iter().map(|team| team.key).collect(),
+            labels: self.label_names().await?,
             statuses,
         })
     }
 
-    async fn wanted(&self) -> Result<Vec<Issue>> {
+    async fn matching_issues(&self) -> Result<Vec<Issue>> {
         let mut nodes = self.search(self.ready()?).await?;
         if nodes.is_empty() {
             self.check_names().await?;
         }
-        nodes.sort_by_cached_key(|node| {
-            (moment(&node["createdAt"]), node["identifier"].to_string())
-        });
-        nodes.dedup_by(|a, b| a["identifier"] == b["identifier"]);
-        let mut issues: Vec<_> = nodes.iter().map(|node| self.read(node)).collect();
+        nodes.sort_by_cached_key(|node| (node.created_at, node.identifier.clone()));
+        nodes.dedup_by(|a, b| a.identifier == b.identifier);
+        let mut issues: Vec<_> = nodes.into_iter().map(|node| self.read(node)).collect();
         issues.sort_by_key(|issue| issue.priority);
         Ok(issues)
     }
 
-    async fn is_wanted(&self, key: &TicketKey) -> Result<bool> {
+    async fn matches_query(&self, key: &TicketKey) -> Result<bool> {
         let Some(it) = by_key(key) else { return Ok(false) };
         Ok(!self.search(self.ready()?.into_iter().chain([it])).await?.is_empty())
     }
 
     async fn issue(&self, key: &TicketKey) -> Result<Option<Issue>> {
         let Some(it) = by_key(key) else { return Ok(None) };
-        Ok(self.search([it]).await?.first().map(|node| self.read(node)))
+        Ok(self.search([it]).await?.into_iter().next().map(|node| self.read(node)))
     }
 
-    /// Files are on a host of their own. Asked to, Linear signs their addresses, so no token goes there.
+    /// Has Linear sign each file's address, so that no token goes to the host that keeps it.
     async fn attachments(&self, issue: &Issue, links: &[&str]) -> Result<Vec<Attachment>> {
         if links.is_empty() {
             return Ok(Vec::new());
         }
         let api = self.api.clone().with_header("public-file-urls-expire-in", "600");
-        let (signing, which) =
-            (Self { api, source: self.source.clone() }, json!({"id": issue.key}));
-        let found = signing.call(DESCRIPTION, which.clone()).await?;
-        let comments = signing.all(COMMENTS, which, "/issue/comments").await?;
-        let texts = comments.iter().map(|it| &it["body"]).chain([&found["issue"]["description"]]);
+        let signing = Self { api, source: self.source.clone() };
+        let which = json!({"id": issue.key});
+        let description: Option<String> =
+            signing.call(DESCRIPTION, which.clone(), "issue.description").await?;
+        let comments: Vec<CommentRecord> = signing.all(COMMENTS, which, "issue.comments").await?;
+        let texts = comments.iter().map(|it| &it.body).chain(&description);
         let is_signed = |link: &&str| {
             !links.contains(link)
                 && link.split_once('?').is_some_and(|(plain, _)| links.contains(&plain))
         };
         let signed = texts
-            .flat_map(|it| visible::links(text(it)))
+            .flat_map(|it| visible::links(it))
             .filter(is_signed)
             .filter_map(|link| Url::parse(link).ok());
         Ok(signed.map(Attachment::linked).collect())
     }
 
     async fn comments(&self, key: &TicketKey) -> Result<Vec<Comment>> {
-        let read = |node: &Value| Comment {
-            id: CommentId(text(&node["id"]).into()),
-            author: person(&node["user"]),
-            body: text(&node["body"]).into(),
-            at: moment(&node["createdAt"]),
-            marker: Marker::parse(text(&node["id"])),
+        let read = |node: CommentRecord| Comment {
+            author: person(node.user.as_ref()),
+            body: node.body,
+            at: node.created_at,
+            marker: Marker::parse(&node.id),
+            id: CommentId(node.id),
         };
+        let nodes: Vec<CommentRecord> =
+            self.all(COMMENTS, json!({"id": key}), "issue.comments").await?;
         // One with no user comes from an integration, through which anybody may write.
-        let nodes = self.all(COMMENTS, json!({"id": key}), "/issue/comments").await?;
         let mut comments: Vec<_> =
-            nodes.iter().filter(|node| !node["user"].is_null()).map(read).collect();
+            nodes.into_iter().filter(|node| node.user.is_some()).map(read).collect();
         comments.sort_by_key(|comment| comment.at);
         Ok(comments)
     }
 
     async fn comment(&self, key: &TicketKey, markdown: &str, marker: &Marker) -> Result<CommentId> {
         let input = json!({"input": {"id": marker.to_string(), "issueId": key, "body": markdown}});
-        Ok(CommentId(
-            text(&self.call(COMMENT, input).await?["commentCreate"]["comment"]["id"]).into(),
-        ))
+        Ok(CommentId(self.call(COMMENT, input, "commentCreate.comment.id").await?))
     }
 
     async fn edit_comment(
@@ -367,51 +359,52 @@ impl Tracker for Linear {
         markdown: &str,
         _: &Marker,
     ) -> Result<()> {
-        self.call(EDIT, json!({"id": id, "input": {"body": markdown}})).await.map(drop)
+        self.mutate(EDIT, json!({"id": id, "input": {"body": markdown}}), "commentUpdate").await
     }
 
     async fn points(&self, issue: &Issue) -> Result<Vec<f64>> {
-        Ok(Vec::from_iter(
-            self.call(STATES, json!({"id": issue.key})).await?["issue"]["estimate"].as_f64(),
-        ))
+        Ok(Vec::from_iter(self.states(&issue.key).await?.estimate))
     }
 
     async fn set_points(&self, issue: &Issue, points: u32) -> Result<()> {
-        self.call(MOVE, json!({"id": issue.key, "input": {"estimate": points}})).await.map(drop)
+        let change = json!({"id": issue.key, "input": {"estimate": points}});
+        self.mutate(MOVE, change, "issueUpdate").await
     }
 
     async fn file_once(&self, parent: &Issue, new: &NewIssue) -> Result<String> {
-        let (id, parent) = (
-            new.marker.to_string(),
-            self.call(STATES, json!({"id": parent.key})).await?["issue"].take(),
-        );
-        let made = match self.search([json!({"id": {"eq": id}})]).await?.pop() {
-            Some(earlier) => earlier,
+        let id = new.marker.to_string();
+        let parent = self.states(&parent.key).await?;
+        let url = match self.search([json!({"id": {"eq": id}})]).await?.pop() {
+            Some(earlier) => earlier.url,
             None => {
-                let input = json!({"id": id, "teamId": parent["team"]["id"], "title": new.title, "description": new.description});
-                self.call(FILE, json!({"input": input})).await?["issueCreate"]["issue"].take()
+                let input = json!({
+                    "id": id,
+                    "teamId": parent.team.id,
+                    "title": new.title,
+                    "description": new.description,
+                });
+                self.call(FILE, json!({"input": input}), "issueCreate.issue.url").await?
             }
         };
-        unless_refused(self.call(RELATE, json!({"input": {"issueId": parent["id"], "relatedIssueId": id, "type": "related"}})).await)?;
-        Ok(text(&made["url"]).into())
+        let link = json!({"issueId": parent.id, "relatedIssueId": id, "type": "related"});
+        unless_refused(self.mutate(RELATE, json!({"input": link}), "issueRelationCreate").await)?;
+        Ok(url)
     }
 
     async fn move_to(&self, key: &TicketKey, column: Column) -> Result<()> {
-        let (names, issue) = (
-            &self.source.settings.statuses,
-            self.call(STATES, json!({"id": key})).await?["issue"].take(),
-        );
-        let fitting = items(&issue["team"]["states"]["nodes"])
-            .filter_map(|it| Some((status(it).fit(names, column)?, it)));
-        let named = statuses::named(names, column).0;
-        match fitting
-            .min_by_key(|(fit, state)| (*fit, state["position"].as_f64().map(|place| place as i64)))
-        {
-            _ if status(&issue["state"]).fit(names, column).is_some() => Ok(()),
-            Some((_, state)) => self
-                .call(MOVE, json!({"id": issue["id"], "input": {"stateId": state["id"]}}))
-                .await
-                .map(drop),
+        let names = &self.source.settings.statuses;
+        let issue = self.states(key).await?;
+        if issue.state.read().fit(names, column).is_some() {
+            return Ok(());
+        }
+        let offered = issue.team.states.nodes.iter();
+        let fitting = offered.filter_map(|it| Some((it.state.read().fit(names, column)?, it)));
+        let (named, _) = statuses::named(names, column);
+        match fitting.min_by_key(|(fit, state)| (*fit, state.position as i64)) {
+            Some((_, state)) => {
+                let change = json!({"id": issue.id, "input": {"stateId": state.id}});
+                self.mutate(MOVE, change, "issueUpdate").await
+            }
             // Many teams have no status for review.
             None if matches!(column, Column::InReview | Column::Done) && named.is_none() => Ok(()),
             None => Err(TrackerError::Stuck {
@@ -423,23 +416,28 @@ impl Tracker for Linear {
     }
 
     async fn me(&self) -> Result<Option<Person>> {
-        Ok(Some(person(&self.call(VIEWER, json!({})).await?["viewer"])))
+        Ok(Some(person(Some(&self.call(VIEWER, json!({}), "viewer").await?))))
     }
 
     async fn history(&self, issue: &Issue) -> Result<Vec<Act>> {
-        let (settings, mut acts) = (&self.source.settings, Vec::new());
+        let settings = &self.source.settings;
+        let entries: Vec<HistoryEntry> =
+            self.all(HISTORY, json!({"id": issue.key}), "issue.history").await?;
+        let mut acts = Vec::new();
         // Linear folds one person's changes into one entry, which spans both of its times.
-        for entry in self.all(HISTORY, json!({"id": issue.key}), "/issue/history").await? {
-            let act =
-                |kind, at: &str| Act { kind, by: person(&entry["actor"]), at: moment(&entry[at]) };
-            let is_edit = entry["updatedDescription"] == true || entry["toTitle"].is_string();
-            let is_labelling = items(&entry["addedLabels"])
-                .any(|label| statuses::is_asked_for(settings, text(&label["name"])))
-                || statuses::is_ready(settings, text(&entry["toState"]["name"]));
-            acts.extend(is_edit.then(|| act(ActKind::Edited, "updatedAt")));
-            acts.extend(is_labelling.then(|| act(ActKind::Labelled, "createdAt")));
+        for entry in entries {
+            let act = |kind, at| Act { kind, by: person(entry.actor.as_ref()), at };
+            if entry.updated_description == Some(true) || entry.to_title.is_some() {
+                acts.push(act(ActKind::Edited, entry.updated_at));
+            }
+            let added = entry.added_labels.unwrap_or_default();
+            if added.iter().any(|label| statuses::is_asked_for(settings, &label.name))
+                || entry.to_state.is_some_and(|state| statuses::is_ready(settings, &state.name))
+            {
+                acts.push(act(ActKind::Labelled, entry.created_at));
+            }
         }
-        self.source.dated(acts)
+        Ok(acts)
     }
 
     /// Linear counts the changes of these minutes as part of writing the ticket.

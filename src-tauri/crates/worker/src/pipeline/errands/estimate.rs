@@ -74,7 +74,7 @@ async fn changed_tickets(
     project: &Project,
     tracker: &dyn Tracker,
 ) -> Result<Unestimated, WorkError> {
-    let (issues, mut keys) = (tracker.wanted().await?, Unestimated::new());
+    let (issues, mut keys) = (tracker.matching_issues().await?, Unestimated::new());
     project.fetch().await?;
     let listed: HashSet<_> = issues.iter().map(|issue| &issue.key).collect();
     let claims = project.clone.claims(|key| listed.contains(key)).await?;

@@ -119,7 +119,7 @@ async fn reach(
         });
     }
     let is_guarded =
-        pull.head == remote.default_branch || forge.branch(&pull.head).await?.is_guarded;
+        pull.head == remote.default_branch || forge.branch(&pull.head).await?.is_protected;
     Ok(if is_guarded { Reach::Guarded } else { Reach::Commit })
 }
 

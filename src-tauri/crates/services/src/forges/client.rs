@@ -1,0 +1,73 @@
+//! Requests about one repository on any forge, with failures put in the user's terms.
+
+use nightjar_model::config::Host;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+use url::Url;
+
+use super::{ForgeError, Result};
+use crate::http::{self, Api, HttpError, Method, StatusCode};
+
+const MAX_LOG_BYTES: usize = 64 << 20;
+
+pub(super) struct RepoClient {
+    pub api: Api,
+    pub host: Host,
+    /// The repository's path, such as `owner/name`.
+    pub name: String,
+    /// The repository's address in the API.
+    pub root: Url,
+    /// The parameter for the size of a page, and its largest value.
+    pub page_size: (&'static str, &'static str),
+}
+
+impl RepoClient {
+    pub(super) fn url<'a>(&self, below: impl IntoIterator<Item = &'a str>) -> Url {
+        http::join(&self.root, below)
+    }
+
+    pub(super) fn paged(&self, url: Url) -> Url {
+        http::with_query(url, [self.page_size])
+    }
+
+    pub(super) async fn get<T: DeserializeOwned>(&self, url: Url) -> Result<T> {
+        self.explain(self.api.get(url).await)
+    }
+
+    /// Reads every page of a list of comments or reviews.
+    pub(super) async fn list<T: DeserializeOwned>(&self, url: Url) -> Result<Vec<T>> {
+        self.needing_comments(self.api.list(self.paged(url)).await)
+    }
+
+    /// Posts a comment or a reaction.
+    pub(super) async fn post(&self, url: Url, body: Value) -> Result<()> {
+        self.needing_comments(self.api.write(Method::POST, url, &body).await).map(|IgnoredAny| ())
+    }
+
+    /// Fetches a job's log. Returns `None` if the job ran elsewhere, or its log has expired.
+    pub(super) async fn download_log(&self, url: Url) -> Result<Option<String>> {
+        match self.api.download(url, MAX_LOG_BYTES).await {
+            Err(HttpError::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. }) => {
+                Ok(None)
+            }
+            log => Ok(Some(String::from_utf8_lossy(&self.needing("read logs", log)?).into_owned())),
+        }
+    }
+
+    /// Words a failure. A 403 is taken to mean that the token may not open pull requests.
+    pub(super) fn explain<T>(&self, reply: Result<T, HttpError>) -> Result<T> {
+        reply.map_err(|error| ForgeError::of(error, &self.host, &self.name))
+    }
+
+    /// Like `explain`, but a 403 names `right` as what the token lacks.
+    pub(super) fn needing<T>(&self, right: &'static str, reply: Result<T, HttpError>) -> Result<T> {
+        self.explain(reply).map_err(|error| match error {
+            ForgeError::Forbidden { cause, .. } => ForgeError::MayNot(right, cause),
+            other => other,
+        })
+    }
+
+    pub(super) fn needing_comments<T>(&self, reply: Result<T, HttpError>) -> Result<T> {
+        self.needing("read and write the comments of pull requests", reply)
+    }
+}

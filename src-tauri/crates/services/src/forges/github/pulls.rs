@@ -1,0 +1,66 @@
+//! Opening and finding pull requests on GitHub, and its webhooks.
+
+use async_trait::async_trait;
+use nightjar_model::{branch::BranchName, pull::Pull};
+use serde_json::json;
+use url::Url;
+
+use super::GitHub;
+use crate::{
+    forges::{
+        Forge, NewPull, Result, Webhook,
+        github_style::{self, PullRecord},
+    },
+    http,
+};
+
+const EVENTS: [&str; 8] = [
+    "push",
+    "issues",
+    "issue_comment",
+    "pull_request",
+    "pull_request_review",
+    "pull_request_review_comment",
+    "status",
+    "check_run",
+];
+
+#[async_trait]
+impl Forge for GitHub {
+    async fn check(&self) -> Result<()> {
+        github_style::check(&self.repo).await
+    }
+
+    /// Ignores the base: a person may have pointed our pull request elsewhere.
+    async fn find(&self, head: &BranchName, _: &BranchName) -> Result<Option<Pull>> {
+        // Without the owner in front, the filter is ignored.
+        let owner = self.repo.name.split('/').next().unwrap_or_default();
+        let label = format!("{owner}:{head}");
+        let url = http::with_query(self.repo.url(["pulls"]), [("head", &*label), ("state", "all")]);
+        let records: Vec<PullRecord> = self.repo.get(self.repo.paged(url)).await?;
+        let ours = records.into_iter().filter(|record| record.head.branch == head.as_str());
+        Ok(ours.map(Pull::from).max_by_key(|pull| (pull.is_open(), pull.number)))
+    }
+
+    async fn pull(&self, number: u32) -> Result<Pull> {
+        github_style::pull(&self.repo, number).await
+    }
+
+    async fn recently_closed(&self) -> Result<Vec<Pull>> {
+        github_style::closed_pulls(&self.repo, [("sort", "updated"), ("direction", "desc")]).await
+    }
+
+    async fn create(&self, pull: &NewPull) -> Result<Pull> {
+        github_style::create(&self.repo, pull).await
+    }
+
+    async fn add_webhook(&self, Webhook { url, secret }: &Webhook) -> Result<()> {
+        let config = json!({"url": url, "content_type": "json", "secret": secret});
+        let body = json!({"name": "web", "active": true, "events": EVENTS, "config": config});
+        self.repo.add_webhook(&body, "pings").await
+    }
+
+    async fn remove_webhook(&self, url: &Url) -> Result<()> {
+        self.repo.remove_webhook(url).await
+    }
+}

@@ -1,0 +1,264 @@
+//! The routes and replies that Gitea took over from GitHub, and so the two share.
+
+use nightjar_model::{
+    Timestamp,
+    branch::{BranchName, CommitId},
+    pull::{self, Pull, Remark, Setting},
+    run::PullEnd,
+    trust::{Access, Person},
+};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::json;
+use url::Url;
+
+use super::{Branch, ForgeError, NewPull, Result, client::RepoClient};
+use crate::http::{self, Api, HttpError, Method, StatusCode};
+
+/// An account. Wherever one is named, it is `null` once it has been deleted.
+#[derive(Deserialize)]
+pub(crate) struct User {
+    pub login: String,
+    /// Only GitHub has it.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+}
+
+/// A comment on an issue, or in a pull request's conversation.
+#[derive(Deserialize)]
+pub(crate) struct CommentRecord {
+    pub id: u64,
+    pub user: Option<User>,
+    pub body: Option<String>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct RepoRecord {
+    pub full_name: String,
+}
+
+#[derive(Deserialize)]
+struct Repository {
+    default_branch: String,
+    archived: Option<bool>,
+    has_pull_requests: Option<bool>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct PullRecord {
+    number: u32,
+    html_url: String,
+    state: String,
+    title: String,
+    body: Option<String>,
+    mergeable: Option<bool>,
+    updated_at: Timestamp,
+    merged_at: Option<Timestamp>,
+    closed_at: Option<Timestamp>,
+    base: Side,
+    pub head: Side,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Side {
+    #[serde(rename = "ref")]
+    pub branch: String,
+    sha: CommitId,
+    /// `None` for a fork that has been deleted.
+    pub repo: Option<RepoRecord>,
+}
+
+#[derive(Deserialize)]
+struct BranchRecord {
+    commit: Commit,
+    protected: bool,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    #[serde(alias = "id")]
+    sha: CommitId,
+}
+
+impl From<PullRecord> for Pull {
+    fn from(record: PullRecord) -> Self {
+        let end = match record.merged_at {
+            _ if record.state == "open" => None,
+            Some(_) => Some(PullEnd::Merged),
+            None => Some(PullEnd::Declined(record.closed_at.unwrap_or(record.updated_at))),
+        };
+        let repo_of = |side: &Side| side.repo.as_ref().map(|repo| repo.full_name.clone());
+        Self {
+            number: record.number,
+            url: record.html_url,
+            title: record.title,
+            description: record.body.unwrap_or_default(),
+            // Gitea also has pull requests that are a ref, and no branch.
+            is_from_fork: repo_of(&record.head) != repo_of(&record.base)
+                || record.head.branch.starts_with("refs/"),
+            head: BranchName::existing(record.head.branch),
+            head_tip: record.head.sha,
+            base: BranchName::existing(record.base.branch),
+            may_conflict: record.mergeable == Some(false),
+            updated_at: record.updated_at,
+            merged_at: record.merged_at,
+            end,
+        }
+    }
+}
+
+pub(crate) fn repo_url(api: &Api, project: &str) -> Url {
+    api.url(["repos"].into_iter().chain(project.split('/')))
+}
+
+pub(crate) fn person(user: Option<&User>) -> Person {
+    Person::with_login(user.map_or("", |user| &user.login))
+}
+
+/// The token's account, if it may ask.
+pub(crate) async fn me(api: &Api) -> Result<Option<Person>, HttpError> {
+    let user = http::if_allowed(api.get::<User>(api.url(["user"])).await)?;
+    Ok(user.map(|user| Person::with_login(&user.login)))
+}
+
+/// What `who` may do in the repository at `repo`.
+pub(crate) async fn access(api: &Api, repo: &Url, who: &Person) -> Result<Access, HttpError> {
+    #[derive(Deserialize)]
+    struct Collaborator {
+        permission: String,
+    }
+    let Some(login) = who.handles.first() else { return Ok(Access::Less) };
+    match api.get(http::join(repo, ["collaborators", login, "permission"])).await {
+        Ok(Collaborator { permission }) if matches!(&*permission, "write" | "admin" | "owner") => {
+            Ok(Access::Write)
+        }
+        Ok(_) | Err(HttpError::Status { status: StatusCode::NOT_FOUND, .. }) => Ok(Access::Less),
+        Err(HttpError::Status { status: StatusCode::FORBIDDEN, .. }) => Ok(Access::Unknown),
+        Err(error) => Err(error),
+    }
+}
+
+/// Makes a comment or a review. Each `list` of a forge numbers its own records.
+pub(super) fn pull_comment(
+    (list, id): (&str, u64),
+    user: Option<&User>,
+    body: Option<String>,
+    at: Timestamp,
+    setting: Setting,
+) -> Remark {
+    let is_bot =
+        |user: &User| user.kind.as_deref() == Some("Bot") || pull::is_bot_name(&user.login);
+    Remark {
+        id: format!("{list}/{id}"),
+        author: person(user),
+        is_by_bot: user.is_some_and(is_bot),
+        body: body.unwrap_or_default(),
+        at,
+        setting,
+    }
+}
+
+pub(super) async fn check(repo: &RepoClient) -> Result<()> {
+    let repository: Repository = repo.get(repo.url([])).await?;
+    if repository.archived == Some(true) || repository.has_pull_requests == Some(false) {
+        return Err(ForgeError::PullsDisabled(repo.name.clone()));
+    }
+    // The repository's `permissions` describe the account, not the token.
+    repo.explain(repo.api.probe(repo.url(["pulls"])).await)
+}
+
+pub(super) async fn pull(repo: &RepoClient, number: u32) -> Result<Pull> {
+    repo.get::<PullRecord>(repo.url(["pulls", &number.to_string()])).await.map(Pull::from)
+}
+
+/// The open pull requests, back to `since`. `order` must put the latest change first.
+pub(super) async fn open_pulls(
+    repo: &RepoClient,
+    order: &[(&str, &str)],
+    since: Timestamp,
+) -> Result<Vec<Pull>> {
+    let query = order.iter().copied().chain([("state", "open")]);
+    let url = http::with_query(repo.url(["pulls"]), query);
+    let records = repo.api.list_while(url, |it: &PullRecord| it.updated_at >= since).await;
+    Ok(repo.needing_comments(records)?.into_iter().map(Pull::from).collect())
+}
+
+pub(super) async fn closed_pulls(repo: &RepoClient, order: [(&str, &str); 2]) -> Result<Vec<Pull>> {
+    let url = http::with_query(repo.url(["pulls"]), [("state", "closed")].into_iter().chain(order));
+    Ok(repo.get::<Vec<PullRecord>>(url).await?.into_iter().map(Pull::from).collect())
+}
+
+pub(super) async fn create(repo: &RepoClient, pull: &NewPull) -> Result<Pull> {
+    let NewPull { title, body, head, base, is_draft } = pull;
+    let new = json!({"title": title, "body": body, "head": head, "base": base, "draft": is_draft});
+    let made = repo.api.write::<PullRecord>(Method::POST, repo.url(["pulls"]), &new).await;
+    repo.explain(made).map(Pull::from)
+}
+
+pub(super) async fn workflow_runs<T: DeserializeOwned>(
+    repo: &RepoClient,
+    commit: &CommitId,
+) -> Result<Vec<T>> {
+    let url = http::with_query(repo.url(["actions", "runs"]), [("head_sha", commit.as_str())]);
+    repo.needing("read Actions", repo.api.counted_pages(repo.paged(url), "workflow_runs").await)
+}
+
+pub(super) async fn jobs<T: DeserializeOwned>(repo: &RepoClient, run: u64) -> Result<Vec<T>> {
+    let url = repo.url(["actions", "runs", &run.to_string(), "jobs"]);
+    repo.needing("read Actions", repo.api.counted_pages(repo.paged(url), "jobs").await)
+}
+
+pub(super) async fn job_log(repo: &RepoClient, job: u64) -> Result<Option<String>> {
+    repo.download_log(repo.url(["actions", "jobs", &job.to_string(), "logs"])).await
+}
+
+/// A pull request's comments that belong to no review.
+pub(super) async fn conversation(repo: &RepoClient, pull: u32) -> Result<Vec<Remark>> {
+    let comments = repo.list(repo.url(["issues", &pull.to_string(), "comments"])).await?;
+    let read = |CommentRecord { id, user, body, created_at }| {
+        pull_comment(("comment", id), user.as_ref(), body, created_at, Setting::Conversation)
+    };
+    Ok(comments.into_iter().map(read).collect())
+}
+
+pub(super) async fn add_comment(repo: &RepoClient, pull: u32, markdown: &str) -> Result<()> {
+    repo.post(repo.url(["issues", &pull.to_string(), "comments"]), json!({"body": markdown})).await
+}
+
+pub(super) async fn react(repo: &RepoClient, list: &str, id: &str) -> Result<()> {
+    repo.post(repo.url([list, "comments", id, "reactions"]), json!({"content": "eyes"})).await
+}
+
+pub(super) async fn branch(repo: &RepoClient, name: &BranchName) -> Result<Branch> {
+    let url = repo.url(["branches"].into_iter().chain(name.as_str().split('/')));
+    let branch: BranchRecord = repo.get(url).await?;
+    let repository: Repository = repo.get(repo.url([])).await?;
+    let is_protected = branch.protected || repository.default_branch == name.as_str();
+    Ok(Branch { tip: branch.commit.sha, is_protected })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::http::read;
+
+    #[test]
+    fn a_pull_request_may_have_no_body_and_a_deleted_fork() {
+        let record = json!({
+            "number": 7, "html_url": "u", "state": "closed", "title": "t", "body": null,
+            "mergeable": null, "updated_at": "2026-01-02T03:04:05Z", "closed_at": null,
+            "base": {"ref": "main", "sha": "a", "repo": {"full_name": "acme/app"}},
+            "head": {"ref": "topic", "sha": "b", "repo": null},
+        });
+        let pull = Pull::from(read::<PullRecord>(&record, "").unwrap());
+        assert!(pull.is_from_fork && pull.description.is_empty());
+        assert_eq!(pull.end, Some(PullEnd::Declined(pull.updated_at)));
+    }
+
+    #[test]
+    fn a_deleted_users_comment_is_a_guests() {
+        let record = json!({"id": 1, "user": null, "created_at": "2026-01-02T03:04:05Z"});
+        let comment: CommentRecord = read(&record, "").unwrap();
+        assert!(person(comment.user.as_ref()).is_guest);
+    }
+}

@@ -1,0 +1,139 @@
+//! Opening and finding merge requests on GitLab, and its webhooks.
+
+use async_trait::async_trait;
+use nightjar_model::{
+    Timestamp,
+    branch::{BranchName, CommitId},
+    pull::Pull,
+    run::PullEnd,
+};
+use serde::Deserialize;
+use serde_json::json;
+use url::Url;
+
+use super::{GitLab, ProjectSettings, people, text};
+use crate::{
+    forges::{Forge, ForgeError, NewPull, Result, Webhook, draft_title},
+    http::{self, Method},
+};
+
+/// A title that starts with one of these makes a draft.
+const DRAFT_MARKS: [&str; 3] = ["Draft:", "[draft]", "(draft)"];
+
+#[derive(Deserialize)]
+pub(super) struct MergeRequest {
+    iid: u32,
+    web_url: String,
+    state: String,
+    title: String,
+    description: Option<String>,
+    source_branch: BranchName,
+    target_branch: BranchName,
+    /// `None` for a fork that has been deleted.
+    source_project_id: Option<u64>,
+    target_project_id: u64,
+    /// `None` just after it was made.
+    sha: Option<String>,
+    has_conflicts: Option<bool>,
+    pub updated_at: Timestamp,
+    merged_at: Option<Timestamp>,
+    closed_at: Option<Timestamp>,
+}
+
+impl From<MergeRequest> for Pull {
+    fn from(record: MergeRequest) -> Self {
+        let end = match record.state.as_str() {
+            "merged" => Some(PullEnd::Merged),
+            "closed" => Some(PullEnd::Declined(record.closed_at.unwrap_or(record.updated_at))),
+            _ => None,
+        };
+        Self {
+            number: record.iid,
+            url: record.web_url,
+            title: record.title,
+            description: record.description.unwrap_or_default(),
+            head: record.source_branch,
+            head_tip: CommitId::new(record.sha.unwrap_or_default()),
+            base: record.target_branch,
+            is_from_fork: record.source_project_id != Some(record.target_project_id),
+            may_conflict: record.has_conflicts == Some(true),
+            updated_at: record.updated_at,
+            merged_at: record.merged_at,
+            end,
+        }
+    }
+}
+
+#[async_trait]
+impl Forge for GitLab {
+    async fn check(&self) -> Result<()> {
+        let repo = &self.repo;
+        let project: ProjectSettings = repo.get(repo.url([])).await?;
+        if project.archived == Some(true)
+            || project.merge_requests_access_level.as_deref() == Some("disabled")
+        {
+            return Err(ForgeError::PullsDisabled(repo.name.clone()));
+        }
+        // Guests may create merge requests too, for a fork's branch.
+        let role = repo.explain(people::own_role(&repo.api, &repo.root).await)?;
+        if project.can_create_merge_request_in == Some(false) || role < people::DEVELOPER {
+            return Err(ForgeError::Forbidden {
+                host: repo.host.clone(),
+                project: repo.name.clone(),
+                cause: "its account lacks the Developer role".into(),
+            });
+        }
+        repo.explain(repo.api.probe(repo.url(["merge_requests"])).await)
+    }
+
+    async fn find(&self, head: &BranchName, _: &BranchName) -> Result<Option<Pull>> {
+        let filter = [("source_branch", head.as_str()), ("state", "all")];
+        let url = self.repo.paged(http::with_query(self.repo.url(["merge_requests"]), filter));
+        let records: Vec<MergeRequest> = self.repo.explain(self.repo.api.list(url).await)?;
+        // A fork may have a branch of the same name.
+        let ours = records.into_iter().map(Pull::from).filter(|pull| !pull.is_from_fork);
+        Ok(ours.max_by_key(|pull| (pull.is_open(), pull.number)))
+    }
+
+    async fn pull(&self, number: u32) -> Result<Pull> {
+        let url = self.repo.url(["merge_requests", &number.to_string()]);
+        self.repo.get::<MergeRequest>(url).await.map(Pull::from)
+    }
+
+    async fn recently_closed(&self) -> Result<Vec<Pull>> {
+        let order = [("order_by", "updated_at"), ("per_page", "50")];
+        let url = http::with_query(self.repo.url(["merge_requests"]), order);
+        let records: Vec<MergeRequest> = self.repo.get(url).await?;
+        Ok(records.into_iter().map(Pull::from).filter(|pull| !pull.is_open()).collect())
+    }
+
+    async fn create(&self, pull: &NewPull) -> Result<Pull> {
+        let repo = &self.repo;
+        let title = text::title_without_mentions(&repo.api, &draft_title(pull, &DRAFT_MARKS)).await;
+        let body = json!({
+            "title": repo.explain(title)?,
+            "description": text::without_quick_actions(&pull.body),
+            "source_branch": pull.head,
+            "target_branch": pull.base,
+        });
+        let made = repo.api.write(Method::POST, repo.url(["merge_requests"]), &body).await;
+        repo.explain::<MergeRequest>(made).map(Pull::from)
+    }
+
+    async fn add_webhook(&self, hook: &Webhook) -> Result<()> {
+        let body = json!({
+            "url": hook.url,
+            "token": hook.secret,
+            "push_events": true,
+            "issues_events": true,
+            "merge_requests_events": true,
+            "note_events": true,
+            "pipeline_events": true,
+        });
+        self.repo.add_webhook(&body, "test/push_events").await
+    }
+
+    async fn remove_webhook(&self, url: &Url) -> Result<()> {
+        self.repo.remove_webhook(url).await
+    }
+}
