@@ -4,8 +4,8 @@
 pub mod forges;
 pub mod github_app;
 pub mod http;
-mod json;
 pub mod keychain;
+mod launchd;
 pub mod login_item;
 mod markup;
 pub mod power;
