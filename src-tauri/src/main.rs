@@ -2,7 +2,7 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
-mod attendant;
+mod controller;
 mod notifications;
 mod resident;
 mod supervisor;

@@ -1,113 +1,71 @@
-//! Showing the worker's notices on the desktop. One stays in the store until it has been shown.
+//! The desktop as a channel for the worker's alerts.
 
-use std::{
-    collections::BTreeMap,
-    convert::Infallible,
-    sync::Arc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{thread, time::Duration};
 
 use anyhow::Result;
-use nightjar_model::notice::{Notice, NoticeKind};
-use nightjar_worker::{Context, Control};
+use nightjar_model::{
+    alert::{Alert, AlertKind},
+    config::Config,
+};
+use nightjar_services::alerts::{AlertChannel, SendError};
 use notify_rust::Notification;
 use tokio::{
-    sync::{Notify, mpsc::UnboundedSender, oneshot},
-    time::{sleep, timeout},
+    sync::{mpsc::UnboundedSender, oneshot},
+    time::timeout,
 };
 
 use crate::tray::Command;
 
-/// A burst is over when nothing has been added to it for this long.
-const LULL: Duration = Duration::from_millis(1500);
-const MAX_LULLS: usize = 8;
-/// What comes sooner after a notification of its kind is gathered into the next.
-const GAP: Duration = Duration::from_secs(30);
-const RETRY: Duration = Duration::from_secs(5);
 /// As in `tauri.conf.json`.
 #[cfg(any(target_os = "macos", windows))]
 const IDENTIFIER: &str = "dev.nightjar.app";
 
-pub(crate) async fn deliver(
-    context: &Arc<Context>,
-    news: &Notify,
-    commands: &UnboundedSender<Command>,
-) -> Infallible {
-    let (mut last_shown, mut failures) = (BTreeMap::new(), 0);
-    loop {
-        match show_due(context, &mut last_shown, commands).await {
-            Ok(is_done) => {
-                failures = 0;
-                if is_done { news.notified().await } else { sleep(RETRY).await }
-            }
-            Err(error) => {
-                if failures == 0 {
-                    tracing::warn!(
-                        "Notifications cannot be shown, and are kept until they can: {error}"
-                    );
-                }
-                sleep(RETRY * (1 << failures.min(6))).await;
-                failures += 1;
-            }
-        }
+/// How long the desktop has to say that it shows a notification.
+const ANSWER_WITHIN: Duration = Duration::from_secs(30);
+
+pub(crate) struct Desktop {
+    /// A click on a notification opens the window through this.
+    pub commands: UnboundedSender<Command>,
+}
+
+#[async_trait::async_trait]
+impl AlertChannel for Desktop {
+    fn name(&self) -> &str {
+        "desktop"
+    }
+
+    fn wants(&self, kind: AlertKind, config: &Config) -> bool {
+        config.notifies(kind)
+    }
+
+    async fn send(&self, alert: Alert) -> Result<(), SendError> {
+        show(alert, self.commands.clone()).await.map_err(|error| {
+            SendError(format!(
+                "Notifications cannot be shown, and are kept until they can: {error}"
+            ))
+        })
     }
 }
 
-/// Returns whether none is left.
-async fn show_due(
-    context: &Arc<Context>,
-    last_shown: &mut BTreeMap<NoticeKind, Instant>,
-    commands: &UnboundedSender<Command>,
-) -> Result<bool> {
-    let control = Control::new(context.clone());
-    let mut pending = Vec::new();
-    for _ in 0..MAX_LULLS {
-        let earlier = std::mem::replace(&mut pending, control.unshown_notices()?);
-        if earlier.len() == pending.len() {
-            break;
-        }
-        sleep(LULL).await;
-    }
-    let mut bursts: BTreeMap<_, (Vec<_>, Vec<_>)> = BTreeMap::new();
-    for (id, notice) in pending {
-        bursts.entry(notice.kind).or_default().extend([(id, notice)]);
-    }
-    let mut is_done = true;
-    for (kind, (ids, burst)) in bursts {
-        if last_shown.get(&kind).is_some_and(|at| at.elapsed() < GAP) {
-            is_done = false;
-            continue;
-        }
-        let is_wanted = context.home().read_config().map_or(true, |config| config.notifies(kind));
-        if let Some(notice) = Notice::merged(&burst).filter(|_| is_wanted) {
-            show(notice, commands.clone()).await?;
-            last_shown.insert(kind, Instant::now());
-        }
-        ids.into_iter().try_for_each(|id| control.mark_shown(id))?;
-    }
-    Ok(is_done)
-}
-
-async fn show(notice: Notice, commands: UnboundedSender<Command>) -> Result<()> {
+async fn show(alert: Alert, commands: UnboundedSender<Command>) -> Result<()> {
     let (answer, answered) = oneshot::channel();
     // Waiting for the click blocks a thread for as long as the notification lives.
     thread::spawn(move || {
-        match compose(&notice.title, &notice.body).action("default", "Open").show() {
+        match compose(&alert.title, &alert.body).action("default", "Open").show() {
             Err(error) => drop(answer.send(Err(error.to_string()))),
             Ok(shown) => {
                 answer.send(Ok(())).ok();
                 shown.wait_for_action(|action| {
                     if action != "__closed" {
-                        let page = if notice.kind == NoticeKind::Approval { "/team" } else { "/" };
-                        let route = notice.run.map_or(page.into(), |run| format!("/runs/{run}"));
+                        let page = if alert.kind == AlertKind::Approval { "/team" } else { "/" };
+                        let route = alert.run.map_or(page.into(), |run| format!("/runs/{run}"));
                         commands.send(Command::Open(Some(route))).ok();
                     }
                 });
             }
         }
     });
-    timeout(GAP, answered).await??.map_err(anyhow::Error::msg)
+    timeout(ANSWER_WITHIN, answered).await??.map_err(anyhow::Error::msg)
 }
 
 pub(crate) fn last_words(error: &anyhow::Error) {

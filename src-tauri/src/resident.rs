@@ -16,7 +16,7 @@ use tauri::RunEvent;
 use tokio::{runtime, sync::mpsc};
 
 use crate::{
-    attendant::Attendant,
+    controller::TrayController,
     tray::{self, Command, Tray},
 };
 
@@ -38,13 +38,14 @@ pub(crate) fn run(home: Home, hidden: bool) -> Result<()> {
     app.set_activation_policy(tauri::ActivationPolicy::Accessory);
 
     let (commands, inbox) = mpsc::unbounded_channel();
-    let (tray, handle) = (Tray::new(app.handle(), commands.clone()), app.handle().clone());
+    let tray = Tray::new(app.handle(), commands.clone());
+    let handle = app.handle().clone();
     let (from_system, (has_ended, ended)) = (commands.clone(), std::sync::mpsc::channel::<()>());
     let work = async move || {
         let signals = StopSignals::listen()?;
         let environment = with_login_shell(Environment::inherited()).await;
         let context = Context::open_to_work(home, environment, Arc::new(SystemClock))?;
-        Attendant::new(context, tray, commands)?.attend(inbox, signals, hidden).await;
+        TrayController::new(context, tray, commands)?.run(inbox, signals, hidden).await;
         Ok(())
     };
     let working = thread::spawn(move || {

@@ -8,15 +8,15 @@ use std::{
 
 use futures_util::FutureExt;
 use nightjar_api::Quit;
-use nightjar_model::notice::NoticeKind;
-use nightjar_worker::{Context, Mode, Worker, WorkerError};
+use nightjar_model::{alert::AlertKind, backoff::Backoff};
+use nightjar_worker::{Context, FatalError, Mode, Worker};
 use tokio::{
     sync::{Notify, watch},
     time::sleep,
 };
 
-const FIRST_DELAY: Duration = Duration::from_secs(1);
 const LONGEST_DELAY: Duration = Duration::from_mins(5);
+const RESTART: Backoff = Backoff::new(Duration::from_secs(1), LONGEST_DELAY);
 /// A terminal worker that is only being restarted gets its home back.
 const HANDOVER: Duration = Duration::from_secs(5);
 
@@ -31,29 +31,30 @@ pub(crate) struct Supervisor {
 
 impl Supervisor {
     /// Returns once the app may exit.
-    pub(crate) async fn run(&self, context: &Arc<Context>, on_notice: impl Fn()) {
+    pub(crate) async fn run(&self, context: &Arc<Context>, on_alert: impl Fn()) {
         let report = |cause: &str| {
-            let notice =
-                NoticeKind::Restart.saying("The worker stopped, and is being restarted", cause);
-            context.post(&notice).inspect_err(|error| tracing::error!("{error}")).ok();
-            on_notice();
+            let alert =
+                AlertKind::Restart.saying("The worker stopped, and is being restarted", cause);
+            context.post(&alert).inspect_err(|error| tracing::error!("{error}")).ok();
+            on_alert();
         };
         self.keep_alive(async || self.work(context).await, report).await;
     }
 
     async fn keep_alive(
         &self,
-        work: impl AsyncFn() -> Result<(), WorkerError>,
+        work: impl AsyncFn() -> Result<(), FatalError>,
         report: impl Fn(&str),
     ) {
-        let (mut delay, mut quit) = (FIRST_DELAY, self.quit.subscribe());
+        let mut failures = 0;
+        let mut quit = self.quit.subscribe();
         loop {
             let started = Instant::now();
             let ending = AssertUnwindSafe(work()).catch_unwind().await;
             self.is_embedded.send_replace(false);
             let cause = match ending {
                 Ok(Ok(())) => return,
-                Ok(Err(WorkerError::HomeIsHeld { holder, .. })) => {
+                Ok(Err(FatalError::HomeIsHeld { holder, .. })) => {
                     tracing::info!("Attached to {holder}");
                     let vacated = self.vacancy.notified().then(|()| sleep(HANDOVER));
                     tokio::select! { () = vacated => continue, _ = quit.wait_for(Option::is_some) => return }
@@ -61,23 +62,22 @@ impl Supervisor {
                 Ok(Err(error)) => error.to_string(),
                 Err(_) => "It crashed. Unfinished runs are recovered when it starts".to_owned(),
             };
-            if started.elapsed() > LONGEST_DELAY {
-                delay = FIRST_DELAY;
-            }
+            failures = if started.elapsed() > LONGEST_DELAY { 1 } else { failures + 1 };
+            let delay = RESTART.delay(failures);
             tracing::error!(
                 "The worker stopped, and starts again in {} s: {cause}",
                 delay.as_secs()
             );
             report(&cause);
             tokio::select! { () = sleep(delay) => {}, _ = quit.wait_for(Option::is_some) => return }
-            delay = LONGEST_DELAY.min(delay * 2);
         }
     }
 
-    async fn work(&self, context: &Arc<Context>) -> Result<(), WorkerError> {
+    async fn work(&self, context: &Arc<Context>) -> Result<(), FatalError> {
         let worker = Worker::new(context.clone(), "nightjar-app", Mode::Resident).await?;
         self.is_embedded.send_replace(true);
-        let (handle, mut quit) = (worker.handle(), self.quit.subscribe());
+        let handle = worker.handle();
+        let mut quit = self.quit.subscribe();
         let obeying = async {
             loop {
                 match *quit.borrow_and_update() {
@@ -100,7 +100,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_worker_that_panics_is_reported_and_started_again() {
-        let (starts, reports) = (Cell::new(0), RefCell::new(Vec::new()));
+        let starts = Cell::new(0);
+        let reports = RefCell::new(Vec::new());
         let work = async || {
             assert!(starts.replace(starts.get() + 1) > 0, "the first start panics");
             Ok(())

@@ -114,7 +114,7 @@ impl Simulation {
         });
     }
 
-    /// Waits for the drain to end.
+    /// Waits for the pickup pass to end.
     pub fn finish_work(&self) {
         wait_until("the work to end", || {
             let status = self.worker.status.borrow();

@@ -1,3 +1,5 @@
+//! The tray's icon for each state.
+
 use nightjar_model::status::State;
 use tauri::image::Image;
 

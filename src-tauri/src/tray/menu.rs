@@ -84,9 +84,9 @@ impl View<'_> {
 fn work(overview: Option<&Overview>) -> Entry {
     let mut lines = Vec::new();
     if let Some(overview) = overview {
-        let remarks = [&overview.run_now_answer, &overview.refusal, &overview.sandbox_notice];
+        let notes = [&overview.run_now_answer, &overview.refusal, &overview.sandbox_notice];
         lines.extend(overview.running.iter().map(|run| (name(run), format!("/runs/{}", run.id))));
-        lines.extend(remarks.into_iter().flatten().map(|remark| (remark.clone(), "/".into())));
+        lines.extend(notes.into_iter().flatten().map(|remark| (remark.clone(), "/".into())));
     }
     match &lines[..] {
         [] => Entry::Label("Nothing is running".into()),

@@ -48,7 +48,8 @@ impl Tray {
     }
 
     fn build(app: &AppHandle, commands: UnboundedSender<Command>) -> tauri::Result<Self> {
-        let (menu, state) = (Menu::new(app)?, State::Idle);
+        let menu = Menu::new(app)?;
+        let state = State::Idle;
         let icon = TrayIconBuilder::new()
             .icon(icons::of(state)?)
             .menu(&menu)
@@ -100,12 +101,10 @@ impl Tray {
 }
 
 fn item(app: &AppHandle, entry: &Entry) -> tauri::Result<MenuItemKind<Wry>> {
-    let (id, no_key) = (
-        |command: &Command| {
-            serde_json::json!((SERIAL.fetch_add(1, Ordering::Relaxed), command)).to_string()
-        },
-        None::<&str>,
-    );
+    let id = |command: &Command| {
+        serde_json::json!((SERIAL.fetch_add(1, Ordering::Relaxed), command)).to_string()
+    };
+    let no_key = None::<&str>;
     Ok(match entry {
         Entry::Label(text) => MenuItemKind::MenuItem(MenuItem::new(app, text, false, no_key)?),
         Entry::Action(text, command) => {

@@ -22,7 +22,7 @@ fn a_failed_run_keeps_its_own_diff_and_its_failed_check_after_a_retry() {
     let _worker = workspace.start_worker();
     workspace.wait_for_run(1, "failed");
     let failed = get(&workspace, "runs/1");
-    assert_eq!(failed["stages"][2]["state"], "sentBack");
+    assert_eq!(failed["stages"][3]["state"], "sentBack");
     assert_eq!(failed["actions"], json!(["retry", "dismiss"]));
 
     workspace.repo.commit(&[("theirs", "")]);
@@ -49,7 +49,7 @@ fn no_diff_shows_what_a_merge_of_the_base_has_brought() {
     for run in [1, 2] {
         assert_eq!(changed_files(&workspace, run), ["a.txt", "b.txt"]);
     }
-    assert_eq!(get(&workspace, "runs/1")["stages"][2]["state"], "skipped", "it has no checks");
+    assert_eq!(get(&workspace, "runs/1")["stages"][3]["state"], "skipped", "it has no checks");
     assert_has!(get(&workspace, "runs/1/patch?path=a.txt"), "\"+a\"");
 }
 

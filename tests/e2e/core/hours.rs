@@ -179,9 +179,10 @@ fn a_window_that_closes_is_summed_up_once_its_work_is_done() {
     workspace.release();
     worker.finish_work();
     worker.jump_to("2027-01-05 07:00");
-    let notices = worker.worker.control.unshown_notices().unwrap();
+    let database = rusqlite::Connection::open(workspace.home().join("state/nightjar.db")).unwrap();
+    let mut alerts = database.prepare("SELECT body FROM notices").unwrap();
     assert_eq!(
-        Vec::from_iter(notices.iter().map(|(_, notice)| &notice.body)),
+        Vec::from_iter(alerts.query_map([], |row| row.get::<_, String>(0)).unwrap().flatten()),
         ["1 to review · $1.50"]
     );
 }

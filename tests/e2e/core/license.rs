@@ -1,4 +1,4 @@
-//! The licence gate. `./dev release-check` tries it in a build that was given the key.
+//! Licences. `./dev release-check` tries it in a build that was given the key.
 
 use nightjar_model::check::{Subject, Verdict};
 use nightjar_tests::{Workspace, assert_has, simulation::Simulation};
@@ -24,8 +24,10 @@ fn issue(workspace: &Workspace, private_key: &str, expires: &str) -> String {
 fn takes_a_task(workspace: &Workspace, public_key: &str, time: &str) -> bool {
     let before = workspace.starts().len();
     workspace.repo.task(&format!("task-{before}"), "# Task");
-    Simulation::start_with(workspace, time, |context| context.require_license(public_key))
-        .finish_work();
+    Simulation::start_with(workspace, time, |context| {
+        nightjar_worker::license::require(context, public_key)
+    })
+    .finish_work();
     workspace.starts().len() > before
 }
 
@@ -38,11 +40,15 @@ fn the_pilot_lasts_fourteen_days_and_then_only_a_named_ticket_runs() {
     assert!(!takes_a_task(&workspace, &public, "2027-01-15 12:01"));
 
     let simulation = Simulation::start_with(&workspace, "2027-01-16 12:00", |context| {
-        context.require_license(&public)
+        nightjar_worker::license::require(context, &public)
     });
     assert_has!(simulation.log(), "the pilot or the licence has ended", "LICENSE_KEY");
     let (control, config) = (&simulation.worker.control, simulation.worker.config.borrow().clone());
-    assert_has!(control.run_now(&config, None).unwrap_err().to_string(), "nightjar license set");
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    assert_has!(
+        runtime.block_on(control.run_now(&config, None)).unwrap_err().to_string(),
+        "nightjar license set"
+    );
     assert_has!(workspace.nightjar(&["run", "task-2"]).ok(), "Claimed task-2");
 }
 
@@ -81,8 +87,9 @@ fn the_doctor_warns_a_week_before_the_end() {
     let workspace = Workspace::local();
     let (_, public) = distributor(&workspace);
     let verdicts = ["2027-01-01 12:00", "2027-01-09 12:00", "2027-01-16 12:00"].map(|time| {
-        let simulation =
-            Simulation::start_with(&workspace, time, |context| context.require_license(&public));
+        let simulation = Simulation::start_with(&workspace, time, |context| {
+            nightjar_worker::license::require(context, &public)
+        });
         let setup = Setup::new(simulation.worker.context().clone());
         let doctor = Runtime::new().unwrap().block_on(setup.doctor());
         doctor[0].checks.iter().find(|it| it.subject == Subject::License).unwrap().verdict

@@ -34,7 +34,7 @@ pub(crate) fn measure(build: &Path) {
         run_now(TRIES + 2);
         let starts: Vec<_> =
             workspace.runs().iter().map(|run| run["startedAt"].as_u64().unwrap()).collect();
-        // From one start to the next in a drain. The first made the clone.
+        // From one start to the next in a pickup pass. The first made the clone.
         let own =
             median(TRIES, |place| Duration::from_millis(starts[place + 2] - starts[place + 1]));
         let plain = plain_git(&workspace);

@@ -14,7 +14,7 @@ export const api = {
   signIn: (code: string) => call<string>('POST', '/sign-in', { code }),
 
   report: () => get<T.Report>('report'),
-  queue: () => get<T.QueueReading>('queue'),
+  refreshQueue: () => post<T.QueueReading>('queue/refresh'),
   board: (repo: T.RepoName, filter: { arc?: string; key?: T.TicketKey }) =>
     get<T.BacklogBoard | null>(`backlogs/${encodeURIComponent(repo)}`, filter),
   addToBacklog: (repo: T.RepoName, addition: T.Addition) =>

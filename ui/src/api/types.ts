@@ -14,6 +14,8 @@ export type AgentFinding = {
  */
 name: string, check: Check, };
 
+export type AlertKind = "failure" | "token" | "keychain" | "hold" | "approval" | "summary" | "catch_up" | "restart";
+
 export type ApiError = { code: ErrorCode, message: string, field?: FieldError, };
 
 export type AppRequest = "show" | "refresh" | { "quit": Quit };
@@ -26,7 +28,7 @@ addressee: RunId | null, asker: string,
 /**
  * What the whole tree is working on.
  */
-title: string, repo: RepoName, taskKey: TicketKey, category: Category, question: string, matter: Matter, standing: Standing, askedAt: number, 
+title: string, repo: RepoName, taskKey: TicketKey, category: Category, question: string, matter: ApprovalSubject, standing: ApprovalStatus, askedAt: number, 
 /**
  * Whether the operator can approve or deny it now.
  */
@@ -37,6 +39,10 @@ awaitsOperator: boolean,
 note: string, };
 
 export type ApprovalId = number;
+
+export type ApprovalStatus = "pending" | "approved" | "denied" | "withdrawn";
+
+export type ApprovalSubject = { "type": "advice" } | { "type": "more_rounds", session: RunId, } | { "type": "step", id: Name, } | { "type": "new_workflow", name: Name, definition: string, };
 
 export type Asked = { request: RequestId, };
 
@@ -178,23 +184,17 @@ export type HoursQuestion = { hours: Hours, stroke: Stroke | null, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
-export type Judgement = "approve" | "reject";
-
-export type Lapse = { cause: LapseCause, from: number, to: number, };
-
-export type LapseCause = "asleep" | "crashed" | "stopped";
-
-export type Matter = { "type": "advice" } | { "type": "more_rounds", session: RunId, } | { "type": "step", id: Name, } | { "type": "new_workflow", name: Name, definition: string, };
-
 export type Message = { text: string, };
+
+export type MissedWindow = { cause: MissedWindowCause, from: number, to: number, };
+
+export type MissedWindowCause = "asleep" | "crashed" | "stopped";
 
 export type Name = string;
 
 export type NewTask = { title: string, description: string, priority: number | null, timeout: string | null, arc: string | null, dependencies: Array<string>, };
 
 export type NewToken = { token: string, };
-
-export type NoticeKind = "failure" | "token" | "keychain" | "hold" | "approval" | "summary" | "catch_up" | "restart";
 
 export type Organisation = { employees: Record<Name, Employee>, workflows: Record<Name, Workflow>, approvals: Array<Approval>, trees: Array<Tree>, };
 
@@ -374,7 +374,7 @@ runs: Array<Run>, open: Array<[number, number]>,
 /**
  * The working hours among them that were lost.
  */
-lapses: Array<Lapse>, maxUsdPerDay: number, maxRunsPerDay: number, };
+lapses: Array<MissedWindow>, maxUsdPerDay: number, maxRunsPerDay: number, };
 
 export type Request = { id: RequestId, kind: RequestKind, 
 /**
@@ -404,6 +404,8 @@ export type ReviewLevel = "trust" | "verify" | "thorough";
 
 export type ReviewState = "withdrawn" | "commented" | "approved" | "changesRequested";
 
+export type ReviewVerdict = "approve" | "reject";
+
 export type Revision = string;
 
 export type RouteRule = { project?: string, label?: string, component?: string, 
@@ -411,28 +413,6 @@ export type RouteRule = { project?: string, label?: string, component?: string,
  * Who gets the tickets that match.
  */
 employee?: Name, };
-
-export type RoutineStatus = { id: TicketKey, 
-/**
- * An automation has the one, and an estimation the other.
- */
-prompt: string | null, query: string | null, 
-/**
- * With one, the prompt is its input.
- */
-workflow: Name | null, interval: string | null, cron: string | null, 
-/**
- * Either of them, in words.
- */
-when: string, repo: RepoName | null, agent: Array<string>, enabled: boolean, 
-/**
- * In the past if it is due.
- */
-nextAt: number | null, 
-/**
- * Why its last firing started nothing.
- */
-skipped: string | null, lastRun: Run | null, };
 
 export type Run = { id: RunId, kind: RunKind, repo: RepoName, 
 /**
@@ -443,6 +423,10 @@ parent: RunId | null,
  * For a session: the run at the top of its tree.
  */
 root: RunId | null, taskKey: TicketKey, ticketUrl: string | null, title: string, status: RunStatus, step: Step, 
+/**
+ * The stage of its plan that it is in, or ended in.
+ */
+stage: Stage, 
 /**
  * Counts from 1 for each ticket. A run that resumes a deferred one is the same attempt.
  */
@@ -484,7 +468,7 @@ declined: boolean,
 /**
  * Each step that it entered, and when.
  */
-steps: Array<[Step, number]>, stages: Array<Stage>, 
+steps: Array<[Step, number]>, stages: Array<StageView>, 
 /**
  * What a person can do with it now.
  */
@@ -520,6 +504,28 @@ export type ScheduleSnapshot = {
  */
 enabled: boolean, pickupAllowed: boolean, active: string[], blocked: string[], timezone: string, catchUpMissed: boolean, manualRequested: boolean, nextChange?: Change, };
 
+export type ScheduledJobStatus = { id: TicketKey, 
+/**
+ * An automation has the one, and an estimation the other.
+ */
+prompt: string | null, query: string | null, 
+/**
+ * With one, the prompt is its input.
+ */
+workflow: Name | null, interval: string | null, cron: string | null, 
+/**
+ * Either of them, in words.
+ */
+when: string, repo: RepoName | null, agent: Array<string>, enabled: boolean, 
+/**
+ * In the past if it is due.
+ */
+nextAt: number | null, 
+/**
+ * Why its last firing started nothing.
+ */
+skipped: string | null, lastRun: Run | null, };
+
 export type Section = { title: string, checks: Array<Check>, };
 
 export type ServerEvent = { "type": "overview", overview: Overview, } | { "type": "activity", run: RunId, text: string, } | { "type": "app", request: AppRequest, };
@@ -548,7 +554,7 @@ rounds: number,
 /**
  * A reviewer's.
  */
-judgement: Judgement | null, };
+judgement: ReviewVerdict | null, };
 
 export type Settings = { 
 /**
@@ -562,7 +568,7 @@ problem: string | null, values: Values, hours: Hours, agents: Array<string>, emp
 /**
  * In the order of their tables in the file.
  */
-routines: Array<RoutineStatus>, notifications: Array<[NoticeKind, boolean]>, 
+routines: Array<ScheduledJobStatus>, notifications: Array<[AlertKind, boolean]>, 
 /**
  * After a save that changed the dashboard's port: an address that signs in there, once.
  */
@@ -576,15 +582,15 @@ export type Source = {
  */
 source: string, };
 
-export type Stage = { step: Step, state: StageState, 
+export type Stage = "setup" | "implement" | "commit" | "verify" | "review" | "publish";
+
+export type StageState = "notReached" | "skipped" | "current" | "passed" | "sentBack" | "outdated";
+
+export type StageView = { stage: Stage, state: StageState, 
 /**
  * When each of its rounds began and ended. The last has no end while it lasts.
  */
 rounds: Array<[number, number | null]>, };
-
-export type StageState = "notReached" | "skipped" | "current" | "passed" | "sentBack";
-
-export type Standing = "pending" | "approved" | "denied" | "withdrawn";
 
 export type StartAtLogin = { on: boolean, };
 

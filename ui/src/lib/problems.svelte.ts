@@ -21,7 +21,7 @@ class Problems {
   readQueue = async (): Promise<QueueReading> => {
     const { isDemo } = session;
     const reading = ++this.#readingsStarted;
-    const queue = await api.queue();
+    const queue = await api.refreshQueue();
     // Readings can overlap, and an older one may be the last to finish.
     if (reading > this.#readingShown) {
       this.#readingShown = reading;

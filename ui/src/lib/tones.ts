@@ -1,4 +1,6 @@
-import type { RunStatus, State, Step, Verdict } from '../api/types';
+/** The colours and the names by which states, verdicts and stages are shown. */
+
+import type { RunStatus, Stage, State, Verdict } from '../api/types';
 
 export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
 
@@ -23,9 +25,11 @@ export const STATE_TONES: Record<State, Tone> = {
 
 export const VERDICT_TONES: Record<Verdict, Tone> = { pass: 'good', warn: 'warn', fail: 'bad' };
 
-export const STEP_NAMES: Record<Step, string> = {
-  claim: 'Claim',
-  agent: 'Agent',
+export const STAGE_NAMES: Record<Stage, string> = {
+  setup: 'Set-up',
+  implement: 'Agent',
+  commit: 'Commit',
   verify: 'Checks',
-  close: 'Deliver',
+  review: 'Review',
+  publish: 'Deliver',
 };

@@ -21,7 +21,7 @@
   let { answers }: { answers: Answers } = $props();
 
   const repo = $derived(answers.repo?.name.trim().normalize() ?? '');
-  const queue = new Resource(api.queue, () => live.runningIds);
+  const queue = new Resource(api.refreshQueue, () => live.runningIds);
 
   async function run(ticket: Ticket): Promise<void> {
     followRequest(await api.runNow(ticket));

@@ -12,7 +12,7 @@ const titles = () => problems.all.map(({ title }) => title);
 
 beforeEach(() => {
   live.overview = overview({ problems: lines('overview', ['a', 'b']) });
-  vi.spyOn(api, 'queue').mockResolvedValue({ problems: lines('queue', ['c', 'b']) });
+  vi.spyOn(api, 'refreshQueue').mockResolvedValue({ problems: lines('queue', ['c', 'b']) });
 });
 
 test('a problem that the overview and the queue both report is listed once', async () => {
@@ -30,7 +30,7 @@ test('a queue that was asked for in the demo is not listed outside it', async ()
 });
 
 test('a slow reading of the queue does not bring back a problem that has gone', async () => {
-  const readings = holdCalls(api.queue);
+  const readings = holdCalls(api.refreshQueue);
   const [older, newer] = [problems.readQueue(), problems.readQueue()];
 
   readings[1].resolve({ problems: [] });

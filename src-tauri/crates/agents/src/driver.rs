@@ -10,15 +10,13 @@ use futures_util::future::BoxFuture;
 use nightjar_exec::{Clock, Environment, Workspace};
 use nightjar_model::{
     config::Agent,
-    run::{Billing, RunId},
+    ids::{RunId, TicketKey},
+    run::{AgentReport, Billing},
     team::Effort,
-    ticket::TicketKey,
-    transcript::{Event, Usage},
+    transcript::{Conversation, Event, Usage},
 };
 
-use crate::{
-    error::AgentError, files::AgentFiles, login::Login, outcome::Finished, version::TooOld,
-};
+use crate::{error::AgentError, files::AgentFiles, login::Login, version::TooOld};
 
 /// A file in a turn's scratch folder. Each line that the agent adds is a note for whoever comes next.
 pub const PROGRESS_FILE: &str = "progress.txt";
@@ -93,13 +91,6 @@ pub struct ToolServer<'a> {
     pub employee: Option<&'a str>,
 }
 
-/// What an agent remembers of earlier turns in the same folder.
-pub struct Conversation {
-    pub id: String,
-    /// What those turns used. Some agents go on counting from there.
-    pub usage: Usage,
-}
-
 /// News from an agent at work.
 pub enum Progress {
     Event(Event),
@@ -117,7 +108,7 @@ pub struct TurnReport {
 
 #[derive(Debug)]
 pub enum TurnEnd {
-    Finished(Finished),
+    Finished(AgentReport),
     Failed(AgentError),
     /// The caller's `stop` ended first.
     Stopped,

@@ -12,13 +12,11 @@ mod registry;
 mod spending;
 mod version;
 
-pub use driver::{
-    AgentDriver, Conversation, PROGRESS_FILE, Progress, ToolServer, Turn, TurnEnd, TurnReport,
-};
+pub use driver::{AgentDriver, PROGRESS_FILE, Progress, ToolServer, Turn, TurnEnd, TurnReport};
 pub use error::AgentError;
 pub use files::AgentFiles;
 pub use login::Login;
-pub use outcome::{Finished, FollowUp, Reply};
+
 pub use registry::{driver_for, note_secrets, private_files};
 pub use spending::take_usage_left_in;
 pub use version::TooOld;

@@ -2,45 +2,18 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use nightjar_model::{backlog::Handoff, estimate::Estimate, team::Judgement, text::without_bom};
-use serde::{Deserialize, Serialize};
+use nightjar_model::{
+    estimate::Estimate,
+    pull::PullRequestMode,
+    run::{AgentReport, FollowUp, Reply, ReviewVerdict},
+    text::without_bom,
+};
+use serde::Deserialize;
 
 use crate::error::AgentError;
 
 pub(crate) const OUTCOME_FILE: &str = "outcome.json";
 const MAX_BYTES: u64 = 1024 * 1024;
-
-/// An agent's word that it is done. Whether anything changed is for the diff to say.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finished {
-    pub summary: Option<String>,
-    /// The part that was left for another task.
-    pub follow_up: Option<FollowUp>,
-    /// What the ticket's words ask for, as the agent read them.
-    #[serde(default)]
-    pub handoff: Option<Handoff>,
-    #[serde(default)]
-    pub replies: Vec<Reply>,
-    #[serde(default)]
-    pub estimate: Option<Estimate>,
-    /// A reviewer's.
-    #[serde(default)]
-    pub judgement: Option<Judgement>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Reply {
-    /// Its number in the prompt.
-    pub thread: usize,
-    pub text: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FollowUp {
-    pub title: String,
-    #[serde(default)]
-    pub body: String,
-}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -94,7 +67,7 @@ impl Outcome {
 
     /// Reads it as a review, whose objection may be worded as a failure, or given as a reason.
     pub(crate) fn of_review(mut self) -> Self {
-        if self.judgement() == Some(Judgement::Reject) {
+        if self.review_verdict() == Some(ReviewVerdict::Reject) {
             let parts: Vec<_> = self.summary.take().into_iter().chain(self.reason.take()).collect();
             self.outcome = None;
             self.summary = Some(parts.join("\n\n"));
@@ -103,33 +76,36 @@ impl Outcome {
     }
 
     /// A reviewer's verdict. Whatever is not an approval is an objection.
-    fn judgement(&self) -> Option<Judgement> {
+    fn review_verdict(&self) -> Option<ReviewVerdict> {
         match self.verdict.as_ref()?.trim().to_lowercase().as_str() {
             "" => None,
-            "approve" | "approved" => Some(Judgement::Approve),
-            _ => Some(Judgement::Reject),
+            "approve" | "approved" => Some(ReviewVerdict::Approve),
+            _ => Some(ReviewVerdict::Reject),
         }
     }
 
     /// Whether the agent has finished, and with what. `last_message` stands in for a missing summary.
-    pub(crate) fn into_result(self, last_message: Option<String>) -> Result<Finished, AgentError> {
-        let judgement = self.judgement();
+    pub(crate) fn into_result(
+        self,
+        last_message: Option<String>,
+    ) -> Result<AgentReport, AgentError> {
+        let verdict = self.review_verdict();
         let non_blank = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let summary = non_blank(self.summary).or(non_blank(last_message));
-        let handoff = self.pull_request.as_deref().and_then(Handoff::parse);
+        let pull_request_mode = self.pull_request.as_deref().and_then(PullRequestMode::parse);
         let outcome = self.outcome.map(|word| word.trim().to_lowercase());
-        let finished = Finished {
+        let finished = AgentReport {
             summary,
             follow_up: None,
-            handoff,
+            pull_request_mode,
             replies: self.replies,
             estimate: self.estimate,
-            judgement,
+            verdict,
         };
         match (outcome.as_deref(), self.follow_up) {
             (None | Some("shipped" | "reported"), _) => Ok(finished),
             (Some("sliced"), Some(follow_up)) if !follow_up.title.trim().is_empty() => {
-                Ok(Finished { follow_up: Some(follow_up), ..finished })
+                Ok(AgentReport { follow_up: Some(follow_up), ..finished })
             }
             (Some("sliced"), _) => {
                 Err(AgentError::BadOutcome("\"sliced\" needs a followUp with a title".into()))

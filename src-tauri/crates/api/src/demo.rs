@@ -14,14 +14,24 @@ use tokio::{
 /// With nobody watching for this long, the demo ends.
 const ABSENCE: Duration = Duration::from_secs(10);
 
-#[derive(Default)]
 pub(crate) struct DemoSlot {
+    /// The thread of the user's worker, which the demo's shares. The API's own are not for workers.
+    workers: tokio::runtime::Handle,
     running: Mutex<Option<(Handle, JoinHandle<()>)>>,
     /// Each of the demo's event streams holds a receiver.
     pub audience: watch::Sender<()>,
 }
 
 impl DemoSlot {
+    /// Call it on the thread of the user's worker.
+    pub(crate) fn new() -> Self {
+        Self {
+            workers: tokio::runtime::Handle::current(),
+            running: Mutex::default(),
+            audience: watch::Sender::default(),
+        }
+    }
+
     pub(crate) async fn start(
         &self,
         environment: Environment,
@@ -32,8 +42,9 @@ impl DemoSlot {
         let context = Context::open(demo.home, demo.environment, Arc::new(SystemClock))?;
         let worker = Worker::new(context, "the demo", Mode::Resident).await?;
         let handle = worker.handle();
-        let (audience, watched) = (self.audience.clone(), handle.clone());
-        let task = tokio::spawn(async move {
+        let audience = self.audience.clone();
+        let watched = handle.clone();
+        let task = self.workers.spawn(async move {
             let deserted = async {
                 sleep(ABSENCE).await;
                 while audience.receiver_count() > 0 {
@@ -49,8 +60,8 @@ impl DemoSlot {
             outcome.inspect_err(|error| tracing::error!("The demo has ended: {error}")).ok();
             drop(folder);
         });
-        if let Some((rival, _)) = self.running.lock().await.replace((handle, task)) {
-            rival.stop();
+        if let Some((other, _)) = self.running.lock().await.replace((handle, task)) {
+            other.stop();
         }
         Ok(())
     }

@@ -9,8 +9,7 @@ use nightjar_model::config::{ConfigError, edit::EditError};
 use nightjar_services::{TokenError, keychain::KeychainError, login_item::LoginItemError};
 use nightjar_worker::{
     ControlError, NameError, PairError, PathError, SaveError, SettingsError, StoreError,
-    setup::SetupError,
-    team::{self, TeamError},
+    delegation::TeamError, setup::SetupError,
 };
 use serde::Serialize;
 use ts_rs::TS;
@@ -88,7 +87,8 @@ impl IntoResponse for ApiError {
 
 /// Gives a code to the refusals that axum words by itself, such as of a body that is not JSON.
 pub(crate) async fn with_code(response: Response) -> Response {
-    let (status, kind) = (response.status(), response.headers().get(CONTENT_TYPE));
+    let status = response.status();
+    let kind = response.headers().get(CONTENT_TYPE);
     if !status.is_client_error() || kind.is_some_and(|kind| kind == "application/json") {
         return response;
     }
@@ -114,7 +114,7 @@ impl From<ControlError> for ApiError {
     fn from(error: ControlError) -> Self {
         let code = match error {
             ControlError::NoSuchRun(_)
-            | ControlError::NoSuchRoutine(_)
+            | ControlError::NoSuchScheduledJob(_)
             | ControlError::NoDiff(_)
             | ControlError::Name(NameError::Unknown(_)) => Code::NotFound,
             ControlError::Store(_) | ControlError::Path(_) => Code::Internal,
@@ -127,9 +127,9 @@ impl From<ControlError> for ApiError {
 impl From<TeamError> for ApiError {
     fn from(error: TeamError) -> Self {
         let code = match error.code {
-            team::Code::InvalidArguments => Code::Invalid,
-            team::Code::NotFound => Code::NotFound,
-            team::Code::Internal => Code::Internal,
+            nightjar_worker::delegation::Code::InvalidArguments => Code::Invalid,
+            nightjar_worker::delegation::Code::NotFound => Code::NotFound,
+            nightjar_worker::delegation::Code::Internal => Code::Internal,
             _ => Code::Refused,
         };
         code.saying(error)

@@ -9,7 +9,7 @@ use axum::{
 };
 use futures_util::{Stream, StreamExt, stream};
 use nightjar_model::{
-    run::RunId,
+    ids::RunId,
     text::{clip, one_line},
 };
 use nightjar_worker::Handle;
@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::{
-    Overview,
+    AppRequest, Overview,
     state::{Api, Scope},
 };
 
@@ -44,24 +44,6 @@ pub enum Event {
     },
 }
 
-/// For the tray app, which listens like any other client.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub enum AppRequest {
-    Show,
-    /// The login item has changed.
-    Refresh,
-    Quit(Quit),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub enum Quit {
-    /// Running agents are stopped, and their work is saved.
-    Now,
-    AfterRunningWork,
-}
-
 pub(crate) async fn serve(
     State(api): State<Arc<Api>>,
     Extension(closing): Extension<CancellationToken>,
@@ -83,14 +65,16 @@ pub(crate) async fn serve(
 
 /// Ends with the worker, or with the client.
 async fn forward(api: &Api, worker: &Handle, client: &mpsc::Sender<Event>) -> Option<()> {
-    let (mut status, mut activity) = (worker.status.clone(), worker.activity());
-    let (mut requests, mut sent) = (api.app_requests.subscribe(), None);
+    let mut status = worker.status.clone();
+    let mut activity = worker.activity();
+    let mut requests = api.app_requests.subscribe();
+    let mut sent = None;
     status.mark_changed();
     loop {
         tokio::select! {
             changed = status.changed() => {
                 changed.ok()?;
-                let overview = Overview::of(worker).ok()?;
+                let overview = tokio::task::block_in_place(|| Overview::of(worker)).ok()?;
                 if sent.replace(overview.clone()).as_ref() != Some(&overview) {
                     client.send(Event::Overview { overview: overview.into() }).await.ok()?;
                 }

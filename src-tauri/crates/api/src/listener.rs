@@ -3,9 +3,9 @@
 use std::{convert::Infallible, error::Error, future, net::SocketAddr, sync::Arc};
 
 use axum::{Router, extract::Request, http::StatusCode, routing::post};
-use nightjar_model::notice::NoticeKind;
+use nightjar_model::alert::AlertKind;
 use nightjar_relay::WebhookVerifier;
-use nightjar_worker::{Handle, Hooks};
+use nightjar_worker::{Handle, Webhooks};
 use tokio::net::TcpListener;
 
 /// Polling goes on if there can be no listener.
@@ -22,7 +22,7 @@ pub(crate) async fn serve(worker: &Handle) -> Infallible {
                 tracing::error!("{cause}");
                 worker
                     .context()
-                    .post(&NoticeKind::Hold.saying("Webhooks are not received", &cause))
+                    .post(&AlertKind::Hold.saying("Webhooks are not received", &cause))
                     .ok();
             }
             future::pending::<Infallible>().await
@@ -37,13 +37,15 @@ pub(crate) async fn serve(worker: &Handle) -> Infallible {
 }
 
 async fn listen(worker: &Handle, address: SocketAddr) -> Result<(), Box<dyn Error + Send + Sync>> {
-    let (hooks, config) = (Hooks::new(worker.context().clone()), worker.config.clone());
-    let (secret, verifier, listener) =
-        (hooks.secret()?, Arc::new(WebhookVerifier::default()), TcpListener::bind(address).await?);
+    let hooks = Webhooks::new(worker.context().clone());
+    let worker = worker.clone();
+    let secret = hooks.secret()?;
+    let verifier = Arc::new(WebhookVerifier::default());
+    let listener = TcpListener::bind(address).await?;
     tracing::info!("Webhooks are received at http://{}/", listener.local_addr()?);
     let deliver = async move |request: Request| {
         let hint = verifier.verify("forge", &secret, request).await?;
-        hooks.hear(&config.borrow(), hint);
+        worker.add_hint(hint);
         Ok::<_, nightjar_relay::Rejection>(StatusCode::ACCEPTED)
     };
     Ok(axum::serve(listener, Router::new().fallback(post(deliver))).await?)

@@ -11,7 +11,7 @@ use axum::{
 };
 use nightjar_worker::{
     Handle,
-    team::{Team, tools},
+    delegation::{ToolAccess, tools},
 };
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -34,16 +34,15 @@ const MAX_REQUEST_BYTES: usize = 4 << 20;
 #[derive(Clone)]
 struct Server {
     worker: Handle,
-    team: Team,
 }
 
 pub(crate) fn router<S: Clone + Send + Sync + 'static>(worker: &Handle) -> Router<S> {
-    let server = Server { worker: worker.clone(), team: Team::new(worker.context().clone()) };
+    let server = Server { worker: worker.clone() };
     let settings = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(MAX_REQUEST_BYTES);
-    let guard = from_fn_with_state(server.team.clone(), sessions_only);
+    let guard = from_fn_with_state(worker.tools.clone(), sessions_only);
     let service = StreamableHttpService::new(
         move || Ok(server.clone()),
         Arc::new(NeverSessionManager::default()),
@@ -53,11 +52,11 @@ pub(crate) fn router<S: Clone + Send + Sync + 'static>(worker: &Handle) -> Route
 }
 
 async fn sessions_only(
-    State(team): State<Team>,
+    State(access): State<Arc<ToolAccess>>,
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    if team.admits(token(request.headers())) {
+    if access.admits(token(request.headers())) {
         return Ok(next.run(request).await);
     }
     Err(Code::Unauthorized.saying("this needs the NIGHTJAR_MCP_TOKEN of a session that is running"))
@@ -98,8 +97,11 @@ impl ServerHandler for Server {
         let tool = tools::ALL.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
         let token = context.extensions.get::<Parts>().map_or("", |http| token(&http.headers));
         let config = self.worker.config.borrow().clone();
-        let answer =
-            self.team.call(&config, token, tool, request.arguments.unwrap_or_default().into());
+        let arguments = request.arguments.unwrap_or_default().into();
+        let Server { worker } = self;
+        let answer = tokio::task::block_in_place(|| {
+            tool.call(worker.context(), &config, &worker.tools, token, arguments)
+        });
         Ok(answer
             .map_or_else(
                 |error| CallToolResult::structured_error(json!(error)),

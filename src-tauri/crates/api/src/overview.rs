@@ -4,13 +4,12 @@ use chrono::NaiveTime;
 use chrono_tz::Tz;
 use nightjar_model::{
     Timestamp,
-    config::RepoName,
-    gate::Refusal,
+    ids::{RepoName, Revision, RunId, TicketKey},
     request::Request,
-    run::{Run, RunId, RunStatus, Step},
+    run::{Run, RunStatus, Step},
     schedule::ScheduleSnapshot,
+    start_conditions::StartRefusal,
     status::{NO_SANDBOX_NOTICE, State},
-    ticket::{Revision, TicketKey},
 };
 use nightjar_worker::{ControlError, Handle, History, SettingsFile};
 use serde::{Deserialize, Serialize};
@@ -60,12 +59,13 @@ pub struct RunLine {
 
 impl Overview {
     pub(crate) fn of(worker: &Handle) -> Result<Self, ControlError> {
-        let (status, history) =
-            (worker.status.borrow().clone(), History::new(worker.context().clone()));
+        let status = worker.status.borrow().clone();
+        let history = History::new(worker.context().clone());
         let running =
             history.unfinished()?.into_iter().filter(|run| run.status == RunStatus::Running);
-        let (at, zone, viewer) =
-            (status.at, status.schedule.timezone, worker.context().clock().zone());
+        let at = status.at;
+        let zone = status.schedule.timezone;
+        let viewer = worker.context().clock().zone();
         let with_zone = |sentence| with_zone(sentence, at, zone, viewer);
         let problems = status.problems.iter().map(|problem| ProblemLine::of(problem, worker));
         let problems = problems.collect::<Result<_, _>>()?;
@@ -76,7 +76,7 @@ impl Overview {
             paused_until: status.paused_until.map(|end| end.timestamp_millis()),
             refusal: status
                 .refusal
-                .filter(|why| *why != Refusal::Paused)
+                .filter(|why| *why != StartRefusal::Paused)
                 .map(|why| with_zone(why.to_string())),
             schedule: status.schedule,
             looking: status.is_looking,

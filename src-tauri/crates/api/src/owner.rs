@@ -30,8 +30,8 @@ impl Owner {
     }
 
     pub(crate) fn new_code(&self) -> String {
-        let (code, mut codes) =
-            (secret(), self.codes.lock().unwrap_or_else(PoisonError::into_inner));
+        let code = secret();
+        let mut codes = self.codes.lock().unwrap_or_else(PoisonError::into_inner);
         codes.retain(|(_, made)| made.elapsed() < CODE_LIFE);
         codes.push((code.clone(), Instant::now()));
         code

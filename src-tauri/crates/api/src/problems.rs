@@ -1,14 +1,12 @@
 //! What needs a person, in the words that the report and the tray show.
 
 use nightjar_model::{
-    backlog::Bucket,
-    config::RepoName,
-    notice,
-    queue::{Chore, Hold, HoldCause, Queue, Waiting},
-    run::RunId,
+    alert,
+    ids::{RepoName, RunId, TicketKey},
+    queue::{Bucket, Chore, Hold, HoldCause, Queue, Waiting},
     status::Problem,
     text::{clip, one_line},
-    ticket::{TicketKey, TicketName},
+    ticket::TicketName,
 };
 use nightjar_worker::{Action, Actions, ControlError, Handle, History};
 use serde::{Deserialize, Serialize};
@@ -70,7 +68,7 @@ impl ProblemLine {
                 id: format!("{kind:?} {id}"),
                 run: Some(id),
                 actions: Actions::new(worker.context().clone()).of(&run)?,
-                ..Self::new(kind, &notice::headline(&run, what_happened), reason)
+                ..Self::new(kind, &alert::headline(&run, what_happened), reason)
             })
         };
         Ok(match problem {
@@ -113,7 +111,7 @@ impl ProblemLine {
             HoldCause::Token | HoldCause::Other => Self::of_hold(hold, "cannot be read"),
         });
         let has_chore = |waiting: &Waiting| {
-            queue.chores.iter().any(|it| it.repo == waiting.repo && it.finding.key == waiting.key)
+            queue.chores.iter().any(|it| it.repo == waiting.repo && it.key == waiting.key)
         };
         let to_edit = queue.waiting.iter().filter(|it| it.needs_edit && !has_chore(it)).map(|it| {
             Self::of_ticket(
@@ -138,8 +136,8 @@ impl ProblemLine {
         }
     }
 
-    fn of_chore(Chore { repo, title, finding }: &Chore) -> Self {
-        let (what_happened, can_be_rescued) = match finding.bucket {
+    fn of_chore(chore @ Chore { repo, title, .. }: &Chore) -> Self {
+        let (what_happened, can_be_rescued) = match chore.bucket {
             Bucket::AdvancedButNotMoved => ("is done, but not moved", false),
             Bucket::TimedOut => ("has timed out", true),
             Bucket::OrphanedSharedInFlight => ("has lost its branch", true),
@@ -150,7 +148,7 @@ impl ProblemLine {
         };
         Self {
             actions: Vec::from_iter(can_be_rescued.then_some(Action::RunNow)),
-            ..Self::of_ticket(repo, &finding.key, title.as_deref(), what_happened, &finding.detail)
+            ..Self::of_ticket(repo, &chore.key, title.as_deref(), what_happened, &chore.detail)
         }
     }
 

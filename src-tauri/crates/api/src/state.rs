@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{extract::FromRequestParts, http::request::Parts};
 use nightjar_model::config::Config;
-use nightjar_worker::{Handle, History, setup::Setup, team::Team};
+use nightjar_worker::{Handle, History, Team, setup::Setup};
 use tokio::sync::{broadcast, watch};
 
 use crate::{
@@ -31,7 +31,7 @@ impl Api {
         Self {
             worker,
             owner: Owner::new(),
-            demo: DemoSlot::default(),
+            demo: DemoSlot::new(),
             app_requests: broadcast::Sender::new(8),
             url: watch::Sender::default(),
         }

@@ -4,7 +4,9 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser};
 use clap_complete::Shell;
-use nightjar_model::{Timestamp, config::parse_duration, pause::PauseLength, run::RunId};
+use nightjar_model::{Timestamp, config::parse_duration, ids::RunId, pause::PauseLength};
+
+use crate::shared_args::{Format, run_number};
 
 /// Works through your tickets while you sleep, and leaves pull requests for the morning.
 #[derive(Parser)]
@@ -110,7 +112,7 @@ pub(crate) enum Command {
     },
     /// Work on the backlog of the checkout that you are in
     Backlog(crate::backlog::BacklogArgs),
-    /// List automations and estimations, with their next firings
+    /// List automations and estimations, with their next runs
     Automations {
         #[command(flatten)]
         format: Format,
@@ -144,7 +146,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct WorkerArgs {
-    /// Recover, drain once if the schedule and the caps allow, finish what follows, and exit
+    /// Recover, take the ready tickets if the schedule and the caps allow, finish what follows, and exit
     #[arg(long)]
     pub once: bool,
     /// Post no comments on tickets. A backlog has none: its log is always written
@@ -259,7 +261,7 @@ impl PauseArgs {
 
 #[derive(Subcommand)]
 pub(crate) enum AutomationCommand {
-    /// Fire one now
+    /// Run one now
     Run { id: String },
 }
 
@@ -312,13 +314,6 @@ pub(crate) enum AuthCommand {
     },
 }
 
-#[derive(Args, Clone, Copy)]
-pub(crate) struct Format {
-    /// Print JSON, for programs
-    #[arg(long)]
-    pub json: bool,
-}
-
 fn tracker_names() -> PossibleValuesParser {
     PossibleValuesParser::new(
         ["backlog"]
@@ -329,8 +324,4 @@ fn tracker_names() -> PossibleValuesParser {
 
 fn moment(text: &str) -> Result<Timestamp, &'static str> {
     text.parse().map_err(|_| "write a date, a time and an offset, such as 2027-01-04T22:00:00Z")
-}
-
-pub(crate) fn run_number(text: &str) -> Result<RunId, &'static str> {
-    text.trim_start_matches('#').parse().map_err(|_| "write a number from `nightjar runs`")
 }

@@ -3,17 +3,17 @@
 use anyhow::Result;
 use chrono::{DateTime, Local, Utc};
 use console::Style;
-use nightjar_worker::{Holder, Home, RoutineStatus};
+use nightjar_worker::{Holder, Home, ScheduledJobStatus};
 use serde_json::json;
 
 use crate::{
-    args::Format,
     output::{self, cell, styled},
+    shared_args::Format,
     workspace,
 };
 
 pub(crate) fn list(home: &Home, format: Format) -> Result<()> {
-    let all = workspace::control(home)?.routines(&home.read_config()?)?;
+    let all = workspace::control(home)?.scheduled_jobs(&home.read_config()?)?;
     if format.json {
         return Ok(output::json(&json!({"automations": all}))?);
     }
@@ -22,7 +22,7 @@ pub(crate) fn list(home: &Home, format: Format) -> Result<()> {
             "There are none. Add one in the app, or under [[automations]] in workspace.toml.",
         )?);
     }
-    let row = |it: &RoutineStatus| {
+    let row = |it: &ScheduledJobStatus| {
         let next = match it.next_at.and_then(DateTime::from_timestamp_millis) {
             Some(at) if at <= Utc::now() => "due".into(),
             Some(at) => at.with_timezone(&Local).format("%a %b %-d %H:%M").to_string(),
@@ -46,8 +46,8 @@ pub(crate) fn list(home: &Home, format: Format) -> Result<()> {
     Ok(output::table([header].into_iter().chain(all.iter().map(row)))?)
 }
 
-pub(crate) async fn fire(home: &Home, id: &str) -> Result<()> {
-    workspace::control(home)?.fire(&home.read_config()?, id).await?;
+pub(crate) async fn run(home: &Home, id: &str) -> Result<()> {
+    workspace::control(home)?.run_scheduled_job(&home.read_config()?, id).await?;
     Ok(output::line(cell(match Holder::of(home) {
         Some(holder) => format!("Asked {holder} to run {id} now."),
         None => format!("No worker is running. The next one to start runs {id} at once."),

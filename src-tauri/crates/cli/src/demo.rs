@@ -30,7 +30,8 @@ pub(crate) async fn run(own_home: &Home, keep: bool) -> Result<()> {
     let context = Context::open(home.clone(), environment, Arc::new(SystemClock))?;
     work::in_terminal(context.clone(), Mode::Once).await?;
 
-    let (control, history) = (Control::new(context.clone()), History::new(context));
+    let control = Control::new(context.clone());
+    let history = History::new(context);
     let ((runs, _), queue) =
         (history.runs(&RunFilter::default())?, control.queue(home.read_config()?).await);
     output::heading("\nRuns")?;
@@ -39,7 +40,7 @@ pub(crate) async fn run(own_home: &Home, keep: bool) -> Result<()> {
     reports::print_queue(&queue)?;
     let is_complete = queue.ready.is_empty() && queue.held.is_empty();
     ensure!(
-        is_complete && runs.iter().all(|run| !run.status.fell_short()),
+        is_complete && runs.iter().all(|run| !run.status.has_no_result()),
         "the demo did not get through its tasks. The log above says why"
     );
 

@@ -11,9 +11,10 @@ use nightjar_worker::{
 };
 
 use crate::{
-    args::Format,
     output::{self, cell, styled},
-    progress, workspace,
+    progress,
+    shared_args::Format,
+    workspace,
 };
 
 pub(crate) async fn run(home: &Home, report: Option<&Path>, format: Format) -> Result<()> {

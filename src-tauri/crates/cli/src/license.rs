@@ -45,7 +45,7 @@ pub(crate) async fn run(home: &Home, command: LicenseCommand) -> Result<()> {
         LicenseCommand::Status => workspace::glancing(home, status).await?,
         LicenseCommand::Set => {
             let context = workspace::create(home)?;
-            let license = context.store_license(secret("Licence key")?).await?;
+            let license = license::store(&context, secret("Licence key")?).await?;
             Control::new(context).tokens_changed()?;
             format!("{} It is in the keychain.", terms(&license))
         }
@@ -65,7 +65,7 @@ pub(crate) async fn run(home: &Home, command: LicenseCommand) -> Result<()> {
 }
 
 async fn status(context: Arc<nightjar_worker::Context>) -> Result<String> {
-    let absence = match context.license().await {
+    let absence = match license::current(&context).await {
         Err(LicenseError::NotNeeded) => {
             return Ok("This build is free, and needs no licence.".into());
         }
@@ -73,7 +73,7 @@ async fn status(context: Arc<nightjar_worker::Context>) -> Result<String> {
         Ok(None) => "No licence is stored".into(),
         Err(error) => format!("No licence was found ({error})"),
     };
-    Ok(match context.unattended_until()? {
+    Ok(match license::unattended_until(&context)? {
         None => format!("{absence}. The 14-day pilot begins when the worker first starts."),
         Some(end) => {
             let stops = if Utc::now() < end { "stops" } else { "stopped" };

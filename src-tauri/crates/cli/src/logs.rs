@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use chrono::Local;
 use console::{Style, style};
 use nightjar_model::{
-    run::RunId,
+    ids::RunId,
     text::printable,
     transcript::{Entry, EventKind},
 };
@@ -17,12 +17,14 @@ use crate::{output, workspace};
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
 pub(crate) async fn print(home: &Home, id: RunId, follow: bool) -> Result<()> {
-    let (history, mut transcript) = (workspace::history(home)?, Reader::new(home, id));
+    let history = workspace::history(home)?;
+    let mut transcript = Reader::new(home, id);
     let run = history.run(id)?;
     output::heading(&output::cell(format_args!("Run {id} · {} · {}", run.task_key, run.title)))?;
     loop {
         // Asked before the reading, so that nothing written up to the end is missed.
-        let (has_worker, run) = (Holder::of(home).is_some(), history.run(id)?);
+        let has_worker = Holder::of(home).is_some();
+        let run = history.run(id)?;
         while let Some(entry) = transcript.next_entry()? {
             print_entry(&entry)?;
         }

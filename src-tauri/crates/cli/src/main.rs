@@ -16,6 +16,7 @@ mod relay;
 mod reports;
 mod run_one;
 mod service;
+mod shared_args;
 mod steer;
 mod team;
 mod work;
@@ -84,7 +85,7 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Dismiss { run } => steer::dismiss(&home, run),
         Command::Backlog(args) => backlog::run(args).await,
         Command::Automations { command: Some(AutomationCommand::Run { id }), .. } => {
-            automations::fire(&home, &id).await
+            automations::run(&home, &id).await
         }
         Command::Automations { format, .. } => automations::list(&home, format),
         Command::Team(command) => team::run(&home, command).await,

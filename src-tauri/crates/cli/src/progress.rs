@@ -35,7 +35,8 @@ impl Progress {
         if self.0.is_hidden() {
             return future::pending().await;
         }
-        let (mut status, mut activity) = (worker.status.clone(), worker.activity());
+        let mut status = worker.status.clone();
+        let mut activity = worker.activity();
         let mut step = String::new();
         loop {
             let now = status.borrow_and_update().clone();

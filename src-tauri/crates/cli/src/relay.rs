@@ -1,7 +1,7 @@
 //! `relay`.
 
 use anyhow::{Context, Result, ensure};
-use nightjar_worker::{Home, Hooks};
+use nightjar_worker::{Home, Webhooks};
 
 use crate::{
     args::RelayCommand,
@@ -12,7 +12,7 @@ use crate::{
 pub(crate) async fn run(home: &Home, command: RelayCommand) -> Result<()> {
     let (named, relay) = match command {
         RelayCommand::Secret => {
-            return Ok(output::line(Hooks::new(workspace::open(home)?).secret()?)?);
+            return Ok(output::line(Webhooks::new(workspace::open(home)?).secret()?)?);
         }
         RelayCommand::Pair { url, repo } => (repo, Some(url)),
         RelayCommand::Unpair { repo } => (repo, None),
@@ -36,7 +36,7 @@ pub(crate) async fn run(home: &Home, command: RelayCommand) -> Result<()> {
 }
 
 pub(crate) async fn pair(home: &Home, repo: &str, relay: Option<&str>) -> Result<()> {
-    let hooks = Hooks::new(workspace::open(home)?);
+    let hooks = Webhooks::new(workspace::open(home)?);
     let doing =
         if relay.is_some() { "Waiting for the forge's test event" } else { "Removing the hook" };
     progress::during(doing, hooks.pair(repo, relay))

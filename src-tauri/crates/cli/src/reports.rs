@@ -9,15 +9,15 @@ use nightjar_model::{
     Timestamp,
     queue::Queue,
     request::{Request, RequestKind, RequestOutcome},
-    run::{Run, RunKind, RunStatus},
+    run::{Run, RunStatus},
     text::clip,
 };
 use nightjar_worker::{Clock, Home, RunFilter, SystemClock};
 use serde::Serialize;
 
 use crate::{
-    args::Format,
     output::{self, cell, styled},
+    shared_args::Format,
     workspace,
 };
 
@@ -45,7 +45,8 @@ pub(crate) async fn queue(home: &Home, format: Format) -> Result<()> {
         queue: Queue,
         requests: Vec<Request>,
     }
-    let (config, control) = (home.read_config()?, workspace::control(home)?);
+    let config = home.read_config()?;
+    let control = workspace::control(home)?;
     let refusal = control.refusal(&config).await?;
     let mut queue = control.queue(config.clone()).await;
     let unread: Vec<_> =
@@ -106,9 +107,7 @@ pub(crate) fn print_queue(queue: &Queue) -> io::Result<()> {
     if !queue.chores.is_empty() {
         output::heading("Needs you")?;
         output::table(
-            queue.chores.iter().map(|it| {
-                [styled(&it.repo, &dim), cell(&it.finding.key), cell(&it.finding.detail)]
-            }),
+            queue.chores.iter().map(|it| [styled(&it.repo, &dim), cell(&it.key), cell(&it.detail)]),
         )?;
     }
     if !queue.held.is_empty() {
@@ -159,7 +158,7 @@ pub(crate) fn print_runs(runs: &[Run]) -> io::Result<()> {
             cell(run.started_at.with_timezone(&Local).format("%b %-d %H:%M")),
             cell(&run.repo),
             cell(match run.kind {
-                RunKind::Ticket => clip(&run.task_key.label(), 40),
+                kind if kind.policy().takes_ticket => clip(&run.task_key.label(), 40),
                 kind => format!("{} ({kind})", clip(&run.task_key.label(), 40)),
             }),
             styled(run.status, &colour_of(run.status)),

@@ -5,8 +5,9 @@ use std::{io, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 use console::Style;
 use nightjar_model::{
+    ids::RunId,
     request::{RequestId, RequestOutcome},
-    run::{RunId, RunStatus},
+    run::RunStatus,
     text::printable,
     ticket::{Ticket, TicketName},
 };
@@ -46,7 +47,8 @@ pub(crate) async fn run(home: &Home, name: &TicketName) -> Result<()> {
     }
     let mut signals = StopSignals::listen()?;
     let worker = Worker::new(workspace::open_to_work(home)?, "nightjar run", Mode::Once).await?;
-    let (handle, request) = (worker.handle(), request(home, &ticket).await?);
+    let handle = worker.handle();
+    let request = request(home, &ticket).await?;
     logging::start(home, io::sink, false);
     let impatience = async {
         signals.next().await;
@@ -67,7 +69,7 @@ async fn find(home: &Home, name: &TicketName) -> Result<Ticket> {
 
 async fn request(home: &Home, ticket: &Ticket) -> Result<RequestId> {
     Ok(workspace::control(home)?
-        .probe_and_run_now(&home.read_config()?, Some(&TicketName::of(ticket)))
+        .run_now(&home.read_config()?, Some(&TicketName::of(ticket)))
         .await?)
 }
 

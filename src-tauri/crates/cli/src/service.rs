@@ -7,7 +7,7 @@ use clap::Subcommand;
 use nightjar_services::user_service::{ServiceState, UserService};
 use nightjar_worker::{Holder, Home, license};
 
-use crate::{args::Format, output};
+use crate::{output, shared_args::Format};
 
 #[derive(Subcommand)]
 pub(crate) enum ServiceCommand {
@@ -24,7 +24,8 @@ pub(crate) enum ServiceCommand {
 
 pub(crate) fn run(home: &Home, command: &ServiceCommand) -> Result<()> {
     let service = UserService::of(home.config_file())?;
-    let (state, file) = (service.state(), service.file.display());
+    let state = service.state();
+    let file = service.file.display();
     let line = match (command, state) {
         (ServiceCommand::Install, _) => return install(home),
         (ServiceCommand::Status { format: Format { json: true } }, _) => {
@@ -49,7 +50,8 @@ pub(crate) fn run(home: &Home, command: &ServiceCommand) -> Result<()> {
 }
 
 pub(crate) fn install(home: &Home) -> Result<()> {
-    let (config, service) = (home.read_config()?, UserService::of(home.config_file())?);
+    let config = home.read_config()?;
+    let service = UserService::of(home.config_file())?;
     if let Some(holder) = Holder::of(home).filter(|_| service.state() != ServiceState::Running) {
         bail!("{holder} is working in this home. Stop it first");
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use chrono::Local;
-use nightjar_model::{pause::PauseLength, run::RunId, ticket::TicketName};
+use nightjar_model::{ids::RunId, pause::PauseLength, ticket::TicketName};
 use nightjar_worker::{Holder, Home};
 
 use crate::{output, progress, workspace};
@@ -10,9 +10,9 @@ use crate::{output, progress, workspace};
 pub(crate) async fn run_now(home: &Home, only: Option<&TicketName>) -> Result<()> {
     let control = workspace::control(home)?;
     match home.read_config() {
-        Ok(config) => control.probe_and_run_now(&config, only).await?,
+        Ok(config) => control.run_now(&config, only).await?,
         // A running worker still has its last good settings, and answers for itself.
-        Err(_) if Holder::of(home).is_some() => control.request_drain(only)?,
+        Err(_) if Holder::of(home).is_some() => control.request_pickup(only)?,
         Err(error) => return Err(error.into()),
     };
     let what = only.map_or("the ready tickets", |ticket| &ticket.0);
@@ -43,16 +43,19 @@ pub(crate) fn cancel(home: &Home, id: RunId) -> Result<()> {
     workspace::control(home)?.cancel(id)?;
     let when = if Holder::of(home).is_some() { "" } else { " when a worker next starts" };
     let run = workspace::history(home)?.run(id)?;
-    let work = match run.kind {
-        _ if run.is_read_only => String::new(),
-        kind if kind.is_round() => " Its work is kept in Nightjar's clone, and not pushed.".into(),
-        _ => format!(" Its work stays on {}.", run.branch),
+    let work = if run.is_read_only {
+        String::new()
+    } else if run.is_pull_feedback() {
+        " Its work is kept in Nightjar's clone, and not pushed.".into()
+    } else {
+        format!(" Its work stays on {}.", run.branch)
     };
     say(format!("Run {id} will be cancelled{when}.{work}"))
 }
 
 pub(crate) async fn retry(home: &Home, id: RunId) -> Result<()> {
-    let (control, config) = (workspace::control(home)?, home.read_config()?.into());
+    let control = workspace::control(home)?;
+    let config = home.read_config()?.into();
     say(progress::during("Reading the ticket", control.retry(&config, id)).await?.message)
 }
 

@@ -10,7 +10,8 @@ use crate::progress::Progress;
 pub(crate) async fn in_terminal(context: Arc<Context>, mode: Mode) -> Result<()> {
     let mut signals = StopSignals::listen()?;
     let worker = Worker::new(context, "nightjar worker", mode).await?;
-    let (handle, progress) = (worker.handle(), Progress::new());
+    let handle = worker.handle();
+    let progress = Progress::new();
     logging::start(handle.home(), progress.log_writer(), console::colors_enabled());
 
     let impatience = async {

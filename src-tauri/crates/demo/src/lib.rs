@@ -41,7 +41,8 @@ impl Demo {
         let environment = nightjar_worker::unattended(base)
             .with("GIT_CONFIG_GLOBAL", git_settings)
             .with("GIT_CONFIG_NOSYSTEM", "1");
-        let (home, repository) = (Home::at(folder.join("home")), folder.join("greeter"));
+        let home = Home::at(folder.join("home"));
+        let repository = folder.join("greeter");
         write(home.config_file(), &settings(pace)?)?;
         sample::files().try_for_each(|(path, text)| write(&repository.join(path), text))?;
 

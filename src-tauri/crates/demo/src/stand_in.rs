@@ -30,7 +30,8 @@ impl Pace {
 
 pub fn work(pace: Pace) -> io::Result<()> {
     let variable = |name| env::var(name).map_err(|_| io::Error::other("only the demo runs this"));
-    let (key, outcome_file) = (variable("NIGHTJAR_TASK")?, variable("NIGHTJAR_OUTCOME")?);
+    let key = variable("NIGHTJAR_TASK")?;
+    let outcome_file = variable("NIGHTJAR_OUTCOME")?;
     let say = |words: &str| {
         writeln!(io::stdout(), "{words}")?;
         thread::sleep(if pace == Pace::Watchable { STEP } else { Duration::ZERO });

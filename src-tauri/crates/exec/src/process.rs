@@ -100,8 +100,10 @@ impl Child {
 
     /// Gives it `input`, waits for its end, and returns what it printed.
     pub async fn capture(self, input: &[u8], limit: Duration) -> Result<Output, ProcessError> {
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let (kept_out, kept_err) = (&mut stdout, &mut stderr);
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
+        let kept_out = &mut stdout;
+        let kept_err = &mut stderr;
         let read = move |mut out: Reader, mut err: Reader| async move {
             let read_stderr = async {
                 (&mut err).take(MAX_STDERR_BYTES).read_to_end(kept_err).await?;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::ticket::TicketKey;
+use crate::ids::{Revision, TicketKey};
 
 /// Refs are files, and a file name holds 255 bytes.
 const MAX_STEM_BYTES: usize = 120;
@@ -26,7 +26,8 @@ impl BranchName {
 
     /// Whether git could not hold both, on a file system that ignores letter case too.
     fn collides_with(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.0.to_lowercase() + "/", other.0.to_lowercase() + "/");
+        let ours = self.0.to_lowercase() + "/";
+        let theirs = other.0.to_lowercase() + "/";
         ours.starts_with(&theirs) || theirs.starts_with(&ours)
     }
 }
@@ -93,6 +94,18 @@ impl BranchFamily {
             .and_then(|rest| rest.strip_prefix(['/', '-']))
             .and_then(|rest| rest.strip_prefix(&self.stem))
             .is_some_and(|rest| rest.is_empty() || rest.strip_prefix('-').is_some_and(is_number))
+    }
+}
+
+/// The name of a ticket's ref, below the folder of claims. It is the same on every machine.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct ClaimName(pub String);
+
+impl ClaimName {
+    /// `project` tells apart the trackers whose keys are mere numbers.
+    pub fn of(tracker: &str, project: &str, key: &TicketKey) -> Self {
+        let digest = Revision::of(&format!("{}\n{key}", project.to_lowercase()));
+        Self(format!("{tracker}/{}-{}", BranchFamily::of(key).stem(), digest.short()))
     }
 }
 

@@ -5,12 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Timestamp,
-    branch::{BranchFamily, BranchName, CommitId},
-    issue::CommentId,
-    round::Handled,
-    run::{PullEnd, Run, RunStatus},
+    branch::{BranchName, CommitId},
+    ids::{CommentId, Revision, TicketKey},
+    pull::PullEnd,
+    run::{Handled, Run, RunStatus},
     text::clip,
-    ticket::{Revision, TicketKey},
 };
 
 /// Made with a home's database.
@@ -50,20 +49,8 @@ pub struct Attempt {
     pub pull_end: Option<PullEnd>,
     pub ended_at: Option<Timestamp>,
     /// What a pull request's rounds, or the tries at one estimate, have dealt with, this one last.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub ledger: Vec<Handled>,
-}
-
-/// The name of a ticket's ref, below the folder of claims. It is the same on every machine.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct ClaimName(pub String);
-
-impl ClaimName {
-    /// `project` tells apart the trackers whose keys are mere numbers.
-    pub fn of(tracker: &str, project: &str, key: &TicketKey) -> Self {
-        let digest = Revision::of(&format!("{}\n{key}", project.to_lowercase()));
-        Self(format!("{tracker}/{}-{}", BranchFamily::of(key).stem(), digest.short()))
-    }
+    #[serde(rename = "ledger", default, skip_serializing_if = "Vec::is_empty")]
+    pub handled_rounds: Vec<Handled>,
 }
 
 impl Attempt {
@@ -72,17 +59,17 @@ impl Attempt {
             number: run.attempt,
             status: run.status,
             branch: run.branch.clone(),
-            start: run.claim.clone(),
-            base: run.base.clone(),
-            revision: run.revision.clone(),
-            seen_comments: run.seen_comments.clone(),
+            start: run.claim.commit.clone(),
+            base: run.claim.base.clone(),
+            revision: run.claim.revision.clone(),
+            seen_comments: run.claim.seen_comments.clone(),
             result: clip(&run.result(), 1000),
             is_withheld: run.kept_on.as_ref().is_some_and(|local| *local != run.branch),
-            comment: run.comment.clone(),
-            pull: run.pr_number,
-            pull_end: run.pull_end,
+            comment: run.delivered.comment.clone(),
+            pull: run.delivered.pr_number,
+            pull_end: run.delivered.pull_end,
             ended_at: run.ended_at,
-            ledger: run.ledger.clone(),
+            handled_rounds: run.claim.handled_rounds.clone(),
         }
     }
 
@@ -101,7 +88,7 @@ impl Attempt {
             pull: None,
             pull_end: None,
             ended_at: None,
-            ledger: Vec::new(),
+            handled_rounds: Vec::new(),
         }
     }
 
@@ -111,7 +98,7 @@ impl Attempt {
     }
 
     /// Whether its ticket is still to be done.
-    pub fn fell_short(&self) -> bool {
-        self.status.fell_short() || matches!(self.pull_end, Some(PullEnd::Declined(_)))
+    pub fn has_no_result(&self) -> bool {
+        self.status.has_no_result() || matches!(self.pull_end, Some(PullEnd::Declined(_)))
     }
 }

@@ -94,7 +94,8 @@ pub fn is_ticket_key(word: &str, known: &str) -> bool {
 /// The same text, except that "fix #1" becomes "fix ticket #1", which closes nothing. The change
 /// is visible on purpose: the text goes into git, where a search has to find it.
 pub fn without_closing(text: &str, own: &OwnTicket) -> String {
-    let (mut safe, mut done) = (String::new(), 0);
+    let mut safe = String::new();
+    let mut done = 0;
     for keyword in KEYWORD.find_iter(text) {
         let rest = &text[keyword.end()..];
         if keyword.start() >= done && own.lists_another(rest) {

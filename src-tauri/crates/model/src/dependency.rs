@@ -39,7 +39,8 @@ struct Line {
 /// below such a heading. A name is as it was written: `#1`, `APP-1`, a slug or an address. Whether
 /// it names a ticket is for the tracker to say.
 pub fn written_in(markdown: &str) -> Vec<String> {
-    let (mut names, mut is_below_heading) = (Vec::new(), false);
+    let mut names = Vec::new();
+    let mut is_below_heading = false;
     if !HINT.is_match(markdown) {
         return names;
     }
@@ -66,7 +67,8 @@ pub fn written_in(markdown: &str) -> Vec<String> {
 }
 
 fn leading_names(mut text: &str) -> Vec<String> {
-    let (mut names, mut is_expected) = (Vec::new(), true);
+    let mut names = Vec::new();
+    let mut is_expected = true;
     while let Some(item) = ITEM.captures(text) {
         let is_number = item.name("noun").is_some() && item["name"].parse::<u64>().is_ok();
         let name = format!("{}{}", if is_number { "#" } else { "" }, &item["name"]);
@@ -86,11 +88,16 @@ fn leading_names(mut text: &str) -> Vec<String> {
 /// The text as a reader sees it, with a link's address in place of its words. Code blocks,
 /// quotations, HTML, struck-out words and ticked items are left out.
 fn lines(markdown: &str) -> Vec<Line> {
-    let (mut lines, mut text) = (Vec::new(), String::new());
-    let (mut skipped, mut lists, mut is_ticked) = (0, 0, false);
+    let mut lines = Vec::new();
+    let mut text = String::new();
+    let mut skipped = 0;
+    let mut lists = 0;
+    let mut is_ticked = false;
     let options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     for event in Parser::new_ext(markdown, options) {
-        let (is_in_list, was_ticked, mut ends_line) = (lists > 0, is_ticked, false);
+        let is_in_list = lists > 0;
+        let was_ticked = is_ticked;
+        let mut ends_line = false;
         match event {
             Event::Start(Tag::Link { dest_url, .. }) => {
                 text += if skipped == 0 { &dest_url } else { "" };

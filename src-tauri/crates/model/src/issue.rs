@@ -6,10 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Timestamp,
-    queue::WaitReason,
-    retry::{self, Case, LastRun},
-    run::{PullEnd, RunStatus},
-    ticket::{Revision, TicketKey},
+    ids::{CommentId, Revision, TicketKey},
     trust::Person,
 };
 
@@ -55,9 +52,6 @@ pub enum Column {
     /// Only ever moved to. A ticket that is there is closed.
     Done,
 }
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CommentId(pub String);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Comment {
@@ -126,32 +120,5 @@ impl Comment {
 impl Issue {
     pub fn revision(&self) -> Revision {
         Revision::of(&self.description)
-    }
-
-    /// What its last run and its column have against taking it.
-    pub fn obstacle(
-        &self,
-        last: Option<&LastRun>,
-        comments: &[Comment],
-        is_named: bool,
-    ) -> Option<WaitReason> {
-        let case = Case { revision: &self.revision(), comments: Some(comments), is_named };
-        // An orphan that was left alone is still in progress when it is asked for again.
-        let is_left_over = |last: &LastRun| {
-            last.is_abandoned()
-                || (last.attempt.status == RunStatus::Failed && (is_named || last.is_retried()))
-        };
-        last.and_then(|last| retry::obstacle(last, case)).or(match self.column {
-            Column::ToDo => None,
-            Column::InProgress if last.is_some_and(is_left_over) => None,
-            // The machine that would move it back may be away.
-            _ if last.is_some_and(|it| {
-                it.run().is_none() && matches!(it.attempt.pull_end, Some(PullEnd::Declined(_)))
-            }) =>
-            {
-                None
-            }
-            column => Some(WaitReason::Elsewhere(column)),
-        })
     }
 }

@@ -1,6 +1,8 @@
 //! Nightjar's rules and data. Nothing here does I/O or reads a clock: time comes in as an argument.
 
+pub mod alert;
 pub mod backlog;
+pub mod backoff;
 pub mod branch;
 pub mod check;
 pub mod ci_log;
@@ -9,11 +11,11 @@ pub mod closing;
 pub mod config;
 pub mod dependency;
 pub mod estimate;
-pub mod gate;
+pub mod feedback;
 pub mod hint;
+pub mod ids;
 pub mod issue;
-pub mod lapse;
-pub mod notice;
+pub mod missed_window;
 pub mod pause;
 pub mod pull;
 pub mod queue;
@@ -21,11 +23,11 @@ pub mod quotation;
 pub mod recurrence;
 pub mod request;
 pub mod retry;
-pub mod round;
 pub mod routing;
 pub mod run;
 pub mod schedule;
 pub mod secrets;
+pub mod start_conditions;
 pub mod status;
 pub mod team;
 pub mod text;

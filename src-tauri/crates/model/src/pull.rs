@@ -9,7 +9,6 @@ use crate::{
     Timestamp,
     branch::{BranchName, CommitId},
     issue::Marker,
-    run::PullEnd,
     trust::Person,
 };
 
@@ -33,18 +32,18 @@ pub struct Pull {
 
 /// A comment, or the words above a review. Drafts are none.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Remark {
+pub struct PullComment {
     /// Unique within its pull request.
     pub id: String,
     pub author: Person,
     pub is_by_bot: bool,
     pub body: String,
     pub at: Timestamp,
-    pub setting: Setting,
+    pub location: CommentLocation,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Setting {
+pub enum CommentLocation {
     Conversation,
     Review(ReviewState),
     Thread { thread: Thread, hunk: String, is_resolved: bool },
@@ -107,15 +106,15 @@ impl Pull {
     }
 }
 
-impl Remark {
-    /// Only our own remarks have one.
+impl PullComment {
+    /// Only our own comments have one.
     pub fn marker(&self) -> Option<Marker> {
         Marker::in_markdown(&self.body)
     }
 
     pub fn thread(&self) -> Option<&Thread> {
-        match &self.setting {
-            Setting::Thread { thread, .. } => Some(thread),
+        match &self.location {
+            CommentLocation::Thread { thread, .. } => Some(thread),
             _ => None,
         }
     }
@@ -129,14 +128,14 @@ impl Thread {
 }
 
 impl ReviewState {
-    /// Of each person's last verdict, the one that weighs most. `remarks` are oldest first.
-    pub fn of<'a>(remarks: impl Iterator<Item = &'a Remark>) -> Option<Self> {
+    /// Of each person's last verdict, the one that weighs most. `comments` are oldest first.
+    pub fn of<'a>(comments: impl Iterator<Item = &'a PullComment>) -> Option<Self> {
         let mut verdicts = HashMap::new();
-        for remark in remarks {
-            let own = verdicts.entry(&remark.author).or_insert(Self::Commented);
-            match remark.setting {
-                Setting::Review(Self::Withdrawn) => *own = Self::Commented,
-                Setting::Review(verdict) if verdict != Self::Commented => *own = verdict,
+        for comment in comments {
+            let own = verdicts.entry(&comment.author).or_insert(Self::Commented);
+            match comment.location {
+                CommentLocation::Review(Self::Withdrawn) => *own = Self::Commented,
+                CommentLocation::Review(verdict) if verdict != Self::Commented => *own = verdict,
                 _ => {}
             }
         }
@@ -151,4 +150,45 @@ pub fn is_bot_name(login: &str) -> bool {
         || login.contains("_bot_")
         || login.starts_with("service_account_")
         || ["gitea-actions", "forgejo-actions"].contains(&login.as_str())
+}
+
+/// How a run's pull request ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PullEnd {
+    Merged,
+    /// Closed unmerged, at this time.
+    Declined(Timestamp),
+}
+
+/// Whether finished work becomes a pull request, a draft, or only a branch.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PullRequestMode {
+    #[default]
+    Ready,
+    Draft,
+    Branch,
+}
+
+impl PullRequestMode {
+    pub fn parse(word: &str) -> Option<Self> {
+        match word.trim().to_lowercase().as_str() {
+            "ready" => Some(Self::Ready),
+            "draft" => Some(Self::Draft),
+            "none" | "no" | "false" | "branch" => Some(Self::Branch),
+            _ => None,
+        }
+    }
+}
+
+/// A pull request that is to be opened. It is stored in the outbox.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NewPull {
+    pub title: String,
+    pub body: String,
+    pub head: BranchName,
+    pub base: BranchName,
+    #[serde(default)]
+    pub is_draft: bool,
 }

@@ -4,13 +4,10 @@ use serde::{Serialize, Serializer};
 use ts_rs::TS;
 
 use crate::{
-    backlog::{Finding, Mark, TaskError},
     branch::BranchName,
-    config::RepoName,
+    ids::{RepoName, RunId, TicketKey},
     issue::Column,
-    retry::LastRun,
-    run::RunId,
-    ticket::{Ticket, TicketKey},
+    ticket::Ticket,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, TS)]
@@ -28,7 +25,8 @@ impl Queue {
     /// One queue from each repository's. They take turns, since one tracker's priorities say nothing
     /// about another's. Deferred work goes first.
     pub fn in_turns(queues: impl IntoIterator<Item = Self>) -> Self {
-        let (mut all, mut ready) = (Self::default(), Vec::new());
+        let mut all = Self::default();
+        let mut ready = Vec::new();
         for queue in queues {
             ready.extend(queue.ready.into_iter().enumerate());
             all.waiting.extend(queue.waiting);
@@ -65,19 +63,18 @@ impl Waiting {
         repo: &RepoName,
         key: &TicketKey,
         title: Option<String>,
-        last: Option<&LastRun>,
+        run: Option<RunId>,
         reason: WaitReason,
     ) -> Self {
-        let (needs_edit, run) = (reason.needs_an_edit(), last.and_then(LastRun::run));
         let holder = match &reason {
             WaitReason::Claimed { claimer, .. } => Some(claimer.clone()),
             _ => None,
         };
         Self {
-            needs_edit,
+            needs_edit: reason.needs_an_edit(),
             run,
             holder,
-            is_gated: reason.is_the_gate(),
+            is_gated: reason.is_retry_rule(),
             key: key.clone(),
             title,
             repo: repo.clone(),
@@ -91,8 +88,10 @@ pub struct Chore {
     pub repo: RepoName,
     /// `None` for a task that cannot be read.
     pub title: Option<String>,
-    #[serde(flatten)]
-    pub finding: Finding,
+    pub bucket: Bucket,
+    pub key: TicketKey,
+    /// The fault, and the next step.
+    pub detail: String,
 }
 
 /// A repository in which no agent starts, with the cause and the next step.
@@ -115,7 +114,7 @@ pub enum HoldCause {
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum WaitReason {
     #[error("{path} cannot be read: {cause}")]
-    Unreadable { path: String, cause: TaskError },
+    Unreadable { path: String, cause: String },
     #[error("not pushed yet: it is only in your checkout")]
     NotPushed,
     #[error("{0} is in no stage's folder. `nightjar backlog maintain` moves it to todo/")]
@@ -129,7 +128,7 @@ pub enum WaitReason {
     )]
     Unreviewed,
     #[error("marked {0}")]
-    Marked(Mark),
+    Marked(String),
     #[error("{0} has the same slug. Rename or remove one of the two")]
     Duplicate(String),
     #[error("run {0} is working on it")]
@@ -206,7 +205,7 @@ impl WaitReason {
         )
     }
 
-    pub(crate) fn is_the_gate(&self) -> bool {
+    pub(crate) fn is_retry_rule(&self) -> bool {
         matches!(
             self,
             Self::LastRunEnded { .. } | Self::EndedElsewhere { .. } | Self::FailedElsewhere(_)
@@ -216,4 +215,22 @@ impl WaitReason {
 
 fn as_sentence<S: Serializer>(reason: &WaitReason, to: S) -> Result<S::Ok, S::Error> {
     to.collect_str(reason)
+}
+
+/// The kinds of fault that a backlog can have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS, strum::Display)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "title_case")]
+pub enum Bucket {
+    /// Its file is in `backlog/` itself, as in an older backlog.
+    Misplaced,
+    AdvancedButNotMoved,
+    TimedOut,
+    #[strum(to_string = "Orphaned Shared In-Flight")]
+    OrphanedSharedInFlight,
+    UnresolvableDeps,
+    Cycles,
+    Unreadable,
+    /// A fix of the worker's waits to be merged.
+    Unmerged,
 }

@@ -59,7 +59,8 @@ fn is_html(event: &Event<'_>) -> bool {
 
 /// `change` gives the new source of an event, if it is to have one.
 fn rewritten(markdown: &str, change: impl Fn(&Event<'_>, &str) -> Option<String>) -> String {
-    let (mut new, mut done) = (String::new(), 0);
+    let mut new = String::new();
+    let mut done = 0;
     for (event, place) in events(markdown) {
         if place.start >= done
             && let Some(source) = change(&event, &markdown[place.clone()])

@@ -31,7 +31,7 @@ impl Recurrence {
     }
 
     pub fn cron(text: &str) -> Result<Self, String> {
-        // Each time on the clock fires once: one that is skipped at the jump, one that is repeated at its first pass.
+        // Each time on the clock counts once: one that is skipped at the jump, one that is repeated at its first pass.
         let parser = CronParser::builder()
             .seconds(Seconds::Disallowed)
             .year(Year::Disallowed)
@@ -47,7 +47,7 @@ impl Recurrence {
             .ok_or_else(|| advice(&"that day never comes"))
     }
 
-    /// However many firings were missed since `last`, this is one.
+    /// However many times were missed since `last`, this is one.
     pub fn after(&self, last: Timestamp, zone: Tz) -> Option<Timestamp> {
         match self {
             Self::Every(length) => Some(last + *length),
@@ -85,8 +85,9 @@ impl fmt::Display for Recurrence {
 mod tests {
     use super::*;
 
-    fn firings(cron: &str, from: &str) -> Vec<String> {
-        let (cron, zone) = (Recurrence::cron(cron).unwrap(), Tz::Europe__Berlin);
+    fn job_schedules(cron: &str, from: &str) -> Vec<String> {
+        let cron = Recurrence::cron(cron).unwrap();
+        let zone = Tz::Europe__Berlin;
         let all = std::iter::successors(from.parse().ok(), |last| cron.after(*last, zone));
         all.skip(1)
             .take(3)
@@ -95,17 +96,17 @@ mod tests {
     }
 
     #[test]
-    fn a_clock_change_neither_skips_nor_doubles_a_firing() {
+    fn a_clock_change_neither_skips_nor_doubles_a_run() {
         assert_eq!(
-            firings("30 2 * * *", "2027-03-27T00:00:00Z"),
+            job_schedules("30 2 * * *", "2027-03-27T00:00:00Z"),
             ["27 02:30+01", "28 03:00+02", "29 02:30+02"]
         );
         assert_eq!(
-            firings("30 2,14 * * *", "2027-10-31T00:00:00Z"),
+            job_schedules("30 2,14 * * *", "2027-10-31T00:00:00Z"),
             ["31 02:30+02", "31 14:30+01", "01 02:30+01"]
         );
         // It ran late, in the hour's second pass.
-        assert_eq!(firings("30 2 * * *", "2027-10-31T01:10:00Z")[0], "01 02:30+01");
+        assert_eq!(job_schedules("30 2 * * *", "2027-10-31T01:10:00Z")[0], "01 02:30+01");
     }
 
     #[test]

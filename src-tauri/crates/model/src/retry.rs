@@ -1,15 +1,15 @@
-//! The retry gate: a ticket whose run fell short is not taken again until a person has acted.
+//! The retry rule: a ticket whose run had no result is not taken again until a person has acted.
 
 use chrono::SubsecRound;
 
 use crate::{
     Timestamp,
     claim::{Attempt, Claim, MachineId},
-    issue::{Comment, CommentId},
+    ids::{CommentId, Revision, RunId},
+    issue::{Column, Comment, Issue},
+    pull::PullEnd,
     queue::WaitReason,
-    round::Handled,
-    run::{PullEnd, Run, RunId, RunStatus},
-    ticket::Revision,
+    run::{Handled, Run, RunStatus},
 };
 
 /// A ticket's latest run, on whichever machine.
@@ -82,7 +82,7 @@ impl LastRun {
 
     /// Whether a next attempt would go on from this one.
     pub fn is_unfinished(&self) -> bool {
-        self.is_abandoned() || self.attempt.fell_short()
+        self.is_abandoned() || self.attempt.has_no_result()
     }
 
     pub fn is_deferred(&self) -> bool {
@@ -105,8 +105,8 @@ impl LastRun {
     }
 
     /// What a pull request's rounds have dealt with for good.
-    pub fn ledger(&self) -> Vec<Handled> {
-        let mut all = self.attempt.ledger.clone();
+    pub fn handled_rounds(&self) -> Vec<Handled> {
+        let mut all = self.attempt.handled_rounds.clone();
         if let Some(own) = all.pop().filter(|_| !self.is_void()) {
             all.push(Handled { has_failed: self.attempt.status == RunStatus::Failed, ..own });
         }
@@ -120,7 +120,7 @@ impl LastRun {
     }
 }
 
-/// What opened the gate.
+/// Why a ticket may be taken again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Reopening {
     #[error("the task's text changed")]
@@ -171,7 +171,7 @@ pub struct Case<'a> {
     pub revision: &'a Revision,
     /// `None` for a ticket of the kind that has none.
     pub comments: Option<&'a [Comment]>,
-    /// Asking for a ticket by name opens the gate.
+    /// Asking for a ticket by name overrules the rule.
     pub is_named: bool,
 }
 
@@ -217,4 +217,31 @@ pub fn obstacle(last: &LastRun, case: Case<'_>) -> Option<WaitReason> {
         }
         _ => None,
     }
+}
+
+/// What its last run and its column have against taking a tracker's ticket.
+pub fn issue_obstacle(
+    issue: &Issue,
+    last: Option<&LastRun>,
+    comments: &[Comment],
+    is_named: bool,
+) -> Option<WaitReason> {
+    let case = Case { revision: &issue.revision(), comments: Some(comments), is_named };
+    // An orphan that was left alone is still in progress when it is asked for again.
+    let is_left_over = |last: &LastRun| {
+        last.is_abandoned()
+            || (last.attempt.status == RunStatus::Failed && (is_named || last.is_retried()))
+    };
+    last.and_then(|last| obstacle(last, case)).or(match issue.column {
+        Column::ToDo => None,
+        Column::InProgress if last.is_some_and(is_left_over) => None,
+        // The machine that would move it back may be away.
+        _ if last.is_some_and(|it| {
+            it.run().is_none() && matches!(it.attempt.pull_end, Some(PullEnd::Declined(_)))
+        }) =>
+        {
+            None
+        }
+        column => Some(WaitReason::Elsewhere(column)),
+    })
 }

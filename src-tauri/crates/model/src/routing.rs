@@ -1,30 +1,12 @@
 //! Which repository a ticket is for, when several see it.
 
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
-
 use crate::{
-    config::{Name, Repo},
+    config::{Repo, Route},
+    ids::Name,
     issue::Issue,
     queue::WaitReason,
     text::caseless,
 };
-
-/// A ticket matches if it has all that the rule names.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(default, deny_unknown_fields)]
-#[ts(optional_fields, rename = "RouteRule")]
-pub struct Route {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub project: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub component: Option<String>,
-    /// Who gets the tickets that match.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub employee: Option<Name>,
-}
 
 impl Route {
     fn matches(&self, issue: &Issue) -> bool {
@@ -47,11 +29,12 @@ impl Route {
     }
 }
 
-/// The one of `rivals` that gets `issue`. Those with no rules get what no rule matches.
-pub fn destination<'a>(issue: &Issue, rivals: &[&'a Repo]) -> Result<&'a Repo, WaitReason> {
-    let mut found: Vec<_> = rivals.iter().filter(|repo| rule_for(issue, repo).is_some()).collect();
+/// The one of `siblings` that gets `issue`. Those with no rules get what no rule matches.
+pub fn destination<'a>(issue: &Issue, siblings: &[&'a Repo]) -> Result<&'a Repo, WaitReason> {
+    let mut found: Vec<_> =
+        siblings.iter().filter(|repo| rule_for(issue, repo).is_some()).collect();
     if found.is_empty() {
-        found = rivals.iter().filter(|repo| repo.routes.is_empty()).collect();
+        found = siblings.iter().filter(|repo| repo.routes.is_empty()).collect();
     }
     match found[..] {
         [only] => Ok(only),

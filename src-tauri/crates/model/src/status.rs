@@ -5,26 +5,25 @@ use ts_rs::TS;
 
 use crate::{
     Timestamp,
-    gate::Refusal,
+    ids::{RunId, TicketKey},
     queue::Hold,
-    run::RunId,
     schedule::ScheduleSnapshot,
+    start_conditions::StartRefusal,
     team::Approval,
     text::{clip, one_line},
-    ticket::TicketKey,
 };
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Status {
     pub at: Timestamp,
     pub schedule: ScheduleSnapshot,
-    /// Why the gate would start no agent now.
-    pub refusal: Option<Refusal>,
+    /// Why no agent may start now.
+    pub refusal: Option<StartRefusal>,
     pub paused_until: Option<Timestamp>,
     /// Whether it will stop once its running work has finished.
     pub is_finishing: bool,
     pub working_on: Vec<TicketKey>,
-    /// Tickets that the current drain has yet to take.
+    /// Tickets that the current pickup pass has yet to take.
     pub queued: usize,
     pub catching_up: bool,
     /// Whether it is recovering, delivering or reading tickets.
@@ -77,7 +76,7 @@ pub enum State {
 
 impl Status {
     pub fn is_paused(&self) -> bool {
-        self.refusal == Some(Refusal::Paused)
+        self.refusal == Some(StartRefusal::Paused)
     }
 
     /// A usage limit or an outage passes by itself, and a low battery matters only in working hours.
@@ -85,7 +84,7 @@ impl Status {
         match &self.refusal {
             None => false,
             Some(refusal) if refusal.passes_by_itself() => false,
-            Some(Refusal::LowBattery(_)) => self.schedule.pickup_allowed,
+            Some(StartRefusal::LowBattery(_)) => self.schedule.pickup_allowed,
             Some(_) => true,
         }
     }
@@ -111,7 +110,7 @@ impl Status {
         let until = self.schedule.until(self.at);
         match (self.working_on.split_first(), &self.refusal, until) {
             (Some((key, others)), ..) => self.working_headline(key, others.len() + self.queued),
-            (None, Some(Refusal::Paused), _) => match self.paused_until {
+            (None, Some(StartRefusal::Paused), _) => match self.paused_until {
                 Some(end) => format!("Paused until {}", self.schedule.time_of(end, self.at)),
                 None => "Paused".into(),
             },
@@ -186,11 +185,12 @@ mod tests {
         let mut status = at("2027-01-04T12:00:00Z");
         status.problems.push(Problem::Settings("line 1".into()));
         assert_shows(&status, State::NeedsAttention, "Needs your attention");
-        status.refusal = Some(Refusal::Paused);
+        status.refusal = Some(StartRefusal::Paused);
         assert_shows(&status, State::Paused, "Paused");
         status.working_on.push(TicketKey::new("PROJ-12"));
         assert_shows(&status, State::Working, "Working on PROJ-12 · then paused");
-        (status.refusal, status.queued) = (None, 3);
+        status.refusal = None;
+        status.queued = 3;
         assert_shows(&status, State::Working, "Working on PROJ-12 · 3 more");
     }
 }

@@ -58,7 +58,8 @@ pub fn fenced(text: &str) -> String {
 /// A Markdown code span that nothing inside can close.
 pub fn code_span(text: &str) -> String {
     let run = longest_backtick_run(text);
-    let (ticks, pad) = ("`".repeat(run + 1), if run > 0 { " " } else { "" });
+    let ticks = "`".repeat(run + 1);
+    let pad = if run > 0 { " " } else { "" };
     format!("{ticks}{pad}{}{pad}{ticks}", one_line(text))
 }
 

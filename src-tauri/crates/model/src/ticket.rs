@@ -2,75 +2,15 @@
 
 mod address;
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use ts_rs::TS;
 
 use crate::{
-    config::{Config, Repo, RepoName},
+    config::{Config, Repo},
+    ids::{RepoName, TicketKey},
     text::caseless,
 };
 use address::TicketAddress;
-
-/// What the tracker calls a ticket. A backlog task's key is its slug.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
-pub struct TicketKey(String);
-
-impl TicketKey {
-    pub fn new(key: impl Into<String>) -> Self {
-        Self(key.into())
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    /// For a sentence, in which a bare number would not read as a ticket.
-    pub fn label(&self) -> String {
-        format!("{}{}", if self.is_number() { "#" } else { "" }, self.0)
-    }
-
-    /// With its repository, as `app#14` or `app:PROJ-12`. `nightjar run` takes both forms.
-    pub fn label_in(&self, repo: &RepoName) -> String {
-        format!("{repo}{}{}", if self.is_number() { '#' } else { ':' }, self.0)
-    }
-
-    fn is_number(&self) -> bool {
-        self.0.bytes().all(|byte| byte.is_ascii_digit())
-    }
-}
-
-impl fmt::Display for TicketKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
-/// Stands for a ticket's text, to tell later whether someone has changed it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct Revision(String);
-
-impl Revision {
-    /// Saving the same words with other line ends or trailing spaces is no change.
-    pub fn of(text: &str) -> Self {
-        let mut digest = Sha256::new();
-        for line in crate::text::without_bom(text).trim_end().lines() {
-            digest.update(line.trim_end());
-            digest.update("\n");
-        }
-        Self(hex::encode(digest.finalize()))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub fn short(&self) -> &str {
-        self.0.get(..8).unwrap_or(&self.0)
-    }
-}
 
 /// One ticket, named as `key`, `repo:key` or `repo#key`, or by its web address.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -121,7 +61,7 @@ pub struct Ticket {
     pub reason: Option<String>,
     /// Whether it goes on from a run that was deferred.
     pub resumes: bool,
-    /// Whether a person asked for it by name, which overrules the query and the retry gate.
+    /// Whether a person asked for it by name, which overrules the query and the retry rule.
     #[serde(skip)]
     pub is_named: bool,
 }

@@ -95,6 +95,13 @@ impl fmt::Display for Usage {
     }
 }
 
+/// What an agent remembers of earlier turns in the same folder.
+pub struct Conversation {
+    pub id: String,
+    /// What those turns used. Some agents go on counting from there.
+    pub usage: Usage,
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

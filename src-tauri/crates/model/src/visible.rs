@@ -62,13 +62,16 @@ fn shown<'a>(events: &[Event<'a>]) -> Vec<Event<'a>> {
         .iter()
         .filter_map(|it| if let Event::FootnoteReference(name) = it { Some(name) } else { None })
         .collect();
-    let (mut shown, mut skipping_to) = (Vec::new(), None);
+    let mut shown = Vec::new();
+    let mut skipping_to = None;
     for (place, event) in events.iter().cloned().enumerate() {
         if let Some(end) = skipping_to {
             skipping_to = (event != Event::End(end)).then_some(end);
             continue;
         }
-        let (link_type, title, id) = (LinkType::Inline, "".into(), "".into());
+        let link_type = LinkType::Inline;
+        let title = "".into();
+        let id = "".into();
         match event {
             Event::Start(Tag::FootnoteDefinition(name)) if !notes.contains(&name) => {
                 skipping_to = Some(TagEnd::FootnoteDefinition)
@@ -109,7 +112,8 @@ fn without_hidden_html(text: &str) -> String {
         .filter(|(event, _)| is_code(event))
         .map(|(_, range)| range)
         .collect();
-    let (mut kept, mut done) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut done = 0;
     for (range, instead) in html_cuts(text, &code) {
         kept.extend([&text[done..range.start], &instead]);
         done = range.end;
@@ -124,7 +128,9 @@ pub fn without_unseen(text: &str) -> Cow<'_, str> {
 
 /// Each stretch to take out, and what stands in its place.
 fn html_cuts(text: &str, code: &[Range<usize>]) -> Vec<(Range<usize>, String)> {
-    let (mut cuts, mut from, lower) = (Vec::new(), 0, text.to_ascii_lowercase());
+    let mut cuts = Vec::new();
+    let mut from = 0;
+    let lower = text.to_ascii_lowercase();
     while let Some(found) = HTML.captures_at(text, from) {
         let Range { start, mut end } = found.get_match().range();
         if let Some(span) = code
@@ -136,7 +142,8 @@ fn html_cuts(text: &str, code: &[Range<usize>]) -> Vec<(Range<usize>, String)> {
         }
         let mut instead = String::new();
         if let Some(name) = found.name("name").map(|name| name.as_str()) {
-            let (kind, attributes) = (name.to_ascii_lowercase(), &found["attributes"]);
+            let kind = name.to_ascii_lowercase();
+            let attributes = &found["attributes"];
             if UNSHOWN.split(' ').any(|it| it == kind) || HIDING.is_match(attributes) {
                 let closing = format!("</{kind}>");
                 end = lower[end..].find(&closing).map_or(end, |place| end + place + closing.len());

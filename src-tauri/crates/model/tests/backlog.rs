@@ -1,12 +1,14 @@
+//! Reading task files as people write them.
+
 #![cfg(test)]
 
 use nightjar_model::{
     backlog::{
-        Backlog, Conventions, Copy, File, Owner, Place, Roadmap, Stage, Task, TaskError, TaskPath,
-        Verb,
+        Backlog, Conventions, Copy, File, Owner, Place, Roadmap, Task, TaskError, TaskPath,
+        TaskStage, Verb,
     },
     branch::BranchName,
-    ticket::TicketKey,
+    ids::TicketKey,
 };
 
 const CLEAN: &str = "---\npriority: 2\narc: sync\ndependencies:\n  a: \"needs its table\"\n  b:\n---\n\n# Replay edits\n\nText.\n";
@@ -98,7 +100,7 @@ fn entries_go_below_one_divider_in_the_files_own_line_ends() {
 #[test]
 fn verbs_are_written_as_the_format_says() {
     let claim = Verb::Claim {
-        to: Stage::doing(),
+        to: TaskStage::doing(),
         owner: Owner { claimer: "me@elm".into(), branch: BranchName::existing("feature/t") },
     };
     let finish = Verb::Finish { pull_request: Some("https://x/1".into()) };
@@ -116,7 +118,7 @@ fn verbs_are_written_as_the_format_says() {
 }
 
 /// The ready keys, then each waiting key with its reason. `copy` is task `t` on a branch.
-fn queue(files: &[(&str, &str)], copy: Option<(Stage, &str)>) -> Vec<String> {
+fn queue(files: &[(&str, &str)], copy: Option<(TaskStage, &str)>) -> Vec<String> {
     let mut backlog = Backlog::new(Conventions::parse("").unwrap(), Roadmap::default());
     let now = "2027-01-05T00:00:00Z".parse().unwrap();
     for (path, text) in files {
@@ -140,7 +142,8 @@ fn queue(files: &[(&str, &str)], copy: Option<(Stage, &str)>) -> Vec<String> {
 
 #[test]
 fn the_lowest_priority_goes_first_then_the_slug() {
-    let (two, ten) = ("---\npriority: 2\n---\nx", "---\npriority: 10\n---\nx");
+    let two = "---\npriority: 2\n---\nx";
+    let ten = "---\npriority: 10\n---\nx";
     let files =
         [("todo/a", "x"), ("todo/b", ten), ("todo/d", two), ("todo/c", two), ("inbox/e", "x")];
     assert_eq!(queue(&files, None), ["c", "d", "b", "a"]);
@@ -174,26 +177,26 @@ fn a_branch_that_has_moved_the_task_keeps_it_and_its_dependants_waiting() {
     let claimed = format!("# T\n\n---\n{CLAIM}\n");
     let done = format!("{claimed}- 2027-01-04T10:00:00Z advanced to=done | PR=https://x/1\n");
     assert_eq!(
-        queue(&files, Some((Stage::Done, &done))),
+        queue(&files, Some((TaskStage::Done, &done))),
         [
             "t: finished, but not merged yet: https://x/1",
             "u: depends on t, which is finished but not merged yet"
         ]
     );
     assert_eq!(
-        queue(&files, Some((Stage::doing(), &claimed)))[0],
+        queue(&files, Some((TaskStage::doing(), &claimed)))[0],
         "t: claimed on feature/t by me@elm"
     );
     assert!(
-        queue(&files, Some((Stage::Failed, &claimed)))[0].starts_with("t: failed on feature/t")
+        queue(&files, Some((TaskStage::Failed, &claimed)))[0].starts_with("t: failed on feature/t")
     );
 }
 
 #[test]
 fn new_wording_reopens_a_failure_and_moving_a_merged_task_back_reopens_it() {
     let claimed = format!("# T\n\n---\n{CLAIM}\n");
-    assert_eq!(queue(&[("todo/t", "# T\nClearer.")], Some((Stage::Failed, &claimed))), ["t"]);
-    assert_eq!(queue(&[("todo/t", &claimed)], Some((Stage::Done, &claimed))), ["t"]);
+    assert_eq!(queue(&[("todo/t", "# T\nClearer.")], Some((TaskStage::Failed, &claimed))), ["t"]);
+    assert_eq!(queue(&[("todo/t", &claimed)], Some((TaskStage::Done, &claimed))), ["t"]);
 }
 
 #[test]

@@ -5,11 +5,13 @@ use chrono::TimeDelta;
 use nightjar_model::{
     Timestamp,
     backlog::{
-        Backend, Backlog, Bucket, Conventions, File, NewTask, Owner, Request, Roadmap, Stage, Task,
-        TaskPath, scaffold,
+        Backend, Backlog, Conventions, File, NewTask, Owner, Request, Roadmap, Task, TaskPath,
+        TaskStage, scaffold,
     },
     branch::BranchName,
-    ticket::{Ticket, TicketKey},
+    ids::TicketKey,
+    queue::Bucket,
+    ticket::Ticket,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -68,7 +70,7 @@ fn conventions_read_the_same_however_they_are_saved() {
         (Backend::Shared, 5, "2d".into())
     );
     assert_eq!(
-        expected.pipeline.iter().map(Stage::folder).collect::<Vec<_>>(),
+        expected.pipeline.iter().map(TaskStage::folder).collect::<Vec<_>>(),
         ["inbox", "todo", "doing", "review", "done"]
     );
     for text in [
@@ -153,10 +155,8 @@ fn thirty_days_cost_one_point_and_then_come_freshness_time_out_and_slug() {
 #[test]
 fn each_fault_lands_in_its_bucket_and_only_two_mend_themselves() {
     let claim = "- 2027-02-28T00:00:00Z advanced to=doing claimer=me@elm branch=b\n";
-    let (moved, busy) = (
-        format!("{claim}- 2027-02-28T01:00:00Z advanced to=done\n"),
-        format!("{claim}- 2027-02-28T23:59:00Z progress | claimer=x advanced to=done\n"),
-    );
+    let moved = format!("{claim}- 2027-02-28T01:00:00Z advanced to=done\n");
+    let busy = format!("{claim}- 2027-02-28T23:59:00Z progress | claimer=x advanced to=done\n");
     let files = [
         ("doing/finished", "", &*moved, 0),
         ("doing/own-limit", "timeout: 6h", &*busy, 0),
@@ -213,7 +213,8 @@ fn drift_is_whole_mentions_in_the_roadmap_and_the_same_arc() {
         ("todo/sibling", "arc: Sync\ndependencies: cache-plan", "Once `cache-plan` is in.", 0),
         ("todo/stranger", "arc: other", "cache-plan", 0),
     ];
-    let (backlog, key) = (backlog("", "", &files), TicketKey::new("cache-plan"));
+    let backlog = backlog("", "", &files);
+    let key = TicketKey::new("cache-plan");
     let drift = backlog.drift(
         &key,
         backlog.get("cache-plan").unwrap().base_task().unwrap(),
@@ -271,7 +272,7 @@ proptest! {
     #[test]
     fn a_new_task_reads_back_as_it_was_written(title in "[a-z]\\PC{0,20}[a-z]", arc in "[^\\s\\pC]{1,9}", needs in "[^\\s\\pC]{1,9}") {
         let new = NewTask { title, arc: Some(arc.clone()), dependencies: vec![needs.clone()], ..NewTask::default() };
-        let draft = new.draft(&new.title, Stage::Todo, |_| true).unwrap();
+        let draft = new.draft(&new.title, TaskStage::Todo, |_| true).unwrap();
         let task = Task::parse(draft.text.into()).unwrap();
         prop_assert_eq!((task.arc(), task.dependencies()), (Some(&*arc), &[needs][..]));
         prop_assert_eq!(TaskPath::parse(draft.path.as_str()), Some(draft.path));
@@ -299,18 +300,22 @@ proptest! {
     #[test]
     fn no_sequence_of_verbs_loses_a_task(text in any_text(), steps in prop::collection::vec((any_request(), 0..2usize, 0..300i64), 0..25)) {
         let conventions = Conventions::parse("## Pipeline\ninbox → todo → doing → review → done").unwrap();
-        let (mut path, mut task) = (TaskPath::parse("backlog/inbox/é t.md").unwrap(), Task::parse(text.clone().into()).unwrap());
-        let (mut clock, mut applied) = (now(), 0);
+        let mut path = TaskPath::parse("backlog/inbox/é t.md").unwrap();
+        let mut task = Task::parse(text.clone().into()).unwrap();
+        let mut clock = now();
+        let mut applied = 0;
         for (request, person, hours) in steps {
             clock += TimeDelta::hours(hours);
             let mut backlog = Backlog::new(conventions.clone(), Roadmap::default());
             backlog.add_file(File { path: path.clone(), task: Some(Task::parse(task.text().into())), committed_at: Some(clock) });
             let owner = Owner { claimer: format!("person{person}@host"), branch: BranchName::existing(format!("branch{person}")) };
             if let Ok(change) = backlog.plan("É T", &request, &owner, clock) {
-                prop_assert_ne!(&path.stage, &Stage::Done);
+                prop_assert_ne!(&path.stage, &TaskStage::Done);
                 let next = change.outcome(clock);
                 prop_assert!(next.text().starts_with(task.text()) && conventions.knows(&change.to.stage));
-                (path, task, applied) = (TaskPath::parse(change.to.as_str()).unwrap(), next, applied + 1);
+                path = TaskPath::parse(change.to.as_str()).unwrap();
+                task = next;
+                applied += 1;
             }
         }
         prop_assert_eq!((path.key.as_str(), task.entries().count()), ("é t", applied));
@@ -343,7 +348,8 @@ fn front_matter_may_have_tabs_and_unquoted_colons() {
 fn with_texts(files: &[(&str, &str)]) -> Backlog {
     let mut backlog = backlog("", "", &[]);
     for (path, text) in files {
-        let (path, text) = (format!("backlog/{path}.md"), text.as_bytes().to_vec());
+        let path = format!("backlog/{path}.md");
+        let text = text.as_bytes().to_vec();
         let file = match TaskPath::parse(&path) {
             Some(path) => {
                 Some(File { path, task: Some(Task::parse(text)), committed_at: Some(now()) })

@@ -1,3 +1,5 @@
+//! Reading `workspace.toml`, and what its errors say.
+
 #![cfg(test)]
 
 use std::time::Duration;

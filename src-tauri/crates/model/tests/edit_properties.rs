@@ -58,13 +58,15 @@ impl Writer {
 
     fn key(&mut self, key: &str) -> String {
         let ((word, string), above) = (self.string(), self.own_lines());
-        let (indent, equals) = (self.pick(&["", "  "]), self.pick(&[" = ", "="]));
+        let indent = self.pick(&["", "  "]);
+        let equals = self.pick(&[" = ", "="]);
         format!("{above}{indent}{key}{equals}{string}{}\n", self.beside(&word))
     }
 
     /// `shape` is an item, with `@` for its string.
     fn list(&mut self, key: &str, shape: &str) -> String {
-        let (length, layout) = (self.roll(4), self.roll(4));
+        let length = self.roll(4);
+        let layout = self.roll(4);
         let mut text = format!("{}{key} = [", self.own_lines());
         for index in 0..length {
             let (word, string) = self.string();
@@ -132,7 +134,8 @@ impl Writer {
         let mut list = old.map_or(vec![], |it| it.as_array().cloned().unwrap_or(vec![it.clone()]));
         let is_routes = path.ends_with("routes");
         let new = if is_routes { json!({"label": self.new_text()}) } else { self.new_text() };
-        let (from, to) = (self.roll(list.len().max(1)), self.roll(list.len() + 1));
+        let from = self.roll(list.len().max(1));
+        let to = self.roll(list.len() + 1);
         match self.roll(if list.is_empty() { 1 } else { 5 }) {
             // The window adds a route at the end, and does not reorder them.
             0 | 1 if is_routes => list.push(new),
@@ -172,14 +175,15 @@ fn strings(path: &str, value: &Value) -> Vec<(String, Value)> {
 }
 
 fn check_meaning(before: &Value, after: &Value, path: &str, value: &Value) {
-    let (at, mut before) = (pointer(path), before.clone());
+    let at = pointer(path);
+    let mut before = before.clone();
     if let Some(index) = path.strip_prefix("repos.").and_then(|it| it.parse().ok()) {
         before["repos"].as_array_mut().unwrap().remove(index);
     } else if let Some(old) = before.pointer_mut(&at) {
         old.take();
     }
-    let (mut expected, mut found) =
-        ([strings("", &before), strings(&at, value)].concat(), strings("", after));
+    let mut expected = [strings("", &before), strings(&at, value)].concat();
+    let mut found = strings("", after);
     [&mut expected, &mut found].into_iter().for_each(|it| it.sort_by(|a, b| a.0.cmp(&b.0)));
     assert_eq!(found, expected);
 }

@@ -1,6 +1,7 @@
 //! The outside services: forges and trackers over one HTTP client, and the system's keychain, login
 //! items, services and power management.
 
+pub mod alerts;
 pub mod forges;
 pub mod github_app;
 pub mod http;

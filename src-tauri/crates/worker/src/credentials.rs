@@ -90,7 +90,7 @@ pub struct Credentials {
 #[derive(Clone)]
 struct Known {
     token: Token,
-    is_in_doubt: bool,
+    is_stale: bool,
     expires_at: Option<Timestamp>,
 }
 
@@ -121,7 +121,7 @@ impl Credentials {
 
     pub async fn token(&self, config: &Config, host: &Host) -> Result<Token, CredentialError> {
         let before = self.known().get(host).cloned();
-        if let Some(Known { token, is_in_doubt: false, expires_at }) = &before
+        if let Some(Known { token, is_stale: false, expires_at }) = &before
             && expires_at.is_none_or(|end| end - Utc::now() > RENEW_AHEAD)
         {
             return Ok(token.clone());
@@ -131,7 +131,7 @@ impl Credentials {
                 self.secrets().add(&format!("the token for {host}"), token.expose());
                 self.known().insert(
                     host.clone(),
-                    Known { token: token.clone(), is_in_doubt: false, expires_at },
+                    Known { token: token.clone(), is_stale: false, expires_at },
                 );
                 Ok(token)
             }
@@ -146,7 +146,8 @@ impl Credentials {
     pub async fn statuses(&self, config: &Config, hosts: BTreeSet<Host>) -> Vec<TokenStatus> {
         let mut statuses = Vec::new();
         for host in hosts {
-            let (source, found) = (config.tokens.get(&host), self.token(config, &host).await);
+            let source = config.tokens.get(&host);
+            let found = self.token(config, &host).await;
             let detail = match (&found, source) {
                 (Err(why_not), _) => why_not.to_string(),
                 (_, None) => "stored in the keychain".to_owned(),
@@ -169,8 +170,8 @@ impl Credentials {
     }
 
     /// Has each token read afresh, if its source will answer.
-    pub(crate) fn doubt(&self) {
-        self.known().values_mut().for_each(|known| known.is_in_doubt = true);
+    pub(crate) fn invalidate(&self) {
+        self.known().values_mut().for_each(|known| known.is_stale = true);
     }
 
     /// Reads what the keychain has for the workspace. Returns a trouble that time may cure.

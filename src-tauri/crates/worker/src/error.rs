@@ -1,23 +1,26 @@
-use std::{
-    io,
-    path::{Path, PathBuf},
-};
+//! What can go wrong: in one repository, or for the whole worker.
+
+use std::path::PathBuf;
 
 use nightjar_exec::process::ProcessError;
+use nightjar_files::PathError;
+use nightjar_git::GitError;
 use nightjar_model::{
     backlog::{DraftError, ForeignBackend, TaskError},
     branch::BranchName,
-    config::{Megabytes, Name, RepoName},
-    gate::Refusal,
+    config::Megabytes,
+    ids::{Name, RepoName},
     queue::WaitReason,
+    start_conditions::StartRefusal,
 };
 use nightjar_services::{forges::ForgeError, trackers::TrackerError};
+use nightjar_store::StoreError;
 
-use crate::{CredentialError, Holder, StoreError, backlog::CheckoutError, git::GitError};
+use crate::{credentials::CredentialError, home::Holder};
 
 /// The worker itself cannot work.
 #[derive(Debug, thiserror::Error)]
-pub enum WorkerError {
+pub enum FatalError {
     #[error(
         "{holder} is already working in {home}. Stop it first, or choose another home with --workspace"
     )]
@@ -32,7 +35,7 @@ pub enum WorkerError {
 
 /// Something could not be done in one repository. The worker goes on.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum WorkError {
+pub(crate) enum RepoError {
     #[error(transparent)]
     Git(#[from] GitError),
     #[error(transparent)]
@@ -65,7 +68,7 @@ pub(crate) enum WorkError {
     #[error("{0} is not on the remote")]
     BranchGone(BranchName),
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] StartRefusal),
     #[error(
         "there is no backlog on {0}. Set one up on the Board page, or run `nightjar backlog init` and push"
     )]
@@ -122,7 +125,7 @@ pub(crate) enum WorkError {
     WorktreesTooLarge(PathBuf, Megabytes),
 }
 
-impl WorkError {
+impl RepoError {
     /// Whether a newer token might cure it.
     pub(crate) fn blames_token(&self) -> bool {
         matches!(
@@ -153,15 +156,9 @@ impl WorkError {
     }
 
     /// Whether the other side objects to the work itself, so that waiting is unlikely to help.
-    pub(crate) fn is_objection(&self) -> bool {
+    pub(crate) fn is_permanent(&self) -> bool {
         match self {
-            Self::Git(error) => matches!(
-                error,
-                GitError::PushRefused(_)
-                    | GitError::WorkflowScope
-                    | GitError::Diverged(_)
-                    | GitError::NoBaseBranch(_)
-            ),
+            Self::Git(error) => error.is_permanent(),
             Self::Forge(error) => error.is_permanent(),
             Self::Tracker(error) => error.is_permanent(),
             Self::TrackerChanged
@@ -175,20 +172,25 @@ impl WorkError {
     }
 }
 
+/// A person's own clone cannot be read.
 #[derive(Debug, thiserror::Error)]
-#[error("{path} cannot be used: {cause}")]
-pub struct PathError {
-    pub path: PathBuf,
-    pub cause: io::Error,
+pub enum CheckoutError {
+    #[error("{0} is not in a git repository")]
+    NoRepository(PathBuf),
+    #[error("there is no backlog here. `nightjar backlog init` makes one")]
+    NoBacklog,
+    #[error("backlog is a symbolic link, which is not followed. Make it a folder")]
+    Linked,
+    #[error(transparent)]
+    Backend(#[from] ForeignBackend),
+    #[error(transparent)]
+    Path(#[from] PathError),
+    #[error("{0}")]
+    Git(String),
 }
 
-pub(crate) trait AtPath<T> {
-    /// Says which path an I/O error is about.
-    fn at(self, path: &Path) -> Result<T, PathError>;
-}
-
-impl<T> AtPath<T> for io::Result<T> {
-    fn at(self, path: &Path) -> Result<T, PathError> {
-        self.map_err(|cause| PathError { path: path.to_owned(), cause })
+impl From<GitError> for CheckoutError {
+    fn from(error: GitError) -> Self {
+        Self::Git(error.to_string())
     }
 }

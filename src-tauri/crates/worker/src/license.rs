@@ -1,4 +1,4 @@
-//! A licence gate for distributors. A build that is given no public key never asks.
+//! Licences, for distributors. A build that is given no public key never asks for one.
 
 use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
@@ -6,15 +6,15 @@ use chrono::{NaiveDate, NaiveTime, TimeDelta};
 use nightjar_model::{
     Timestamp,
     check::{Check, Subject, Verdict},
-    gate::Refusal,
+    start_conditions::StartRefusal,
     text::without_bom,
 };
 use nightjar_services::keychain::{self, KeychainError};
+use nightjar_store::StoreError;
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, StoreError};
+use crate::context::{BUILT_IN_KEY, Context};
 
-pub(crate) const BUILT_IN_KEY: Option<&str> = option_env!("NIGHTJAR_LICENSE_PUBLIC_KEY");
 pub const VARIABLE: &str = "LICENSE_KEY";
 const PILOT: TimeDelta = TimeDelta::days(14);
 const WARNING: TimeDelta = TimeDelta::days(7);
@@ -67,9 +67,9 @@ impl License {
 
     fn verify(key: &str, public_key: &str) -> Option<Self> {
         let (terms, signature) = key.split_once('.')?;
-        let (terms, issuer) =
-            (decode(terms)?, UnparsedPublicKey::new(&ED25519, decode(public_key)?));
-        issuer.verify(&terms, &decode(signature)?).ok()?;
+        let terms = decode(terms)?;
+        let license_key = UnparsedPublicKey::new(&ED25519, decode(public_key)?);
+        license_key.verify(&terms, &decode(signature)?).ok()?;
         serde_json::from_slice(&terms).ok()
     }
 
@@ -83,77 +83,76 @@ fn decode(text: &str) -> Option<Vec<u8>> {
     BASE64.decode(without_bom(text).split_whitespace().collect::<String>()).ok()
 }
 
-impl Context {
-    /// As if the build had been given `public_key`.
-    pub fn require_license(&self, public_key: &str) {
-        self.issuer.get_or_init(|| public_key.into());
-    }
+/// As if the build had been given `public_key`.
+pub fn require(context: &Context, public_key: &str) {
+    context.license_key.get_or_init(|| public_key.into());
+}
 
-    fn check_license(&self, key: &str) -> Result<License, LicenseError> {
-        let issuer = self.issuer.get().ok_or(LicenseError::NotNeeded)?;
-        License::verify(key, issuer).ok_or(LicenseError::Invalid)
-    }
+fn verify_key(context: &Context, key: &str) -> Result<License, LicenseError> {
+    let license_key = context.license_key.get().ok_or(LicenseError::NotNeeded)?;
+    License::verify(key, license_key).ok_or(LicenseError::Invalid)
+}
 
-    /// The one in the environment, or else the one in the keychain.
-    pub async fn license(&self) -> Result<Option<License>, LicenseError> {
-        self.issuer.get().ok_or(LicenseError::NotNeeded)?;
-        let given = self
-            .environment()
-            .get_or_from_profile(VARIABLE)
-            .map(|it| it.to_string_lossy().into_owned());
-        let key = match given.filter(|key| !key.trim().is_empty()) {
-            None => keychain::get_license().await?,
-            given => given,
-        };
-        key.map(|key| self.check_license(&key)).transpose()
-    }
+/// The one in the environment, or else the one in the keychain.
+pub async fn current(context: &Context) -> Result<Option<License>, LicenseError> {
+    context.license_key.get().ok_or(LicenseError::NotNeeded)?;
+    let given = context
+        .environment()
+        .get_or_from_profile(VARIABLE)
+        .map(|it| it.to_string_lossy().into_owned());
+    let key = match given.filter(|key| !key.trim().is_empty()) {
+        None => keychain::get_license().await?,
+        given => given,
+    };
+    key.map(|key| verify_key(context, &key)).transpose()
+}
 
-    pub async fn store_license(&self, key: String) -> Result<License, LicenseError> {
-        let license = self.check_license(&key)?;
-        if license.end() <= self.clock.now() {
-            return Err(LicenseError::Expired(license.expires));
+pub async fn store(context: &Context, key: String) -> Result<License, LicenseError> {
+    let license = verify_key(context, &key)?;
+    if license.end() <= context.clock.now() {
+        return Err(LicenseError::Expired(license.expires));
+    }
+    keychain::set_license(key).await?;
+    Ok(context.store.set_licensed_until(Some(license.end())).map(|()| license)?)
+}
+
+/// Begins the pilot, and notes the licence's end for the start conditions, which cannot wait for a keychain.
+pub(crate) async fn refresh(context: &Context) -> Result<(), StoreError> {
+    let end = match current(context).await {
+        Err(LicenseError::NotNeeded) => return Ok(()),
+        Ok(license) => license.map(|it| it.end()),
+        Err(LicenseError::Keychain(KeychainError::Missing)) => None,
+        Err(LicenseError::Keychain(_)) => context.store.entitlement()?.licensed_until,
+        Err(error) => {
+            tracing::warn!("The licence is not accepted: {error}");
+            None
         }
-        keychain::set_license(key).await?;
-        Ok(self.store.set_licensed_until(Some(license.end())).map(|()| license)?)
-    }
+    };
+    context.store.begin_pilot(context.clock.now() + PILOT)?;
+    context.store.set_licensed_until(end)
+}
 
-    /// Begins the pilot, and notes the licence's end for the gate, which cannot wait for a keychain.
-    pub(crate) async fn read_license(&self) -> Result<(), StoreError> {
-        let end = match self.license().await {
-            Err(LicenseError::NotNeeded) => return Ok(()),
-            Ok(license) => license.map(|it| it.end()),
-            Err(LicenseError::Keychain(KeychainError::Missing)) => None,
-            Err(LicenseError::Keychain(_)) => self.store.entitlement()?.licensed_until,
-            Err(error) => {
-                tracing::warn!("The licence is not accepted: {error}");
-                None
-            }
-        };
-        self.store.begin_pilot(self.clock.now() + PILOT)?;
-        self.store.set_licensed_until(end)
-    }
+/// When unattended work stops. `None` in a free build, and before the pilot has begun.
+pub fn unattended_until(context: &Context) -> Result<Option<Timestamp>, StoreError> {
+    let known = context.license_key.get().map(|_| context.store.entitlement()).transpose()?;
+    Ok(known.and_then(|it| it.pilot_until.map(|end| end.max(it.licensed_until.unwrap_or(end)))))
+}
 
-    /// When unattended work stops. `None` in a free build, and before the pilot has begun.
-    pub fn unattended_until(&self) -> Result<Option<Timestamp>, StoreError> {
-        let known = self.issuer.get().map(|_| self.store.entitlement()).transpose()?;
-        Ok(known.and_then(|it| it.pilot_until.map(|end| end.max(it.licensed_until.unwrap_or(end)))))
+/// For the doctor. `None` in a free build, and before the pilot has begun.
+pub(crate) async fn check(context: &Context) -> Option<Check> {
+    let licensed_until = current(context).await.ok().flatten().map(|it| it.end());
+    let end = unattended_until(context).ok()?.max(licensed_until)?;
+    let left = end - context.clock.now();
+    let day = end.format("%F at %R UTC");
+    if left <= TimeDelta::zero() {
+        return Some(Subject::License.is(Verdict::Fail, StartRefusal::Unlicensed));
     }
+    let verdict = if left < WARNING { Verdict::Warn } else { Verdict::Pass };
+    let detail = format!("unattended work stops on {day}. `nightjar license set` takes a key");
+    Some(Subject::License.is(verdict, detail))
+}
 
-    /// For the doctor. `None` in a free build, and before the pilot has begun.
-    pub(crate) async fn license_check(&self) -> Option<Check> {
-        let licensed_until = self.license().await.ok().flatten().map(|it| it.end());
-        let end = self.unattended_until().ok()?.max(licensed_until)?;
-        let (left, day) = (end - self.clock.now(), end.format("%F at %R UTC"));
-        if left <= TimeDelta::zero() {
-            return Some(Subject::License.is(Verdict::Fail, Refusal::Unlicensed));
-        }
-        let verdict = if left < WARNING { Verdict::Warn } else { Verdict::Pass };
-        let detail = format!("unattended work stops on {day}. `nightjar license set` takes a key");
-        Some(Subject::License.is(verdict, detail))
-    }
-
-    pub(crate) fn lacks_license(&self) -> Result<Option<Refusal>, StoreError> {
-        let end = self.unattended_until()?.filter(|end| *end <= self.clock.now());
-        Ok(end.map(|_| Refusal::Unlicensed))
-    }
+pub(crate) fn refusal(context: &Context) -> Result<Option<StartRefusal>, StoreError> {
+    let end = unattended_until(context)?.filter(|end| *end <= context.clock.now());
+    Ok(end.map(|_| StartRefusal::Unlicensed))
 }

@@ -8,7 +8,7 @@ use tracing_subscriber::{
     prelude::*,
 };
 
-use crate::Home;
+use crate::home::Home;
 
 const DAYS_KEPT: usize = 14;
 

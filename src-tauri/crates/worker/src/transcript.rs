@@ -7,19 +7,17 @@ use std::{
     sync::Arc,
 };
 
+use nightjar_files::{AtPath, PathError};
 use nightjar_model::{
     config::Megabytes,
-    run::RunId,
+    ids::RunId,
     text::{clip, without_terminal_codes},
     transcript::{Entry, Event, EventKind},
 };
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{
-    Context, Home,
-    error::{AtPath, PathError},
-};
+use crate::{context::Context, home::Home};
 
 const MAX_EVENT_CHARS: usize = 20_000;
 const MAX_SIZE: Megabytes = Megabytes(100);

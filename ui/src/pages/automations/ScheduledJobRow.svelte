@@ -3,13 +3,13 @@
   import { Pencil, Zap } from '@lucide/svelte';
 
   import { api } from '../../api/routes';
-  import type { RoutineStatus } from '../../api/types';
+  import type { ScheduledJobStatus } from '../../api/types';
   import Badge from '../../components/Badge.svelte';
   import Button from '../../components/Button.svelte';
   import { dateAndClock, nowByMinute } from '../../lib/format';
   import { followRequest } from '../../lib/requests.svelte';
 
-  let { job, onedit }: { job: RoutineStatus; onedit: () => void } = $props();
+  let { job, onedit }: { job: ScheduledJobStatus; onedit: () => void } = $props();
   const { id, prompt, query, workflow, when, nextAt, skipped, lastRun } = $derived(job);
   const next = $derived.by(() => {
     if (nextAt === null) return 'Turned off';

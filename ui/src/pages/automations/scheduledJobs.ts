@@ -2,12 +2,12 @@
 
 import { Failure } from '../../api/http';
 import { api, edit } from '../../api/routes';
-import type { JsonValue, RoutineStatus, Settings } from '../../api/types';
+import type { JsonValue, ScheduledJobStatus, Settings } from '../../api/types';
 import { isSame } from '../../lib/settings.svelte';
 
 export type Table = 'automations' | 'estimations';
 
-export const jobsIn = ({ routines }: Settings, table: Table): RoutineStatus[] =>
+export const jobsIn = ({ routines }: Settings, table: Table): ScheduledJobStatus[] =>
   routines.filter((it) => (it.query === null) === (table === 'automations'));
 
 /** An automation or an estimation as its form shows it, by its keys in the file. */
@@ -23,7 +23,7 @@ export interface JobFields {
   enabled: boolean;
 }
 
-export function fieldsOf(job: RoutineStatus | undefined, { repos }: Settings): JobFields {
+export function fieldsOf(job: ScheduledJobStatus | undefined, { repos }: Settings): JobFields {
   const repo = repos.find(({ name }) => name.toLowerCase() === job?.repo?.toLowerCase());
   return {
     id: job?.id ?? '',

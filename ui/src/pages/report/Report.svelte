@@ -21,7 +21,7 @@
   import Section from '../../components/Section.svelte';
   import { duration, longDate, nowByMinute, nowBySecond, ticketLabel } from '../../lib/format';
   import { Resource } from '../../lib/resource.svelte';
-  import { STEP_NAMES } from '../../lib/tones';
+  import { STAGE_NAMES } from '../../lib/tones';
   import FollowUps from '../run/FollowUps.svelte';
   import { dismiss } from '../run/dismiss';
   import PullRequestStatus from '../run/PullRequestStatus.svelte';
@@ -48,7 +48,7 @@
             </p>
           </div>
           <span class="muted small figure">
-            {STEP_NAMES[run.step]} · {duration(nowBySecond() - run.startedAt)}
+            {STAGE_NAMES[run.stage]} · {duration(nowBySecond() - run.startedAt)}
           </span>
         </li>
       {/each}

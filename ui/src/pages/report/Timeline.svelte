@@ -2,7 +2,7 @@
 <script lang="ts">
   import { MoonStar } from '@lucide/svelte';
 
-  import type { LapseCause, Report } from '../../api/types';
+  import type { MissedWindowCause, Report } from '../../api/types';
   import Badge from '../../components/Badge.svelte';
   import Callout from '../../components/Callout.svelte';
   import Empty from '../../components/Empty.svelte';
@@ -22,7 +22,7 @@
   let { report }: { report: Report } = $props();
 
   const PARTS = 4;
-  const MISSED_HOURS_CAUSES: Record<LapseCause, string> = {
+  const MISSED_HOURS_CAUSES: Record<MissedWindowCause, string> = {
     asleep: 'the machine was asleep',
     crashed: 'Nightjar had crashed, or the machine had lost power',
     stopped: 'Nightjar was not running',

@@ -15,9 +15,9 @@
   /** A change this small is shown without a click. */
   const AUTO_EXPAND = { files: 5, lines: 120 };
 
-  // The branch moves only when the run enters another step, or ends.
+  // The branch moves only when the run enters another stage, or ends.
   const id = $derived(run.id);
-  const progress = $derived(`${run.step} ${run.status}`);
+  const progress = $derived(`${run.stage} ${run.status}`);
   const changes = new Resource(
     () => api.changes(id),
     () => progress,

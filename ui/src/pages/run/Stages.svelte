@@ -1,11 +1,12 @@
+<!-- @component The stages of a run's own plan, and how each went. -->
 <script lang="ts">
-  import type { Run, Stage } from '../../api/types';
+  import type { Run, StageView } from '../../api/types';
   import { duration, nowBySecond } from '../../lib/format';
-  import { STATUS_TONES, STEP_NAMES, type Tone } from '../../lib/tones';
+  import { STAGE_NAMES, STATUS_TONES, type Tone } from '../../lib/tones';
 
-  let { run, stages }: { run: Run; stages: Stage[] } = $props();
+  let { run, stages }: { run: Run; stages: StageView[] } = $props();
 
-  function describe({ state, rounds }: Stage): { tone?: Tone; note: string } {
+  function describe({ state, rounds }: StageView): { tone?: Tone; note: string } {
     const millis = rounds.reduce((all, [from, to]) => all + (to ?? nowBySecond()) - from, 0);
     const took = duration(millis) + (rounds.length > 1 ? ` in ${rounds.length} rounds` : '');
     switch (state) {
@@ -17,6 +18,8 @@
         return { tone: 'good', note: took };
       case 'sentBack':
         return { tone: run.status === 'failed' ? 'bad' : 'warn', note: `sent back, ${took}` };
+      case 'outdated':
+        return { note: `passed earlier, ${took}` };
       case 'current':
         return { tone: STATUS_TONES[run.status], note: `${run.status}, ${took}` };
     }
@@ -24,10 +27,10 @@
 </script>
 
 <ol aria-label="Stages">
-  {#each stages as stage (stage.step)}
+  {#each stages as stage (stage.stage)}
     {const { tone, note } = $derived(describe(stage))}
     <li data-tone={tone}>
-      <span class={{ muted: !tone }}>{STEP_NAMES[stage.step]}</span>
+      <span class={{ muted: !tone }}>{STAGE_NAMES[stage.stage]}</span>
       <span class="muted small figure">{note}</span>
     </li>
   {/each}

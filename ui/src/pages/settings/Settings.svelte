@@ -1,7 +1,7 @@
 <!-- @component The Settings page, which edits `workspace.toml`. -->
 <script lang="ts">
   import { session } from '../../api/session.svelte';
-  import type { JsonValue, NoticeKind, Values } from '../../api/types';
+  import type { JsonValue, AlertKind, Values } from '../../api/types';
   import Page from '../../components/Page.svelte';
   import Section from '../../components/Section.svelte';
   import Setting from '../../components/Setting.svelte';
@@ -25,7 +25,7 @@
   import Tokens from './Tokens.svelte';
   import WithSettings from './WithSettings.svelte';
 
-  const NOTIFICATIONS: Record<NoticeKind, [string, string]> = {
+  const NOTIFICATIONS: Record<AlertKind, [string, string]> = {
     failure: ['A run fails', 'With the ticket and the cause.'],
     token: ['A token is rejected', 'It has expired, or was revoked.'],
     keychain: ['The keychain is locked', 'Only if a token has not been read yet.'],

@@ -1,7 +1,7 @@
 <!-- @component One request for approval, with Approve and Deny or with its outcome. -->
 <script lang="ts">
   import { api } from '../../api/routes';
-  import type { Approval, Category, Standing } from '../../api/types';
+  import type { Approval, Category, ApprovalStatus } from '../../api/types';
   import Button from '../../components/Button.svelte';
   import ToneIcon from '../../components/ToneIcon.svelte';
   import { dateAndClock, ticketLabel } from '../../lib/format';
@@ -17,7 +17,7 @@
     escalation: 'Escalated',
   };
 
-  const STATUSES: Record<Standing, { tone: Tone; words: string }> = {
+  const STATUSES: Record<ApprovalStatus, { tone: Tone; words: string }> = {
     pending: { tone: 'warn', words: 'It waits for its manager' },
     approved: { tone: 'good', words: 'Approved' },
     denied: { tone: 'bad', words: 'Denied' },

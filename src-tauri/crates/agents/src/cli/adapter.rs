@@ -10,12 +10,16 @@ use std::{
 
 use async_trait::async_trait;
 use nightjar_exec::{CommandSpec, Environment, Workspace};
-use nightjar_model::{config::Agent, run::Billing, transcript::Event};
+use nightjar_model::{
+    config::Agent,
+    run::Billing,
+    transcript::{Conversation, Event},
+};
 use serde_json::Value;
 
 use super::state::TurnState;
 use crate::{
-    driver::{Conversation, Turn},
+    driver::Turn,
     files::AgentFiles,
     login::Login,
     version::{TooOld, Version},

@@ -57,7 +57,8 @@ mod tests {
             description: "x".into(),
             may_be_server,
         };
-        let (short, long) = (Duration::from_secs(30), Duration::from_mins(20));
+        let short = Duration::from_secs(30);
+        let long = Duration::from_mins(20);
         assert_eq!(wait_for(&[task(true)], false, long), SERVER_WAIT);
         assert_eq!(wait_for(&[task(true)], false, short), short);
         assert_eq!(wait_for(&[task(true)], true, long), long);

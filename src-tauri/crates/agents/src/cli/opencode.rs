@@ -80,7 +80,8 @@ impl CliAdapter for OpenCode {
             }
             "step_finish" => step_finished(part, state),
             "error" => {
-                let (name, data) = (&event["error"]["name"], &event["error"]["data"]);
+                let name = &event["error"]["name"];
+                let data = &event["error"]["data"];
                 let status =
                     data["statusCode"].as_u64().or((name == "ProviderAuthError").then_some(401));
                 let said = text(if data["message"].is_string() { &data["message"] } else { name });

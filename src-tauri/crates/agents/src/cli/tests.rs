@@ -16,8 +16,7 @@ use nightjar_model::{
         Agent, CommandLine,
         Protocol::{self, Claude, Codex, Custom, Gemini, OpenCode},
     },
-    run::RunId,
-    ticket::TicketKey,
+    ids::{RunId, TicketKey},
     transcript::{Event, EventKind},
 };
 

@@ -8,8 +8,9 @@ use nightjar_exec::{
     process::{self, Ending, Pipe},
 };
 use nightjar_model::{
+    run::AgentReport,
     text::{clip, one_line},
-    transcript::{EventKind, Usage},
+    transcript::{Conversation, EventKind, Usage},
 };
 use tempfile::TempDir;
 use tokio::sync::watch;
@@ -20,9 +21,9 @@ use super::{
     state::{self, TurnState},
 };
 use crate::{
-    driver::{Conversation, PROGRESS_FILE, Progress, Turn, TurnEnd, TurnReport},
+    driver::{PROGRESS_FILE, Progress, Turn, TurnEnd, TurnReport},
     error::AgentError,
-    outcome::{Finished, OUTCOME_FILE, Outcome},
+    outcome::{OUTCOME_FILE, Outcome},
     spending,
 };
 
@@ -90,7 +91,7 @@ pub(super) async fn run(
     };
     let mut second = Launch { turn, ..launch }.run(&mut state, &mut stop, on_progress).await;
     // A summary in the outcome file is whole already.
-    if let TurnEnd::Finished(Finished { summary, .. }) = &mut second.end
+    if let TurnEnd::Finished(AgentReport { summary, .. }) = &mut second.end
         && (summary.is_none() || *summary == state.last_message)
     {
         *summary = state::join_messages(earlier_message, summary.take());

@@ -6,7 +6,7 @@ use axum::{
 };
 use nightjar_model::{
     backlog::{BacklogBoard, NewTask},
-    config::RepoName,
+    ids::RepoName,
     ticket::TicketFilter,
 };
 use nightjar_worker::Proposal;

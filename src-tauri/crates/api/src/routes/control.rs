@@ -1,7 +1,7 @@
 //! Telling the worker what to do.
 
 use axum::{Json, extract::Path};
-use nightjar_model::{pause::PauseLength, request::RequestId, run::RunId, ticket::TicketName};
+use nightjar_model::{ids::RunId, pause::PauseLength, request::RequestId, ticket::TicketName};
 use nightjar_worker::{Preview, Retried};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -42,9 +42,7 @@ pub(crate) enum PauseEnd {
 
 pub(super) async fn run_now(scope: Scope, request: Option<Json<RunNow>>) -> Answer<Asked> {
     let Json(RunNow { only }) = request.unwrap_or_default();
-    Ok(Json(Asked {
-        request: scope.0.control.probe_and_run_now(&scope.config(), only.as_ref()).await?,
-    }))
+    Ok(Json(Asked { request: scope.0.control.run_now(&scope.config(), only.as_ref()).await? }))
 }
 
 pub(super) async fn preview(scope: Scope, Json(request): Json<PreviewOf>) -> Answer<Preview> {

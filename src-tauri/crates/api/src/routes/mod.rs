@@ -1,8 +1,8 @@
 //! Every route. One that is added below `/api` needs the owner's token unless it is put in `open`.
 
+pub(crate) mod automations;
 pub(crate) mod backlog;
 pub(crate) mod control;
-pub(crate) mod errands;
 pub(crate) mod hours;
 pub(crate) mod machine;
 mod open;
@@ -26,6 +26,7 @@ use crate::{
     error::{self, Code},
     events, guard, mcp,
     state::Api,
+    threads,
 };
 pub(crate) use open::SignInCode;
 
@@ -35,10 +36,11 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/overview", get(report::overview))
         .route("/report", get(report::morning))
         .route("/queue", get(report::queue))
+        .route("/queue/refresh", post(report::refresh_queue))
         .route("/backlogs/{repo}", get(backlog::board).post(backlog::add))
-        .route("/automations", get(errands::routines))
-        .route("/automations/{id}/run", post(errands::fire))
-        .route("/relays/{repo}", put(errands::pair))
+        .route("/automations", get(automations::list))
+        .route("/automations/{id}/run", post(automations::run))
+        .route("/relays/{repo}", put(automations::pair))
         .route("/runs", get(runs::list))
         .route("/runs/{id}", get(runs::detail))
         .route("/runs/{id}/transcript", get(runs::transcript))
@@ -77,10 +79,14 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/demo", post(setup::start_demo).delete(setup::stop_demo))
         .route("/sign-in-codes", post(open::new_code))
         .fallback(async || Code::NotFound.saying("there is no such route"))
+        .layer(axum::middleware::from_fn(threads::allow_blocking))
         .layer(from_fn_with_state(api.clone(), guard::owner_only));
     Router::new()
         .route("/api/health", get(open::health))
-        .route("/api/worker", get(open::summary))
+        .route(
+            "/api/worker",
+            get(open::summary).layer(axum::middleware::from_fn(threads::allow_blocking)),
+        )
         .route("/sign-in", post(open::sign_in))
         .merge(mcp::router(&api.worker))
         .nest("/api", owners)

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use chrono::TimeDelta;
-use nightjar_model::{lapse::Lapse, queue::Queue, run::Run};
+use nightjar_model::{config::Config, missed_window::MissedWindow, queue::Queue, run::Run};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -18,7 +18,7 @@ pub(crate) struct Report {
     runs: Vec<Run>,
     open: Vec<(i64, i64)>,
     /// The working hours among them that were lost.
-    lapses: Vec<Lapse>,
+    lapses: Vec<MissedWindow>,
     max_usd_per_day: f64,
     max_runs_per_day: u32,
 }
@@ -36,7 +36,9 @@ pub(super) async fn overview(Scope(worker): Scope) -> Answer<Overview> {
 }
 
 pub(super) async fn morning(scope: Scope) -> Answer<Report> {
-    let (config, history, clock) = (scope.config(), scope.history(), scope.0.context().clock());
+    let config = scope.config();
+    let history = scope.history();
+    let clock = scope.0.context().clock();
     let since = clock.now() - TimeDelta::hours(24);
     let open = config.schedule(|| clock.zone()).openings(since..clock.now());
     Ok(Json(Report {
@@ -47,17 +49,32 @@ pub(super) async fn morning(scope: Scope) -> Answer<Report> {
             .iter()
             .map(|span| (span.start.timestamp_millis(), span.end.timestamp_millis()))
             .collect(),
-        lapses: history.lapses_since(since)?,
+        lapses: history.missed_windows_since(since)?,
         max_usd_per_day: config.worker.max_usd_per_day.amount(),
         max_runs_per_day: config.worker.max_runs_per_day,
     }))
 }
 
-/// Read afresh, in quiet hours too. It takes nothing and moves no cursor.
+/// Reads the queue afresh, in quiet hours too. It changes nothing.
 pub(super) async fn queue(scope: Scope) -> Answer<QueueReading> {
-    let (control, config) = (scope.0.control.clone(), (*scope.config()).clone());
+    let control = scope.0.control.clone();
+    let config = Config::clone(&scope.config());
+    with_problems(&scope, async move { control.queue(config).await }).await
+}
+
+/// Like `queue`, and records the results that have turned out to be merged or closed.
+pub(super) async fn refresh_queue(scope: Scope) -> Answer<QueueReading> {
+    let control = scope.0.control.clone();
+    let config = Config::clone(&scope.config());
+    with_problems(&scope, async move { control.refresh_queue(config).await }).await
+}
+
+async fn with_problems(
+    scope: &Scope,
+    reading: impl Future<Output = Queue> + Send + 'static,
+) -> Answer<QueueReading> {
     // Apart from the request, so that leaving the page does not cut a fetch short.
-    let reading = tokio::spawn(async move { control.queue(config).await });
+    let reading = tokio::spawn(crate::threads::blocking(reading));
     let mut queue = reading.await.map_err(|crash| crate::error::Code::Internal.saying(crash))?;
     // The worker's own holds are in the overview if they need a person. A usage limit does not.
     let problems = ProblemLine::found_in(&queue);

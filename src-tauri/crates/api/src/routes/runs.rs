@@ -5,10 +5,11 @@ use axum::{
     extract::{Path, Query},
 };
 use nightjar_model::{
-    run::{Run, RunId, RunStatus, Step},
+    ids::RunId,
+    run::{Run, RunStatus, Step},
     team::Approval,
 };
-use nightjar_worker::{Action, Actions, ChangedFile, RunFilter, Stage, transcript::Page};
+use nightjar_worker::{Action, Actions, ChangedFile, RunFilter, StageView, transcript::Page};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -40,7 +41,7 @@ pub(crate) struct RunDetail {
     declined: bool,
     /// Each step that it entered, and when.
     steps: Vec<(Step, i64)>,
-    stages: Vec<Stage>,
+    stages: Vec<StageView>,
     /// What a person can do with it now.
     actions: Vec<Action>,
     /// What it has asked, and what was decided.

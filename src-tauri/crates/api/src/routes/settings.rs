@@ -4,16 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{Json, extract::State};
 use nightjar_model::{
+    alert::AlertKind,
     branch::BranchName,
     check::Check,
-    config::{Config, Name, Repo, RepoName, TrackerKind, edit::Edit},
-    notice::NoticeKind,
-    routing::Route,
-    team::ReviewLevel,
-    ticket::Revision,
+    config::{Config, Repo, ReviewLevel, Route, edit::Edit},
+    ids::{Name, RepoName, Revision, TrackerKind},
 };
 use nightjar_services::trackers::{Kind, Source};
-use nightjar_worker::{RoutineStatus, SaveError, SettingsFile, setup::Setup};
+use nightjar_worker::{SaveError, ScheduledJobStatus, SettingsFile, setup::Setup};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 use tokio::time::timeout;
@@ -44,8 +42,8 @@ pub(crate) struct Settings {
     sandbox: Check,
     repos: Vec<RepoSettings>,
     /// In the order of their tables in the file.
-    routines: Vec<RoutineStatus>,
-    notifications: Vec<(NoticeKind, bool)>,
+    routines: Vec<ScheduledJobStatus>,
+    notifications: Vec<(AlertKind, bool)>,
     /// After a save that changed the dashboard's port: an address that signs in there, once.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
@@ -158,8 +156,8 @@ pub(super) async fn read(scope: Scope) -> Answer<Settings> {
         workflows: config.org.workflows.keys().cloned().collect(),
         sandbox: Setup::new(scope.0.context().clone()).sandbox(&config).await,
         repos: config.repos.iter().map(|repo| RepoSettings::of(&config, repo.clone())).collect(),
-        routines: scope.0.control.routines(&config)?,
-        notifications: NoticeKind::VARIANTS
+        routines: scope.0.control.scheduled_jobs(&config)?,
+        notifications: AlertKind::VARIANTS
             .iter()
             .map(|kind| (*kind, config.notifies(*kind)))
             .collect(),
@@ -177,7 +175,8 @@ pub(super) async fn save(
         return Err(SaveError::Conflict.into());
     }
     let port = || api.worker.config.borrow().workspace.dashboard_port;
-    let (port_before, mut url) = (port(), api.url.subscribe());
+    let port_before = port();
+    let mut url = api.url.subscribe();
     file.save(&change.edits)?;
     scope.0.reloaded().await;
     let has_moved = port() != port_before && timeout(LONGEST_MOVE, url.changed()).await.is_ok();

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use axum::{Json, extract::Path};
 use nightjar_model::{
-    config::{Employee, Name, Workflow},
-    run::RunId,
+    config::{Employee, Workflow},
+    ids::{Name, RunId},
     team::{Approval, ApprovalId, Tree},
 };
 use serde::{Deserialize, Serialize};
@@ -48,7 +48,8 @@ pub(crate) struct WorkflowStart {
 }
 
 pub(super) async fn read(scope: Scope) -> Answer<Organisation> {
-    let (org, team) = (scope.config().org.clone(), scope.team());
+    let org = scope.config().org.clone();
+    let team = scope.team();
     Ok(Json(Organisation {
         employees: org.employees,
         workflows: org.workflows,

@@ -1,3 +1,5 @@
+//! The arguments of `nightjar backlog`.
+
 use clap::{Args, Subcommand};
 use nightjar_model::{backlog::Backend, config::parse_keyword};
 
@@ -38,15 +40,15 @@ pub(super) enum BacklogCommand {
         pr: Option<String>,
     },
     /// Log a note on a task that you have claimed
-    Progress(Remark),
+    Progress(PullComment),
     /// End a task in flight without doing it
-    Cancel(Remark),
+    Cancel(PullComment),
     /// Move a task in flight to failed/
-    Fail(Remark),
+    Fail(PullComment),
     /// Take over a claim that has timed out or is orphaned
     Rescue { slug: String },
     /// Move a failed task back to todo/
-    Retry(Remark),
+    Retry(PullComment),
     /// Find what is stuck, and mend what needs no judgement
     Maintain {
         /// Mend nothing
@@ -56,7 +58,7 @@ pub(super) enum BacklogCommand {
 }
 
 #[derive(Args)]
-pub(super) struct Remark {
+pub(super) struct PullComment {
     pub slug: String,
     /// The note, or the reason
     #[arg(required = true)]

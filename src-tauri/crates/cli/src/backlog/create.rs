@@ -13,19 +13,19 @@ use nightjar_model::{
 
 use super::{
     args::AddArgs,
-    desk::{Desk, Done},
+    editor::{CheckoutEditor, Done},
 };
 
-pub(super) async fn init(desk: &Desk, backend: Backend) -> Result<Done> {
+pub(super) async fn init(editor: &CheckoutEditor, backend: Backend) -> Result<Done> {
     let mut files = Vec::from(scaffold(backend));
     ensure!(
-        !desk.top.join(files[0].0).exists(),
+        !editor.top.join(files[0].0).exists(),
         "there is a backlog here already. Its settings are in {}",
         files[0].0
     );
-    files.retain(|(path, _)| !desk.top.join(path).exists());
+    files.retain(|(path, _)| !editor.top.join(path).exists());
     if backend == Backend::Shared {
-        let ignored = desk.top.join(".gitignore");
+        let ignored = editor.top.join(".gitignore");
         let before = if ignored.exists() {
             fs::read_to_string(ignored).context(".gitignore cannot be read")?
         } else {
@@ -35,22 +35,22 @@ pub(super) async fn init(desk: &Desk, backend: Backend) -> Result<Done> {
         files.push((".gitignore", format!("{before}{gap}backlog/doing\n")));
     }
     let subject = format!("setup backlog ({backend})");
-    desk.commit(
+    editor.commit(
         &files.iter().map(|(path, text)| (*path, Some(text.as_str()))).collect::<Vec<_>>(),
         &subject,
     )?;
-    desk.backlog().await?;
+    editor.backlog().await?;
     Ok(Done { key: None, path: "backlog/".into(), entry: None, commit: Some(subject) })
 }
 
-pub(super) async fn add(desk: &Desk, args: AddArgs) -> Result<Done> {
+pub(super) async fn add(editor: &CheckoutEditor, args: AddArgs) -> Result<Done> {
     let AddArgs { title, slug, mut description, priority, timeout, arc, depends_on } = args;
     if description == "-" {
         let text = io::read_to_string(io::stdin().take(MAX_TASK_BYTES + 1))
             .context("the description could not be read")?;
         description = without_bom(&text).to_owned();
     }
-    let backlog = desk.backlog().await?;
+    let backlog = editor.backlog().await?;
     for needed in &depends_on {
         ensure!(
             backlog.get(needed).is_some(),
@@ -69,7 +69,7 @@ pub(super) async fn add(desk: &Desk, args: AddArgs) -> Result<Done> {
     )?;
     ensure!(draft.text.len() as u64 <= MAX_TASK_BYTES, TaskError::TooLarge);
     let subject = format!("add({})", draft.path.key);
-    desk.commit(&[(draft.path.as_str(), Some(&draft.text))], &subject)?;
+    editor.commit(&[(draft.path.as_str(), Some(&draft.text))], &subject)?;
     Ok(Done {
         path: draft.path.to_string(),
         key: Some(draft.path.key),

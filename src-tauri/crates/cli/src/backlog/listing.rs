@@ -12,17 +12,15 @@ use nightjar_model::{
 use serde::Serialize;
 use serde_json::json;
 
-use super::desk::Desk;
+use super::editor::CheckoutEditor;
 use crate::output::{self, cell, styled};
 
 const ENDED_SHOWN: usize = 10;
 
-pub(super) async fn list(desk: &Desk, json: bool) -> Result<()> {
-    let backlog = desk.backlog().await?;
-    let (board, dim) = (
-        backlog.board(&desk.queue(&backlog)?, &TicketFilter::default(), usize::MAX),
-        Style::new().dim(),
-    );
+pub(super) async fn list(editor: &CheckoutEditor, json: bool) -> Result<()> {
+    let backlog = editor.backlog().await?;
+    let board = backlog.board(&editor.queue(&backlog)?, &TicketFilter::default(), usize::MAX);
+    let dim = Style::new().dim();
     if json {
         return Ok(output::json(&board)?);
     }
@@ -50,7 +48,7 @@ pub(super) async fn list(desk: &Desk, json: bool) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn maintain(desk: &Desk, is_dry_run: bool, json: bool) -> Result<()> {
+pub(super) async fn maintain(editor: &CheckoutEditor, is_dry_run: bool, json: bool) -> Result<()> {
     #[derive(Serialize)]
     struct Line {
         #[serde(flatten)]
@@ -58,8 +56,9 @@ pub(super) async fn maintain(desk: &Desk, is_dry_run: bool, json: bool) -> Resul
         /// The subject of the commit that has mended it.
         fixed: Option<String>,
     }
-    let (backlog, mut lines) = (desk.backlog().await?, Vec::new());
-    for finding in backlog.findings(desk.now()) {
+    let backlog = editor.backlog().await?;
+    let mut lines = Vec::new();
+    for finding in backlog.findings(editor.now()) {
         // Another branch's task is for that branch to mend.
         let fix = finding
             .fix
@@ -67,7 +66,7 @@ pub(super) async fn maintain(desk: &Desk, is_dry_run: bool, json: bool) -> Resul
             .filter(|fix| !is_dry_run && !matches!(fix.place, Some(Place::Branch(_))));
         lines.push(Line {
             fixed: fix
-                .map(|fix| desk.apply(&backlog, fix))
+                .map(|fix| editor.apply(&backlog, fix))
                 .transpose()?
                 .and_then(|done| done.commit),
             finding,

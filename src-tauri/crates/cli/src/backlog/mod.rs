@@ -2,7 +2,7 @@
 
 mod args;
 mod create;
-mod desk;
+mod editor;
 mod listing;
 
 use anyhow::Result;
@@ -11,48 +11,52 @@ use serde_json::json;
 
 use crate::output::{self, cell};
 pub(crate) use args::BacklogArgs;
-use args::{BacklogCommand, Remark};
-use desk::{Desk, Done};
+use args::{BacklogCommand, PullComment};
+use editor::{CheckoutEditor, Done};
 
 pub(crate) async fn run(BacklogArgs { json, claimer, command }: BacklogArgs) -> Result<()> {
-    let desk = Desk::open(claimer).await?;
+    let editor = CheckoutEditor::open(claimer).await?;
     let (slug, request) = match command {
         BacklogCommand::Init { backend } => {
-            return report(&create::init(&desk, backend).await?, json);
+            return report(&create::init(&editor, backend).await?, json);
         }
-        BacklogCommand::Add(args) => return report(&create::add(&desk, args).await?, json),
-        BacklogCommand::List => return listing::list(&desk, json).await,
+        BacklogCommand::Add(args) => return report(&create::add(&editor, args).await?, json),
+        BacklogCommand::List => return listing::list(&editor, json).await,
         BacklogCommand::Maintain { dry_run } => {
-            return listing::maintain(&desk, dry_run, json).await;
+            return listing::maintain(&editor, dry_run, json).await;
         }
-        BacklogCommand::Take { slug: None } => return take_next(&desk, json).await,
+        BacklogCommand::Take { slug: None } => return take_next(&editor, json).await,
         BacklogCommand::Take { slug: Some(slug) } => (slug, Request::Take),
         BacklogCommand::Advance { slug, pr } => (slug, Request::Advance { pull_request: pr }),
         BacklogCommand::Rescue { slug } => (slug, Request::Rescue),
-        BacklogCommand::Progress(Remark { slug, words }) => {
+        BacklogCommand::Progress(PullComment { slug, words }) => {
             (slug, Request::Progress(words.join(" ")))
         }
-        BacklogCommand::Cancel(Remark { slug, words }) => (slug, Request::Cancel(words.join(" "))),
-        BacklogCommand::Fail(Remark { slug, words }) => (slug, Request::Fail(words.join(" "))),
-        BacklogCommand::Retry(Remark { slug, words }) => (slug, Request::Retry(words.join(" "))),
+        BacklogCommand::Cancel(PullComment { slug, words }) => {
+            (slug, Request::Cancel(words.join(" ")))
+        }
+        BacklogCommand::Fail(PullComment { slug, words }) => (slug, Request::Fail(words.join(" "))),
+        BacklogCommand::Retry(PullComment { slug, words }) => {
+            (slug, Request::Retry(words.join(" ")))
+        }
     };
     // A shell completes a task's name to its path.
     let slug = slug.rsplit(['/', '\\']).next().unwrap_or_default();
-    let backlog = desk.backlog().await?;
+    let backlog = editor.backlog().await?;
     let done = backlog
-        .plan(slug, &request, &desk.owner, desk.now())
+        .plan(slug, &request, &editor.owner, editor.now())
         .map_err(Into::into)
-        .and_then(|change| desk.apply(&backlog, &change));
+        .and_then(|change| editor.apply(&backlog, &change));
     report(&done.map_err(|error| error.context(cell(slug)))?, json)
 }
 
 /// The loser of a race takes the next.
-async fn take_next(desk: &Desk, json: bool) -> Result<()> {
-    let backlog = desk.backlog().await?;
-    for ticket in desk.queue(&backlog)?.ready {
-        match desk.apply(
+async fn take_next(editor: &CheckoutEditor, json: bool) -> Result<()> {
+    let backlog = editor.backlog().await?;
+    for ticket in editor.queue(&backlog)?.ready {
+        match editor.apply(
             &backlog,
-            &backlog.plan(ticket.key.as_str(), &Request::Take, &desk.owner, desk.now())?,
+            &backlog.plan(ticket.key.as_str(), &Request::Take, &editor.owner, editor.now())?,
         ) {
             Err(error) if matches!(error.downcast_ref(), Some(VerbError::Taken { .. })) => {}
             done => return report(&done?, json),

@@ -64,7 +64,9 @@ pub(crate) async fn run(home: &Home, args: InitArgs) -> Result<()> {
 
     let setup = Setup::new(workspace::create(home)?);
     setup.finish(&examined.draft, examined.tokens.clone(), &edits).await?;
-    login_item.iter().try_for_each(|item| item.set(true))?;
+    if let Some(item) = &login_item {
+        item.set(true)?;
+    }
     output::line(format_args!("Saved {}", home.config_file().display()))?;
     pair(home, &examined, relay.trim()).await?;
     offer_a_ticket(home, &examined, questions).await?;
@@ -120,7 +122,7 @@ async fn offer_a_ticket(home: &Home, examined: &Examined, questions: Questions) 
             )? =>
         {
             workspace::control(home)?
-                .probe_and_run_now(&home.read_config()?, Some(&TicketName::of(ticket)))
+                .run_now(&home.read_config()?, Some(&TicketName::of(ticket)))
                 .await?;
         }
         Some(_) => {}
@@ -130,7 +132,8 @@ async fn offer_a_ticket(home: &Home, examined: &Examined, questions: Questions) 
 }
 
 fn suggest_first_task(home: &Home, examined: &Examined, questions: Questions) -> Result<()> {
-    let (config, findings) = (home.read_config()?, &examined.findings);
+    let config = home.read_config()?;
+    let findings = &examined.findings;
     let Some((repo, branch)) = config.repos.last().zip(findings.default_branch.as_ref()) else {
         return Ok(());
     };

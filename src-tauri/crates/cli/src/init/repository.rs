@@ -29,9 +29,11 @@ pub(super) async fn choose(home: &Home, args: &InitArgs, questions: Questions) -
     let mut draft = locate(home, args, questions).await?;
     draft.name = args.name.clone().unwrap_or(draft.name);
     draft.forge_url.clone_from(&args.forge_url);
-    (draft.tracker, draft.task_query) = (args.tracker.clone().map(Into::into), args.query.clone());
-    (draft.tracker_url, draft.tracker_project, draft.tracker_user) =
-        (args.tracker_url.clone(), args.tracker_project.clone(), args.tracker_user.clone());
+    draft.tracker = args.tracker.clone().map(Into::into);
+    draft.task_query = args.query.clone();
+    draft.tracker_url = args.tracker_url.clone();
+    draft.tracker_project = args.tracker_project.clone();
+    draft.tracker_user = args.tracker_user.clone();
     let mut tokens = NewTokens { forge: token::from_flags(home, args).await?, tracker: None };
     let mut labels_tried = Vec::new();
     let mut to_ask = if questions == Questions::Asked && args.tracker.is_none() {

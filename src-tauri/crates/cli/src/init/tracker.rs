@@ -1,7 +1,7 @@
 //! The questions about a tracker.
 
 use anyhow::Result;
-use nightjar_model::config::TrackerKind;
+use nightjar_model::ids::TrackerKind;
 use nightjar_services::trackers::{Kind, USUAL_LABEL};
 use nightjar_worker::setup::{Findings, RepoDraft};
 

@@ -1,9 +1,9 @@
 //! The commands about the organisation. Their names are public, and stay as they are.
 
 use clap::Subcommand;
-use nightjar_model::{config::Name, run::RunId};
+use nightjar_model::ids::{Name, RunId};
 
-use crate::args::{Format, run_number};
+use crate::shared_args::{Format, run_number};
 
 #[derive(Subcommand)]
 pub(crate) enum TeamCommand {

@@ -2,15 +2,16 @@
 
 use anyhow::Result;
 use nightjar_model::{
-    config::{Config, Name, Org},
-    team::{Approval, Matter, Member, Tree},
+    config::{Config, Org},
+    ids::Name,
+    team::{Approval, ApprovalSubject, TeamMember, Tree},
     text::{clip, printable},
 };
 use serde_json::json;
 
 use crate::{
-    args::Format,
     output::{self, cell},
+    shared_args::Format,
 };
 
 pub(super) fn org(config: &Config, format: Format) -> Result<()> {
@@ -55,7 +56,7 @@ pub(super) fn trees(trees: &[Tree], format: Format) -> Result<()> {
             "There are no sessions. A run has them if its ticket goes to an employee, or asks for a review.",
         )?);
     }
-    let row = |it: &Member| {
+    let row = |it: &TeamMember| {
         [
             format!("{}{} {}", "  ".repeat(it.depth.into()), it.id, cell(it.name())),
             clip(&cell(&it.title), 50),
@@ -63,7 +64,7 @@ pub(super) fn trees(trees: &[Tree], format: Format) -> Result<()> {
             cell(
                 it.reason
                     .clone()
-                    .or(it.judgement.map(|it| it.to_string()))
+                    .or(it.verdict.map(|it| it.to_string()))
                     .map_or(it.status.to_string(), |why| format!("{}: {why}", it.status)),
             ),
         ]
@@ -92,8 +93,11 @@ pub(super) fn approvals(all: &[Approval], format: Format) -> Result<()> {
             "{} · {} · from {} · {}",
             it.id.0, it.category, it.asker, it.title
         )))?;
-        let definition =
-            if let Matter::NewWorkflow { definition, .. } = &it.matter { definition } else { "" };
+        let definition = if let ApprovalSubject::NewWorkflow { definition, .. } = &it.matter {
+            definition
+        } else {
+            ""
+        };
         it.question
             .lines()
             .chain(definition.lines())

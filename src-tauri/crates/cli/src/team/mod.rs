@@ -5,7 +5,7 @@ mod listing;
 
 use anyhow::Result;
 use nightjar_model::team::ApprovalId;
-use nightjar_worker::{Holder, Home, team::Team};
+use nightjar_worker::{Holder, Home, Team};
 
 use crate::{output, workspace};
 pub(crate) use args::TeamCommand;

@@ -48,10 +48,10 @@ impl Bubblewrap {
         }
         let program = user.locate("bwrap", Path::new("/")).map_err(|_| NoSandbox::NotInstalled)?;
         // With no reaper, whose lock a worker that is starting would wait for.
-        let trial = Self { program, local: Local::default() };
+        let candidate = Self { program, local: Local::default() };
         let mut printed = String::new();
-        match trial.run_nothing(user, &mut printed).await {
-            Ok(true) => Ok(Self { local, ..trial }),
+        match candidate.run_nothing(user, &mut printed).await {
+            Ok(true) => Ok(Self { local, ..candidate }),
             Ok(false) => Err(NoSandbox::DoesNotStart(one_line(&printed))),
             Err(error) => Err(NoSandbox::DoesNotStart(error.to_string())),
         }

@@ -8,13 +8,8 @@ use std::{
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Backend, Backlog, Record, Stage};
-use crate::{
-    Timestamp,
-    queue::Queue,
-    text::clip,
-    ticket::{TicketFilter, TicketKey},
-};
+use super::{Backend, Backlog, Record, TaskStage};
+use crate::{Timestamp, ids::TicketKey, queue::Queue, text::clip, ticket::TicketFilter};
 
 /// A board may have a thousand cards. One that is asked for by its key has its whole description.
 const MAX_DESCRIPTION_CHARS: usize = 4000;
@@ -90,7 +85,7 @@ impl Backlog {
         // One that is to be tried again is back in line, whatever its branch says.
         let stage_of = |record: &Record| {
             if rank(record).is_some() {
-                Some(Stage::Todo)
+                Some(TaskStage::Todo)
             } else {
                 Some(record.current()?.path.stage.clone())
             }
@@ -99,15 +94,15 @@ impl Backlog {
             Some(record.current()?.task?.entries().next_back()?.at)
         };
         let used: Vec<_> = self.records.values().filter_map(stage_of).collect();
-        let unless_empty = |stage: Stage| {
+        let unless_empty = |stage: TaskStage| {
             Some(stage).filter(|it| used.contains(it) && !self.conventions.pipeline.contains(it))
         };
         let (done, open) = self.conventions.pipeline.split_last().unzip();
-        let stages = unless_empty(Stage::Inbox)
+        let stages = unless_empty(TaskStage::Inbox)
             .into_iter()
             .chain(open.unwrap_or_default().to_vec())
-            .chain(unless_empty(Stage::doing()));
-        let column = |stage: Stage| {
+            .chain(unless_empty(TaskStage::doing()));
+        let column = |stage: TaskStage| {
             let mut records: Vec<_> =
                 self.records.values().filter(|it| stage_of(it).as_ref() == Some(&stage)).collect();
             records.retain(|it| filter.matches(it));
@@ -129,7 +124,7 @@ impl Backlog {
                 .values()
                 .filter_map(|it| Some(it.current()?.task?.arc()?.to_owned()))
                 .collect(),
-            columns: stages.chain(done.cloned()).chain([Stage::Failed]).map(column).collect(),
+            columns: stages.chain(done.cloned()).chain([TaskStage::Failed]).map(column).collect(),
         }
     }
 
@@ -139,10 +134,11 @@ impl Backlog {
         (rank, reason): (Option<usize>, Option<String>),
         most_chars: usize,
     ) -> Option<Card> {
-        let (current, task) = (record.current()?, record.task_with_whole_log());
-        let (task, is_met) = (task.as_ref(), |slug: &str| {
-            self.get(slug).is_some_and(|it| it.is_on_base_in(&Stage::Done))
-        });
+        let current = record.current()?;
+        let task = record.task_with_whole_log();
+        let task = task.as_ref();
+        let is_met =
+            |slug: &str| self.get(slug).is_some_and(|it| it.is_on_base_in(&TaskStage::Done));
         let description = task
             .into_iter()
             .flat_map(|task| task.description_lines().map(|(_, line)| line))

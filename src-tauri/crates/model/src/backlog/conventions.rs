@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Stage, Timeout, prose::section};
+use super::{TaskStage, Timeout, prose::section};
 use crate::{
     text::{clip, pattern},
     ticket::DEFAULT_PRIORITY,
@@ -51,7 +51,7 @@ pub struct ForeignBackend(String);
 pub struct Conventions {
     pub backend: Backend,
     /// In order. It has `todo`, then at least one stage in flight, and ends in `done`.
-    pub pipeline: Vec<Stage>,
+    pub pipeline: Vec<TaskStage>,
     pub priority: i64,
     pub timeout: Timeout,
 }
@@ -98,26 +98,26 @@ impl Conventions {
     }
 
     /// `None` after the last, and for a stage outside the pipeline.
-    pub fn after(&self, stage: &Stage) -> Option<Stage> {
+    pub fn after(&self, stage: &TaskStage) -> Option<TaskStage> {
         match self.pipeline.iter().position(|it| it == stage) {
             Some(place) => self.pipeline.get(place + 1).cloned(),
-            None if *stage == Stage::Inbox => Some(Stage::Todo),
-            None => stage.is_in_flight().then_some(Stage::Done),
+            None if *stage == TaskStage::Inbox => Some(TaskStage::Todo),
+            None => stage.is_in_flight().then_some(TaskStage::Done),
         }
     }
 
     /// Where a claim takes a task.
-    pub fn claimed(&self) -> Stage {
-        self.after(&Stage::Todo).unwrap_or_else(Stage::doing)
+    pub fn claimed(&self) -> TaskStage {
+        self.after(&TaskStage::Todo).unwrap_or_else(TaskStage::doing)
     }
 
     /// Other folders hold no tasks.
-    pub fn knows(&self, stage: &Stage) -> bool {
-        !stage.is_in_flight() || self.pipeline.contains(stage) || *stage == Stage::doing()
+    pub fn knows(&self, stage: &TaskStage) -> bool {
+        !stage.is_in_flight() || self.pipeline.contains(stage) || *stage == TaskStage::doing()
     }
 }
 
-fn pipeline(section: &[String]) -> Vec<Stage> {
+fn pipeline(section: &[String]) -> Vec<TaskStage> {
     let mut lines = section.iter().filter(|line| line.contains(char::is_lowercase));
     // A sentence may stand before the stages.
     let line = lines
@@ -128,20 +128,27 @@ fn pipeline(section: &[String]) -> Vec<Stage> {
         .unwrap_or_default();
     let named: Vec<_> = NAME
         .find_iter(&line)
-        .map(|name| Stage::from_folder(name.as_str().trim_end_matches('-')))
+        .map(|name| TaskStage::from_folder(name.as_str().trim_end_matches('-')))
         .collect();
     let after_todo = named
         .iter()
-        .skip_while(|stage| **stage != Stage::Todo)
-        .take_while(|stage| **stage != Stage::Done);
+        .skip_while(|stage| **stage != TaskStage::Todo)
+        .take_while(|stage| **stage != TaskStage::Done);
     let mut stages = Vec::from_iter(
-        named.contains(&Stage::Inbox).then_some(Stage::Inbox).into_iter().chain([Stage::Todo]),
+        named
+            .contains(&TaskStage::Inbox)
+            .then_some(TaskStage::Inbox)
+            .into_iter()
+            .chain([TaskStage::Todo]),
     );
     for stage in after_todo.filter(|stage| stage.is_in_flight()) {
         stages.extend(Some(stage.clone()).filter(|stage| !stages.contains(stage)));
     }
     stages.extend(
-        (stages.last() == Some(&Stage::Todo)).then(Stage::doing).into_iter().chain([Stage::Done]),
+        (stages.last() == Some(&TaskStage::Todo))
+            .then(TaskStage::doing)
+            .into_iter()
+            .chain([TaskStage::Done]),
     );
     stages
 }

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use ts_rs::TS;
 
-use super::{Backend, Stage, TaskPath, Timeout};
+use super::{Backend, TaskPath, TaskStage, Timeout};
 use crate::{
+    ids::TicketKey,
     text::{one_line, printable},
-    ticket::TicketKey,
 };
 
 const MAX_SLUG_BYTES: usize = 60;
@@ -51,7 +51,7 @@ impl NewTask {
     pub fn draft(
         &self,
         name: &str,
-        stage: Stage,
+        stage: TaskStage,
         is_free: impl Fn(&str) -> bool,
     ) -> Result<Draft, DraftError> {
         let mut stem = name.split('_').map(slug::slugify).collect::<Vec<_>>().join("_");
@@ -107,7 +107,8 @@ fn scalar(text: &str) -> String {
 impl Draft {
     /// For a POSIX shell, at the top of a checkout of the default branch.
     pub fn commands(&self) -> String {
-        let (path, key) = (&self.path, &self.path.key);
+        let path = &self.path;
+        let key = &self.path.key;
         let text = shlex::try_quote(&self.text).unwrap_or_default();
         format!(
             "mkdir -p backlog/todo &&\nprintf %s {text} > {path} &&\ngit add {path} &&\ngit commit -m 'add({key})' {path}"

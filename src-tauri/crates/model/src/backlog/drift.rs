@@ -2,8 +2,8 @@
 
 use super::{Backlog, Task, path::folded, prose::Words};
 use crate::{
+    ids::TicketKey,
     text::{clip, one_line},
-    ticket::TicketKey,
 };
 
 /// A roadmap often leaves these out.

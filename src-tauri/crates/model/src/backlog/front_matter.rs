@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
 use serde_yaml_ng::{Mapping, Value};
 
 use super::{TaskError, Timeout};
 use crate::{
-    config::parse_keyword,
-    team::ReviewLevel,
+    config::{ReviewLevel, parse_keyword},
+    pull::PullRequestMode,
     text::{clip, one_line},
 };
 
@@ -19,32 +18,11 @@ const MARKS: [&str; 3] = ["ready-for-human", "needs-info", "out-of-scope"];
 pub(super) struct FrontMatter {
     pub priority: Option<i64>,
     pub timeout: Option<Timeout>,
-    pub handoff: Option<Handoff>,
+    pub pull_request_mode: Option<PullRequestMode>,
     pub review: Option<ReviewLevel>,
     pub arc: Option<String>,
     pub dependencies: Vec<String>,
     pub mark: Option<Mark>,
-}
-
-/// How finished work is handed over.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Handoff {
-    #[default]
-    Ready,
-    Draft,
-    Branch,
-}
-
-impl Handoff {
-    pub fn parse(word: &str) -> Option<Self> {
-        match word.trim().to_lowercase().as_str() {
-            "ready" => Some(Self::Ready),
-            "draft" => Some(Self::Draft),
-            "none" | "no" | "false" | "branch" => Some(Self::Branch),
-            _ => None,
-        }
-    }
 }
 
 /// A key that keeps agents off a task, with the author's note if there is one.
@@ -57,7 +35,7 @@ pub struct Mark {
 impl fmt::Display for Mark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)?;
-        self.note.iter().try_for_each(|note| write!(f, ": {note}"))
+        self.note.as_ref().map_or(Ok(()), |note| write!(f, ": {note}"))
     }
 }
 
@@ -95,10 +73,12 @@ impl FrontMatter {
             })
             .transpose()?;
         // Other tools keep a pull request's address under these keys, which asks for nothing.
-        let handoff = ["pr", "pull-request"]
+        let pull_request_mode = ["pr", "pull-request"]
             .into_iter()
-            .find_map(|name| Handoff::parse(&given(name)?))
-            .or(get("draft").and_then(|value| mark("draft", value)).map(|_| Handoff::Draft));
+            .find_map(|name| PullRequestMode::parse(&given(name)?))
+            .or(get("draft")
+                .and_then(|value| mark("draft", value))
+                .map(|_| PullRequestMode::Draft));
         let dependencies =
             (get("dependencies").map_or(Some(Vec::new()), slugs)).ok_or_else(|| {
                 refuse("dependencies", "must list slugs, such as [first-task, second]")
@@ -106,7 +86,7 @@ impl FrontMatter {
         Ok(Self {
             priority,
             timeout: given("timeout").as_deref().and_then(Timeout::parse),
-            handoff,
+            pull_request_mode,
             // Other tools keep other things under this key.
             review: given("review").and_then(|level| parse_keyword(&level).ok()),
             arc: given("arc").filter(|arc| !arc.is_empty()),

@@ -2,12 +2,12 @@
 
 use chrono::NaiveDateTime;
 
-use super::{Owner, Stage, Timeout};
+use super::{Owner, TaskStage, Timeout};
 use crate::{
     Timestamp,
     branch::BranchName,
+    ids::TicketKey,
     text::{clip, one_line},
-    ticket::TicketKey,
 };
 
 const TIME_FORMAT: &str = "%Y-%m-%dT%H:%M:%SZ";
@@ -57,10 +57,10 @@ impl<'a> Entry<'a> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Verb {
     Claim {
-        to: Stage,
+        to: TaskStage,
         owner: Owner,
     },
-    Hop(Stage),
+    Hop(TaskStage),
     Progress(String),
     Finish {
         pull_request: Option<String>,
@@ -68,7 +68,7 @@ pub enum Verb {
     /// The move that a finish entry was not followed by. It has no entry of its own.
     Settle,
     /// From `backlog/` itself into the folder of its status. It has no entry either.
-    Move(Stage),
+    Move(TaskStage),
     Cancel(String),
     Fail(String),
     TimeOut {
@@ -81,13 +81,13 @@ pub enum Verb {
 
 impl Verb {
     /// The folder that the task is in afterwards. `None` if it stays.
-    pub fn stage(&self) -> Option<Stage> {
+    pub fn stage(&self) -> Option<TaskStage> {
         match self {
             Self::Claim { to, .. } | Self::Hop(to) | Self::Move(to) => Some(to.clone()),
             Self::Progress(_) | Self::Rescue(_) => None,
-            Self::Finish { .. } | Self::Settle | Self::Cancel(_) => Some(Stage::Done),
-            Self::Fail(_) | Self::TimeOut { .. } => Some(Stage::Failed),
-            Self::Retry(_) => Some(Stage::Todo),
+            Self::Finish { .. } | Self::Settle | Self::Cancel(_) => Some(TaskStage::Done),
+            Self::Fail(_) | Self::TimeOut { .. } => Some(TaskStage::Failed),
+            Self::Retry(_) => Some(TaskStage::Todo),
         }
     }
 
@@ -149,7 +149,7 @@ impl Verb {
             .split_once(" (")?;
         let (claimer, branch) = owner.split_once(" @ ")?;
         Some(Self::Claim {
-            to: Stage::from_folder(to),
+            to: TaskStage::from_folder(to),
             owner: Owner { claimer: claimer.into(), branch: BranchName::existing(branch) },
         })
     }

@@ -1,6 +1,6 @@
 //! Task files in `backlog/` itself. Older backlogs keep them there, with a `status` in the front matter.
 
-use super::{Change, File, Place, Record, Stage, Task, TaskPath, Verb};
+use super::{Change, File, Place, Record, Task, TaskPath, TaskStage, Verb};
 use crate::text::without_bom;
 
 impl File {
@@ -12,7 +12,7 @@ impl File {
 }
 
 /// It is read line by line, so that a file whose other keys are wrong is reported too.
-fn stage_of(text: &str) -> Option<Stage> {
+fn stage_of(text: &str) -> Option<TaskStage> {
     let mut lines = without_bom(text).trim_start().split(['\r', '\n']).map(str::trim_end);
     lines.next().filter(|line| *line == "---")?;
     let (_, status) = lines
@@ -21,11 +21,11 @@ fn stage_of(text: &str) -> Option<Stage> {
         .find(|(key, _)| key.eq_ignore_ascii_case("status"))?;
     let status = status.split('#').next()?.replace(|c: char| !c.is_alphanumeric(), "");
     Some(match status.to_lowercase().as_str() {
-        "pending" | "todo" | "open" | "ready" => Stage::Todo,
-        "done" | "complete" | "completed" | "closed" | "cancelled" | "canceled" => Stage::Done,
-        "failed" => Stage::Failed,
+        "pending" | "todo" | "open" | "ready" => TaskStage::Todo,
+        "done" | "complete" | "completed" | "closed" | "cancelled" | "canceled" => TaskStage::Done,
+        "failed" => TaskStage::Failed,
         // Somebody may be working on it, or may want nobody to. No agent takes from the inbox.
-        _ => Stage::Inbox,
+        _ => TaskStage::Inbox,
     })
 }
 
@@ -39,7 +39,8 @@ pub(super) fn fault(record: &Record) -> Option<(String, Option<Change>)> {
         Place::Branch(branch) if copy.path == to => Some(branch),
         _ => None,
     });
-    let (task, folder) = (record.base_task().filter(|_| twin.is_none()), to.stage.folder());
+    let task = record.base_task().filter(|_| twin.is_none());
+    let folder = to.stage.folder();
     let next = match (twin, task, branch) {
         (Some(twin), ..) => format!("{twin} has the same slug. Rename or remove one of the two"),
         (_, None, _) => format!("It cannot be read either. Mend it, and move it to {folder}/"),

@@ -6,25 +6,10 @@ use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Backlog, Change, Place, Record, Stage, Task, TaskPath, Verb, loose, overlay::Current};
-use crate::{Timestamp, text::clip, ticket::TicketKey};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS, strum::Display)]
-#[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "title_case")]
-pub enum Bucket {
-    /// Its file is in `backlog/` itself, as in an older backlog.
-    Misplaced,
-    AdvancedButNotMoved,
-    TimedOut,
-    #[strum(to_string = "Orphaned Shared In-Flight")]
-    OrphanedSharedInFlight,
-    UnresolvableDeps,
-    Cycles,
-    Unreadable,
-    /// A fix of the worker's waits to be merged.
-    Unmerged,
-}
+use super::{
+    Backlog, Change, Place, Record, Task, TaskPath, TaskStage, Verb, loose, overlay::Current,
+};
+use crate::{Timestamp, ids::TicketKey, queue::Bucket, text::clip};
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Finding {
@@ -39,7 +24,8 @@ pub struct Finding {
 impl Backlog {
     /// In the order of their buckets.
     pub fn findings(&self, now: Timestamp) -> Vec<Finding> {
-        let (mut findings, cycles) = (Vec::new(), self.cycles());
+        let mut findings = Vec::new();
+        let cycles = self.cycles();
         let mut told = HashSet::new();
         for record in self.records.values() {
             let mut find = |bucket, detail, fix| {
@@ -106,11 +92,12 @@ impl Backlog {
             return Some((
                 Bucket::AdvancedButNotMoved,
                 detail,
-                Some(change(Stage::Done, Verb::Settle)),
+                Some(change(TaskStage::Done, Verb::Settle)),
             ));
         }
-        let (owner, budget, claimed) =
-            (claim("claimer").unwrap_or("someone"), self.timeout_of(task), task.claimed_at()?);
+        let owner = claim("claimer").unwrap_or("someone");
+        let budget = self.timeout_of(task);
+        let claimed = task.claimed_at()?;
         if self.is_stale(task, now) {
             let detail = format!(
                 "{owner} has had it{place} since {}, longer than its {budget}. Rescue it, or fail it",
@@ -119,7 +106,8 @@ impl Backlog {
             return Some((
                 Bucket::TimedOut,
                 detail,
-                task.timeout().map(|_| change(Stage::Failed, Verb::TimeOut { budget, claimed })),
+                task.timeout()
+                    .map(|_| change(TaskStage::Failed, Verb::TimeOut { budget, claimed })),
             ));
         }
         let detail =
@@ -154,8 +142,9 @@ impl Backlog {
             .into_iter()
             .filter(|knot| knot.len() > 1 || graph.contains_edge(knot[0], knot[0]))
         {
-            let (members, mut way, mut seen) =
-                (HashSet::<_>::from_iter(&knot), Vec::new(), HashSet::new());
+            let members = HashSet::<_>::from_iter(&knot);
+            let mut way = Vec::new();
+            let mut seen = HashSet::new();
             let mut next = knot.iter().min().copied();
             while let Some(node) = next.filter(|node| seen.insert(*node)) {
                 way.push(node);
@@ -176,7 +165,7 @@ impl Backlog {
 /// A task that is only proposed on a branch is nobody's trouble yet.
 fn open_task(record: &Record) -> Option<(Current<'_>, &Task)> {
     let current = record.current().filter(|it| {
-        it.path.stage.is_in_flight() || (it.path.stage == Stage::Todo && it.place.is_none())
+        it.path.stage.is_in_flight() || (it.path.stage == TaskStage::Todo && it.place.is_none())
     })?;
     Some((current, current.task?))
 }

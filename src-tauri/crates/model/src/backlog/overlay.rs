@@ -3,8 +3,8 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use super::{Conventions, Roadmap, Stage, Task, TaskError, TaskPath, Timeout, path::folded};
-use crate::{Timestamp, branch::BranchName, retry::LastRun, ticket::TicketKey};
+use super::{Conventions, Roadmap, Task, TaskError, TaskPath, TaskStage, Timeout, path::folded};
+use crate::{Timestamp, branch::BranchName, ids::TicketKey, retry::LastRun};
 
 #[derive(Debug, Clone)]
 pub struct Backlog {
@@ -74,8 +74,9 @@ impl Backlog {
     pub fn add_file(&mut self, file: File) {
         if self.conventions.knows(&file.path.stage) {
             let record = self.record_for(&file.path.key);
-            let is_better =
-                |own: &File| file.path.stage == Stage::Todo && own.path.stage != Stage::Todo;
+            let is_better = |own: &File| {
+                file.path.stage == TaskStage::Todo && own.path.stage != TaskStage::Todo
+            };
             if record.file.as_ref().is_none_or(is_better) {
                 record.key = file.path.key.clone();
                 record.twins.extend(record.file.replace(file).map(|it| it.path));
@@ -127,7 +128,7 @@ impl Record {
         self.file.as_ref()?.task.as_ref()?.as_ref().ok()
     }
 
-    pub fn is_on_base_in(&self, stage: &Stage) -> bool {
+    pub fn is_on_base_in(&self, stage: &TaskStage) -> bool {
         self.file.iter().map(|file| &file.path).chain(&self.twins).any(|path| path.stage == *stage)
     }
 
@@ -154,7 +155,7 @@ impl Record {
             let has_gone_on = |other: &Copy| {
                 matches!(other.place, Place::Branch(_))
                     && !other.path.stage.is_in_flight()
-                    && other.path.stage != Stage::Todo
+                    && other.path.stage != TaskStage::Todo
                     && claim.task.entries().all(|entry| other.task.has_entry(entry))
             };
             matches!(claim.place, Place::Shared { .. }) && !self.copies.iter().any(has_gone_on)
@@ -174,16 +175,16 @@ impl Record {
         let (Some(file), stage) = (&self.file, &copy.path.stage) else { return true };
         let Some(base) = self.base_task() else { return false };
         match (&file.path.stage, &copy.place) {
-            (Stage::Todo, Place::Shared { .. }) => true,
+            (TaskStage::Todo, Place::Shared { .. }) => true,
             (_, Place::Checkout) => false,
-            (Stage::Todo, _) => match stage {
-                Stage::Inbox | Stage::Todo => false,
+            (TaskStage::Todo, _) => match stage {
+                TaskStage::Inbox | TaskStage::Todo => false,
                 // That branch was merged, and the task has since been moved back.
                 _ if copy.task.last_claim().is_some_and(|claim| base.has_entry(claim)) => false,
-                Stage::Failed => copy.task.says_the_same_as(base),
+                TaskStage::Failed => copy.task.says_the_same_as(base),
                 _ => true,
             },
-            (Stage::InFlight(_), _) => {
+            (TaskStage::InFlight(_), _) => {
                 base.entries().all(|entry| copy.task.has_entry(entry))
                     && (*stage != file.path.stage || copy.task != *base)
             }

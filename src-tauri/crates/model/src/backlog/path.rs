@@ -4,10 +4,10 @@ use std::fmt;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::ticket::TicketKey;
+use crate::ids::TicketKey;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Stage {
+pub enum TaskStage {
     Inbox,
     Todo,
     /// `doing`, or another stage of the project's own pipeline.
@@ -16,7 +16,7 @@ pub enum Stage {
     Failed,
 }
 
-impl Stage {
+impl TaskStage {
     pub fn doing() -> Self {
         Self::InFlight("doing".into())
     }
@@ -49,7 +49,7 @@ impl Stage {
 /// `backlog/<stage>/<slug>.md`, from the root of the repository.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TaskPath {
-    pub stage: Stage,
+    pub stage: TaskStage,
     pub key: TicketKey,
     path: String,
 }
@@ -58,16 +58,16 @@ pub struct TaskPath {
 const NOTES: [&str; 4] = ["readme", "agents", "claude", "roadmap"];
 
 impl TaskPath {
-    pub fn new(stage: Stage, key: &TicketKey) -> Self {
+    pub fn new(stage: TaskStage, key: &TicketKey) -> Self {
         Self { path: format!("backlog/{}/{key}.md", stage.folder()), stage, key: key.clone() }
     }
 
     /// `None` for any file that is not a task.
     pub fn parse(path: &str) -> Option<Self> {
         let (folder, below) = path.strip_prefix("backlog/")?.split_once('/')?;
-        let stage = Stage::from_folder(folder);
+        let stage = TaskStage::from_folder(folder);
         // Older backlogs sort done/ into subfolders.
-        let file = if stage == Stage::Done { below.rsplit('/').next()? } else { below };
+        let file = if stage == TaskStage::Done { below.rsplit('/').next()? } else { below };
         Some(Self { stage, key: slug_of(file)?, path: path.to_owned() })
     }
 
@@ -77,7 +77,7 @@ impl TaskPath {
     }
 
     /// `stage` is what the file itself says.
-    pub(super) fn loose(path: &str, stage: Stage) -> Option<Self> {
+    pub(super) fn loose(path: &str, stage: TaskStage) -> Option<Self> {
         Some(Self { stage, key: slug_of(path.strip_prefix("backlog/")?)?, path: path.to_owned() })
     }
 
@@ -87,7 +87,7 @@ impl TaskPath {
     }
 
     /// It keeps its own spelling if it stays.
-    pub fn moved_to(&self, stage: Stage) -> Self {
+    pub fn moved_to(&self, stage: TaskStage) -> Self {
         if stage == self.stage { self.clone() } else { Self::new(stage, &self.key) }
     }
 
@@ -125,11 +125,11 @@ mod tests {
     #[test]
     fn only_task_files_are_tasks() {
         let read = |path| TaskPath::parse(path).map(|task| (task.stage, task.key.to_string()));
-        assert_eq!(read("backlog/todo/a b.v2.MD"), Some((Stage::Todo, "a b.v2".into())));
-        assert_eq!(read("backlog/done/2026/q1/a.md"), Some((Stage::Done, "a".into())));
+        assert_eq!(read("backlog/todo/a b.v2.MD"), Some((TaskStage::Todo, "a b.v2".into())));
+        assert_eq!(read("backlog/done/2026/q1/a.md"), Some((TaskStage::Done, "a".into())));
         assert_eq!(
             read("backlog/review/a.md"),
-            Some((Stage::InFlight("review".into()), "a".into()))
+            Some((TaskStage::InFlight("review".into()), "a".into()))
         );
         for other in ["ROADMAP.md", "todo/README.md", "todo/.gitkeep", "todo/x/a.md", "todo/a.txt"]
         {

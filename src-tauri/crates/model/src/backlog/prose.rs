@@ -13,7 +13,9 @@ static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?(?:-->|\
 pub(super) fn section(markdown: &str, name: &str) -> Vec<String> {
     let text = COMMENT.replace_all(without_bom(markdown), "");
     let squeezed = |text: &str| caseless(text).replace(|c: char| !c.is_alphanumeric(), "");
-    let (mut lines, mut own_level, mut in_code) = (Vec::new(), None, false);
+    let mut lines = Vec::new();
+    let mut own_level = None;
+    let mut in_code = false;
     for line in text.split(['\r', '\n']) {
         in_code ^= line.starts_with("```");
         let level = Some(line.trim_start().chars().take_while(|c| *c == '#').count())

@@ -5,10 +5,7 @@ use std::{cmp::Reverse, collections::HashMap};
 use chrono::TimeDelta;
 
 use super::{Backlog, Task, Timeout, roadmap::Tier};
-use crate::{
-    Timestamp,
-    ticket::{DEFAULT_PRIORITY, TicketKey},
-};
+use crate::{Timestamp, ids::TicketKey, ticket::DEFAULT_PRIORITY};
 
 /// A task this much older than the freshest of its tier loses one point of priority.
 const STALE: TimeDelta = TimeDelta::days(30);
@@ -28,15 +25,17 @@ impl Backlog {
         &self,
         ready: impl Iterator<Item = (&'a TicketKey, &'a Task, Timestamp)>,
     ) -> Vec<Ranked<'a>> {
-        let (mut tiers, mut freshest, mut ranked) = (HashMap::new(), HashMap::new(), Vec::new());
+        let mut tiers = HashMap::new();
+        let mut freshest = HashMap::new();
+        let mut ranked = Vec::new();
         for (key, task, committed_at) in ready {
             let tier = *tiers.entry(task.arc()).or_insert_with(|| self.roadmap.tier(task.arc()));
             freshest
                 .entry(tier)
                 .and_modify(|at| *at = committed_at.max(*at))
                 .or_insert(committed_at);
-            let (priority, timeout) =
-                (task.priority().unwrap_or(self.conventions.priority), self.timeout_of(task));
+            let priority = task.priority().unwrap_or(self.conventions.priority);
+            let timeout = self.timeout_of(task);
             ranked.push(Ranked {
                 key,
                 task,

@@ -2,20 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::{Backlog, Copy, Place, Record, Stage, Task, TaskPath};
+use super::{Backlog, Copy, Place, Record, Task, TaskPath, TaskStage};
 use crate::{
     Timestamp,
     branch::{BranchFamily, BranchName},
-    config::RepoName,
+    ids::{RepoName, TicketKey},
     queue::{Queue, WaitReason, Waiting},
     retry::{self, Case, LastRun},
-    ticket::{Ticket, TicketKey},
+    ticket::Ticket,
 };
 
 impl Backlog {
     /// The tasks of `todo/`, ranked or waiting, and what needs a person.
     pub fn queue(&self, repo: &RepoName, now: Timestamp) -> Queue {
-        let (mut queue, mut ready, cycles) = (Queue::default(), Vec::new(), self.cycles());
+        let mut queue = Queue::default();
+        let mut ready = Vec::new();
+        let cycles = self.cycles();
         for record in self.records.values().filter(|record| record.is_offered()) {
             match self.takeable(record, &cycles, now) {
                 Ok(task) => ready.push((
@@ -27,7 +29,7 @@ impl Backlog {
                     repo,
                     &record.key,
                     record.base_task().map(|task| task.title(&record.key)),
-                    record.last_run.as_ref(),
+                    record.last_run.as_ref().and_then(LastRun::run),
                     reason,
                 )),
             }
@@ -61,7 +63,7 @@ impl Backlog {
         }
         let task = self.untouched(record, now)?;
         if let Some(mark) = task.mark() {
-            return Err(WaitReason::Marked(mark.clone()));
+            return Err(WaitReason::Marked(mark.to_string()));
         }
         if let Some(twin) = record.twins.first() {
             return Err(WaitReason::Duplicate(twin.to_string()));
@@ -92,14 +94,14 @@ impl Backlog {
     pub(super) fn dependency_is_met(&self, slug: &str, now: Timestamp) -> Result<(), WaitReason> {
         let reason = match self.get(slug) {
             None => WaitReason::DependencyUnknown,
-            Some(record) if record.is_on_base_in(&Stage::Done) => return Ok(()),
+            Some(record) if record.is_on_base_in(&TaskStage::Done) => return Ok(()),
             Some(record) => {
                 match (self.untouched(record, now), record.current().map(|it| &it.path.stage)) {
-                    (Err(WaitReason::Unmerged(_)), _) | (_, Some(Stage::Done)) => {
+                    (Err(WaitReason::Unmerged(_)), _) | (_, Some(TaskStage::Done)) => {
                         WaitReason::DependencyUnmerged
                     }
-                    (Err(reason), _) if reason.is_the_gate() => WaitReason::DependencyFailed,
-                    _ if record.is_on_base_in(&Stage::Failed) => WaitReason::DependencyFailed,
+                    (Err(reason), _) if reason.is_retry_rule() => WaitReason::DependencyFailed,
+                    _ if record.is_on_base_in(&TaskStage::Failed) => WaitReason::DependencyFailed,
                     _ => WaitReason::DependencyOpen,
                 }
             }
@@ -113,7 +115,7 @@ impl Backlog {
         let task = file.task.as_ref().ok_or(WaitReason::Withdrawn)?.as_ref();
         let task = task.map_err(|cause| WaitReason::Unreadable {
             path: file.path.to_string(),
-            cause: cause.clone(),
+            cause: cause.to_string(),
         })?;
         if let Some(last) = &record.last_run {
             let case =
@@ -122,7 +124,7 @@ impl Backlog {
         }
         let (path, latest, place) = match record.newer_copy(|copy| !record.overrules(copy)) {
             Some(copy) => (&copy.path, &copy.task, Some(&copy.place)),
-            None if file.path.stage != Stage::Todo => (&file.path, task, None),
+            None if file.path.stage != TaskStage::Todo => (&file.path, task, None),
             None => return file.committed_at.map(|_| task).ok_or(WaitReason::NotCommitted),
         };
         // Asking for it by name rescues it.
@@ -137,7 +139,7 @@ impl Backlog {
 
 impl Record {
     /// The stage in flight that somebody else has it in.
-    pub fn stuck_in(&self) -> Option<&Stage> {
+    pub fn stuck_in(&self) -> Option<&TaskStage> {
         let path = self
             .newer_copy(|copy| !self.overrules(copy))
             .map(|copy| &copy.path)
@@ -148,7 +150,8 @@ impl Record {
     fn is_offered(&self) -> bool {
         match &self.file {
             Some(file) => {
-                file.path.stage == Stage::Todo || (self.is_named && file.path.stage.is_in_flight())
+                file.path.stage == TaskStage::Todo
+                    || (self.is_named && file.path.stage.is_in_flight())
             }
             None => self.copies.iter().all(|copy| copy.place == Place::Checkout),
         }
@@ -158,10 +161,10 @@ impl Record {
     pub(super) fn overrules(&self, copy: &Copy) -> bool {
         let Place::Branch(branch) = &copy.place else { return false };
         let is_past = |last: &LastRun| match copy.path.stage {
-            Stage::Failed => true,
+            TaskStage::Failed => true,
             // Its machine got as far as that, and only the outcome is missing.
-            Stage::Done if last.is_abandoned() && last.attempt.branch == *branch => false,
-            Stage::Done
+            TaskStage::Done if last.is_abandoned() && last.attempt.branch == *branch => false,
+            TaskStage::Done
                 if last.attempt.number > 1 && BranchFamily::of(&self.key).contains(branch) =>
             {
                 true
@@ -169,7 +172,7 @@ impl Record {
             _ => last.attempt.branch == *branch,
         };
         self.last_run.as_ref().is_some_and(|last| last.is_unfinished() && is_past(last))
-            || (self.is_named && copy.path.stage == Stage::Failed)
+            || (self.is_named && copy.path.stage == TaskStage::Failed)
             || self.declined.contains(branch)
     }
 }
@@ -181,8 +184,8 @@ fn obstacle(path: &TaskPath, task: &Task, place: Option<&Place>) -> WaitReason {
         _ => BranchName::existing(claim("branch").unwrap_or("an unknown branch")),
     };
     match path.stage {
-        Stage::Failed => WaitReason::FailedElsewhere(branch),
-        Stage::Done => WaitReason::Unmerged(
+        TaskStage::Failed => WaitReason::FailedElsewhere(branch),
+        TaskStage::Done => WaitReason::Unmerged(
             task.pull_request().map_or_else(|| format!("branch {branch}"), str::to_owned),
         ),
         _ => WaitReason::Claimed {

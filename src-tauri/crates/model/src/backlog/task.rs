@@ -1,11 +1,13 @@
 //! One task file.
 
-use super::{Entry, Handoff, Mark, Timeout, front_matter::FrontMatter};
+use super::{Entry, Mark, Timeout, front_matter::FrontMatter};
 use crate::{
-    Timestamp, dependency,
-    team::ReviewLevel,
+    Timestamp,
+    config::ReviewLevel,
+    dependency,
+    ids::{Revision, TicketKey},
+    pull::PullRequestMode,
     text::{clip, one_line, without_bom},
-    ticket::{Revision, TicketKey},
 };
 
 pub const MAX_TASK_BYTES: u64 = 8 * 1024 * 1024;
@@ -49,7 +51,8 @@ impl Task {
         if body.lines().all(|line| line.trim().is_empty() || is_rule(line)) {
             return Err(TaskError::Empty);
         }
-        let (front, body_start) = (FrontMatter::parse(yaml)?, text.len() - body.len());
+        let front = FrontMatter::parse(yaml)?;
+        let body_start = text.len() - body.len();
         Ok(Self { front, body_start, text, original })
     }
 
@@ -85,8 +88,8 @@ impl Task {
         self.front.arc.as_deref()
     }
 
-    pub fn handoff(&self) -> Option<Handoff> {
-        self.front.handoff
+    pub fn pull_request_mode(&self) -> Option<PullRequestMode> {
+        self.front.pull_request_mode
     }
 
     pub fn review(&self) -> Option<ReviewLevel> {

@@ -1,3 +1,5 @@
+//! How long a task may stay in one stage.
+
 use std::fmt;
 
 use chrono::TimeDelta;

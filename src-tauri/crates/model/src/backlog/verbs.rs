@@ -1,6 +1,6 @@
 //! What a person may do to a task, and what that changes.
 
-use super::{Backlog, File, Place, Stage, Task, TaskError, TaskPath, Verb};
+use super::{Backlog, File, Place, Task, TaskError, TaskPath, TaskStage, Verb};
 use crate::{Timestamp, branch::BranchName, text::one_line};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -69,7 +69,9 @@ impl Change {
     /// With its entry.
     pub fn outcome(&self, now: Timestamp) -> Task {
         let mut task = self.task.clone();
-        self.verb.entry(now).iter().for_each(|entry| task.append(entry));
+        if let Some(entry) = self.verb.entry(now) {
+            task.append(&entry);
+        }
         task
     }
 }
@@ -84,7 +86,8 @@ impl Backlog {
     ) -> Result<Change, VerbError> {
         let record = self.get(slug).ok_or_else(|| VerbError::Unknown(slug.into()))?;
         let current = record.current().ok_or_else(|| VerbError::Unknown(slug.into()))?;
-        let (from, stage) = (current.path.clone(), &current.path.stage);
+        let from = current.path.clone();
+        let stage = &current.path.stage;
         match (record.file.as_ref(), record.twins.first()) {
             (Some(file), Some(twin)) => {
                 return Err(VerbError::Duplicate(file.path.to_string(), twin.to_string()));
@@ -99,34 +102,36 @@ impl Backlog {
         let task = current.task.ok_or_else(|| wrong("that is still open"))?;
         let claim =
             |field| task.last_claim().and_then(|claim| claim.field(field)).map(str::to_owned);
-        let (claimer, branch) = (claim("claimer").unwrap_or("someone".into()), claim("branch"));
+        let claimer = claim("claimer").unwrap_or("someone".into());
+        let branch = claim("branch");
         let is_lost =
             self.is_stale(task, now) || current.place == Some(&Place::Shared { is_orphaned: true });
         // In a tracked file's own tree, the branch may have been merged or renamed since.
         let is_owner = branch.as_deref().is_none_or(|it| it == who.branch.as_str())
             || (current.place.is_none() && claimer == who.claimer);
-        let (branch, next) = (branch.unwrap_or_default(), self.conventions.after(stage));
+        let branch = branch.unwrap_or_default();
+        let next = self.conventions.after(stage);
         let reason = |text: &str| {
             Some(one_line(text)).filter(|it| !it.is_empty()).ok_or(VerbError::NoReason)
         };
 
         let (to, verb) = match (request, stage) {
-            (Request::Take, Stage::InFlight(_)) => {
+            (Request::Take, TaskStage::InFlight(_)) => {
                 return Err(VerbError::Taken { claimer, branch });
             }
-            (Request::Rescue, Stage::InFlight(_)) if is_lost => {
+            (Request::Rescue, TaskStage::InFlight(_)) if is_lost => {
                 (stage.clone(), Verb::Rescue(who.clone()))
             }
-            (Request::Rescue, Stage::InFlight(_)) => return Err(VerbError::NotStale),
+            (Request::Rescue, TaskStage::InFlight(_)) => return Err(VerbError::NotStale),
             _ if let Some(place @ (Place::Branch(_) | Place::Checkout)) = current.place => {
                 return Err(VerbError::Elsewhere { path: from, place: place.clone() });
             }
             (Request::Advance { pull_request: Some(_) }, _)
-                if let Some(early) = next.as_ref().filter(|it| **it != Stage::Done) =>
+                if let Some(early) = next.as_ref().filter(|it| **it != TaskStage::Done) =>
             {
                 return Err(VerbError::EarlyPull(early.folder().into()));
             }
-            (Request::Take | Request::Advance { .. }, Stage::Todo) => {
+            (Request::Take | Request::Advance { .. }, TaskStage::Todo) => {
                 record
                     .file
                     .as_ref()
@@ -138,21 +143,31 @@ impl Backlog {
                 )
             }
             (Request::Take, _) => return Err(wrong("in todo/")),
-            (Request::Advance { .. } | Request::Progress(_), Stage::InFlight(_)) if !is_owner => {
+            (Request::Advance { .. } | Request::Progress(_), TaskStage::InFlight(_))
+                if !is_owner =>
+            {
                 return Err(VerbError::NotOwner { claimer, branch });
             }
-            (Request::Advance { pull_request }, _) => match next
-                .ok_or_else(|| wrong("that is still open"))?
-            {
-                Stage::Done => (Stage::Done, Verb::Finish { pull_request: pull_request.clone() }),
-                next => (next.clone(), Verb::Hop(next)),
-            },
-            (Request::Progress(note), Stage::InFlight(_)) => {
+            (Request::Advance { pull_request }, _) => {
+                match next.ok_or_else(|| wrong("that is still open"))? {
+                    TaskStage::Done => {
+                        (TaskStage::Done, Verb::Finish { pull_request: pull_request.clone() })
+                    }
+                    next => (next.clone(), Verb::Hop(next)),
+                }
+            }
+            (Request::Progress(note), TaskStage::InFlight(_)) => {
                 (stage.clone(), Verb::Progress(reason(note)?))
             }
-            (Request::Cancel(why), Stage::InFlight(_)) => (Stage::Done, Verb::Cancel(reason(why)?)),
-            (Request::Fail(why), Stage::InFlight(_)) => (Stage::Failed, Verb::Fail(reason(why)?)),
-            (Request::Retry(why), Stage::Failed) => (Stage::Todo, Verb::Retry(reason(why)?)),
+            (Request::Cancel(why), TaskStage::InFlight(_)) => {
+                (TaskStage::Done, Verb::Cancel(reason(why)?))
+            }
+            (Request::Fail(why), TaskStage::InFlight(_)) => {
+                (TaskStage::Failed, Verb::Fail(reason(why)?))
+            }
+            (Request::Retry(why), TaskStage::Failed) => {
+                (TaskStage::Todo, Verb::Retry(reason(why)?))
+            }
             (Request::Retry(_), _) => return Err(wrong("in failed/")),
             _ => return Err(wrong("in flight")),
         };

@@ -2,10 +2,12 @@
 
 use std::num::NonZeroU32;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-use super::{Agent, Config, Employee, Name, Repo};
-use crate::team::{Hand, ReviewLevel};
+use super::{Agent, Config, Employee, Repo, parse_keyword};
+use crate::{ids::Name, text::caseless};
 
 /// Reviewers count against none of these.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -49,13 +51,69 @@ impl Config {
     }
 
     /// In order of preference. None for an employee who has left.
-    pub fn agents_of(&self, hand: &Hand, repo: &Repo) -> Vec<Agent> {
-        match hand {
-            Hand::Usual => self.agents_for(repo),
-            Hand::Employee(name) => {
+    pub fn agents_of(&self, assignee: &Assignee, repo: &Repo) -> Vec<Agent> {
+        match assignee {
+            Assignee::Usual => self.agents_for(repo),
+            Assignee::Employee(name) => {
                 self.org.employees.get(name).and_then(|it| self.engine_of(it)).into_iter().collect()
             }
-            Hand::Engine(name) => Agent::resolve(name, &self.agents).into_iter().collect(),
+            Assignee::Engine(name) => Agent::resolve(name, &self.agents).into_iter().collect(),
+        }
+    }
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    TS,
+    JsonSchema,
+    strum::Display,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ReviewLevel {
+    #[default]
+    Trust,
+    Verify,
+    Thorough,
+}
+
+impl ReviewLevel {
+    /// From a label such as `review:verify` or `Review/Thorough`.
+    pub fn in_label(label: &str) -> Option<Self> {
+        let level = caseless(label);
+        parse_keyword(
+            level.strip_prefix("review")?.trim_start_matches([':', '/', '-', '_', '=', ' ']),
+        )
+        .ok()
+    }
+}
+
+/// Who does a session's work.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Assignee {
+    /// The repository's agents.
+    #[default]
+    Usual,
+    Employee(Name),
+    Engine(String),
+}
+
+impl Assignee {
+    pub fn employee(&self) -> Option<&Name> {
+        match self {
+            Self::Employee(name) => Some(name),
+            Self::Usual | Self::Engine(_) => None,
         }
     }
 }

@@ -84,14 +84,16 @@ fn plainly(message: &str) -> String {
 fn offset_of(text: &str, path: &[Step]) -> usize {
     let Ok(table) = DeTable::parse(text) else { return 0 };
     let root = DeValue::Table(table.into_inner());
-    let (mut value, mut offset) = (&root, 0);
+    let mut value = &root;
+    let mut offset = 0;
     for step in path {
         let inner = match step {
             Step::Key(key) => value.get(key.as_str()),
             Step::Index(index) => value.get(*index),
         };
         let Some(inner) = inner else { break };
-        (value, offset) = (inner.get_ref(), inner.span().start);
+        value = inner.get_ref();
+        offset = inner.span().start;
     }
     offset
 }

@@ -8,7 +8,8 @@ mod org;
 mod pulls;
 mod remote;
 mod repo;
-mod routine;
+mod route;
+mod scheduled_job;
 mod token;
 mod tracker;
 mod validate;
@@ -24,21 +25,22 @@ use strum::VariantArray;
 use url::Url;
 
 use crate::{
-    notice::NoticeKind,
+    alert::AlertKind,
+    ids::{Name, RepoName, TrackerKind},
     schedule::{Schedule, Window},
-    team::ReviewLevel,
     text::without_bom,
 };
 pub use agent::{Agent, AgentSettings, Product, Protocol};
-pub use delegation::DelegationSettings;
+pub use delegation::{Assignee, DelegationSettings, ReviewLevel};
 pub use error::ConfigError;
-pub use org::{Employee, Folder, Name, Org, OrgError, Rank, Texts};
-pub use pulls::{HookSettings, PullSettings};
+pub use org::{Employee, Folder, Org, OrgError, Rank, Texts};
+pub use pulls::{PullSettings, WebhookSettings};
 pub use remote::{Host, HostError, Remote};
-pub use repo::{ForgeSetting, Repo, RepoName};
-pub use routine::{Job, Routine};
+pub use repo::{ForgeSetting, Repo};
+pub use route::Route;
+pub use scheduled_job::{JobKind, ScheduledJob};
 pub use token::{App, TokenSource};
-pub use tracker::{Board, Statuses, TrackerKind, TrackerSettings};
+pub use tracker::{Statuses, TrackerSettings};
 pub use validate::{Fault, MAX_WINDOWS};
 pub use values::{
     CommandLine, Dollars, Megabytes, parse_duration, parse_keyword, parse_web_address, parse_zone,
@@ -57,18 +59,18 @@ pub struct Config {
     pub worker: WorkerSettings,
     pub repos: Vec<Repo>,
     pub pull_requests: PullSettings,
-    pub hooks: HookSettings,
+    pub hooks: WebhookSettings,
     pub delegation: DelegationSettings,
     /// From files of its own.
     #[serde(skip)]
     pub org: Org,
-    pub automations: Vec<Routine>,
-    pub estimations: Vec<Routine>,
+    pub automations: Vec<ScheduledJob>,
+    pub estimations: Vec<ScheduledJob>,
     pub agents: BTreeMap<String, AgentSettings>,
     /// Hosts whose token comes from somewhere other than the keychain.
     pub tokens: BTreeMap<Host, TokenSource>,
     /// A kind that is not listed is on.
-    pub notifications: BTreeMap<NoticeKind, bool>,
+    pub notifications: BTreeMap<AlertKind, bool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -171,7 +173,7 @@ impl Config {
         }
     }
 
-    pub fn notifies(&self, kind: NoticeKind) -> bool {
+    pub fn notifies(&self, kind: AlertKind) -> bool {
         self.notifications.get(&kind) != Some(&false)
     }
 

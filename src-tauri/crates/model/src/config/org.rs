@@ -1,20 +1,15 @@
 //! The organisation: a file in `org/` for each employee, and one in `workflows/` for each procedure.
 
-use std::{collections::BTreeMap, fmt, iter};
+use std::{collections::BTreeMap, iter};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Agent, Config, ConfigError, Protocol, Workflow, error::Step, validate::NO_MODEL, values,
 };
-
-/// What an employee, a workflow or a step goes by. Letter case and the form of accents do not count.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS, JsonSchema)]
-#[serde(try_from = "String")]
-pub struct Name(String);
+use crate::ids::Name;
 
 #[derive(
     Debug,
@@ -81,30 +76,6 @@ pub struct OrgError {
     pub folder: Folder,
     pub name: Name,
     pub cause: ConfigError,
-}
-
-impl Name {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl TryFrom<String> for Name {
-    type Error = &'static str;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        let name: String = name.trim().to_lowercase().nfc().collect();
-        let is_valid = name.starts_with(char::is_alphanumeric)
-            && name.len() <= 100
-            && name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c));
-        is_valid.then_some(Self(name)).ok_or("a name has letters, digits, spaces, '-', '_' and '.', up to 100, and starts with a letter or digit")
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
 }
 
 impl Org {

@@ -34,7 +34,7 @@ impl Default for PullSettings {
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct HookSettings {
+pub struct WebhookSettings {
     /// Where a forge can deliver webhooks with no relay between.
     pub listen: Option<SocketAddr>,
 }

@@ -82,7 +82,8 @@ impl Remote {
     pub(super) fn project(&self) -> Option<String> {
         let path = self.path()?;
         let mut segments = path.rsplit('/').filter(|segment| !segment.is_empty());
-        let (name, owner) = (segments.next()?, segments.next()?);
+        let name = segments.next()?;
+        let owner = segments.next()?;
         Some(format!("{owner}/{}", name.strip_suffix(".git").unwrap_or(name)))
     }
 

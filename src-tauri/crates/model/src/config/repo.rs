@@ -1,14 +1,13 @@
 //! `[[repos]]`.
 
-use std::fmt;
-
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
-use ts_rs::TS;
-use unicode_normalization::UnicodeNormalization;
+use serde::{Deserialize, Deserializer, de::Error};
 use url::Url;
 
-use super::{Host, Name, Remote, Statuses, TrackerKind, values};
-use crate::{branch::BranchName, routing::Route, team::ReviewLevel};
+use super::{Host, Remote, ReviewLevel, Route, Statuses, values};
+use crate::{
+    branch::BranchName,
+    ids::{Name, RepoName, TrackerKind},
+};
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -120,37 +119,6 @@ impl Repo {
     pub fn hosts(&self) -> impl Iterator<Item = Host> {
         let urls = [self.site(), self.remote.http_url().cloned()];
         urls.into_iter().flatten().filter_map(|url| Host::of(&url))
-    }
-}
-
-/// A repository's name in the workspace. It is also a folder name.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, TS)]
-#[serde(try_from = "String")]
-pub struct RepoName(String);
-
-impl RepoName {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl TryFrom<String> for RepoName {
-    type Error = &'static str;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        let name: String = name.trim().nfc().collect();
-        let valid = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-            && name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c))
-            && name.len() <= 100;
-        valid.then_some(Self(name)).ok_or(
-            "use letters, digits, spaces, '-', '_' and '.', up to 100, starting with a letter or digit",
-        )
-    }
-}
-
-impl fmt::Display for RepoName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
     }
 }
 

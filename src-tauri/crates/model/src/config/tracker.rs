@@ -1,45 +1,11 @@
 //! Where a repository's tickets come from.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::Url;
 
 use super::{Config, Repo};
-
-/// A tracker's name, in lower case. It is stored with each run.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
-#[serde(from = "String")]
-pub struct TrackerKind(String);
-
-impl TrackerKind {
-    pub fn is_backlog(&self) -> bool {
-        *self == Self::default()
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl Default for TrackerKind {
-    fn default() -> Self {
-        Self("backlog".into())
-    }
-}
-
-impl From<String> for TrackerKind {
-    fn from(name: String) -> Self {
-        Self(name.trim().to_lowercase())
-    }
-}
-
-impl fmt::Display for TrackerKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
+use crate::ids::TrackerKind;
 
 /// `statuses`: what a team calls the stages of a ticket.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
@@ -54,14 +20,6 @@ pub struct Statuses {
     pub in_review: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub done: Option<String>,
-}
-
-/// One project in one tracker. With a key, it identifies a ticket.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, TS)]
-pub struct Board {
-    pub tracker: TrackerKind,
-    #[serde(skip)]
-    pub project: String,
 }
 
 /// A repository's own keys, and the defaults for the rest.

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use super::{Agent, Config, ConfigError, ForgeSetting, Job, Name, Protocol, Repo, error::Step};
+use super::{Agent, Config, ConfigError, ForgeSetting, JobKind, Protocol, Repo, error::Step};
+use crate::ids::Name;
 
 pub const MAX_WINDOWS: usize = 200;
 
-const MAX_ROUTINES: usize = 200;
+const MAX_SCHEDULED_JOBS: usize = 200;
 pub(super) const NO_MODEL: &str =
     "a custom agent chooses its own model. Put the flag in its command";
 const NO_QUERY: &str =
@@ -22,7 +23,8 @@ pub struct Fault {
 impl Fault {
     /// At the repository's own `key`, or at the default if that is where the value comes from.
     pub fn of_tracker(config: &Config, index: usize, key: &str, message: String) -> Self {
-        let (repo, usual) = (&config.repos[index], &config.defaults);
+        let repo = &config.repos[index];
+        let usual = &config.defaults;
         let is_inherited = match key {
             "tracker" => repo.tracker.is_none(),
             "task_query" => repo.task_query.is_none(),
@@ -62,7 +64,7 @@ pub(super) fn check(config: &Config) -> Result<(), Fault> {
     }
     check_agents(config)?;
     (0..config.repos.len()).try_for_each(|index| check_repo(config, index))?;
-    check_routines(config)
+    check_scheduled_jobs(config)
 }
 
 /// The keys that name an employee or a workflow.
@@ -79,8 +81,8 @@ pub(super) fn check_names(config: &Config) -> Result<(), Fault> {
             .iter()
             .try_for_each(|route| known(&route.employee, in_repo(index, "routes")))?;
     }
-    for (index, routine) in config.automations.iter().enumerate() {
-        if let Job::Automation { workflow: Some(name), .. } = &routine.job {
+    for (index, scheduled_job) in config.automations.iter().enumerate() {
+        if let JobKind::Automation { workflow: Some(name), .. } = &scheduled_job.job {
             let advice = format!(
                 "there is no workflow \"{name}\". Add workflows/{name}.toml, or name another"
             );
@@ -94,20 +96,18 @@ pub(super) fn check_names(config: &Config) -> Result<(), Fault> {
     Ok(())
 }
 
-fn check_routines(config: &Config) -> Result<(), Fault> {
+fn check_scheduled_jobs(config: &Config) -> Result<(), Fault> {
     require(
-        config.routines().count() <= MAX_ROUTINES,
+        config.scheduled_jobs().count() <= MAX_SCHEDULED_JOBS,
         path(["automations"]),
-        format!("a workspace holds at most {MAX_ROUTINES} automations and estimations"),
+        format!("a workspace holds at most {MAX_SCHEDULED_JOBS} automations and estimations"),
     )?;
     for (table, list) in
         [("automations", &config.automations), ("estimations", &config.estimations)]
     {
-        for (index, routine) in list.iter().enumerate() {
-            let (key, estimates) = (
-                |key: &str| in_list(table, index, key),
-                matches!(routine.job, Job::Estimation { .. }),
-            );
+        for (index, scheduled_job) in list.iter().enumerate() {
+            let key = |key: &str| in_list(table, index, key);
+            let estimates = matches!(scheduled_job.job, JobKind::Estimation { .. });
             let own_key = key(if estimates { "query" } else { "prompt" });
             require(
                 estimates == (table == "estimations"),
@@ -115,14 +115,18 @@ fn check_routines(config: &Config) -> Result<(), Fault> {
                 "an automation has a prompt, and an estimation has a query",
             )?;
             let is_first = config
-                .routine(routine.id.as_str())
-                .is_some_and(|first| std::ptr::eq(first, routine));
-            require(is_first, key("id"), format!("two are called \"{}\". Rename one", routine.id))?;
-            routine
+                .scheduled_job(scheduled_job.id.as_str())
+                .is_some_and(|first| std::ptr::eq(first, scheduled_job));
+            require(
+                is_first,
+                key("id"),
+                format!("two are called \"{}\". Rename one", scheduled_job.id),
+            )?;
+            scheduled_job
                 .agent
                 .iter()
                 .try_for_each(|chosen| check_chosen(config, chosen, key("agent")))?;
-            let repo = config.repo_for(routine);
+            let repo = config.repo_for(scheduled_job);
             require(
                 repo.is_some(),
                 key("repo"),
@@ -168,7 +172,8 @@ fn keeps_tokens(config: &Config, passed: &[String], path: Vec<Step>) -> Result<(
 }
 
 fn check_repo(config: &Config, index: usize) -> Result<(), Fault> {
-    let (repos, repo) = (&config.repos, &config.repos[index]);
+    let repos = &config.repos;
+    let repo = &config.repos[index];
     let key = |key: &str| in_repo(index, key);
     // Names become folders, and on macOS and Windows folders ignore letter case.
     let folded = |repo: &Repo| repo.name.as_str().to_lowercase();
@@ -189,7 +194,9 @@ fn check_repo(config: &Config, index: usize) -> Result<(), Fault> {
         key("caches"),
         "a file of copy is in one of these folders, and would be kept. Leave that folder out",
     )?;
-    repo.agent.iter().try_for_each(|chosen| check_chosen(config, chosen, key("agent")))?;
+    if let Some(chosen) = &repo.agent {
+        check_chosen(config, chosen, key("agent"))?;
+    }
     require(
         repo.employee.is_none() || (repo.agent.is_none() && repo.model.is_none()),
         key("employee"),

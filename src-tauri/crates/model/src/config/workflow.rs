@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{ConfigError, Name, Org, error::Step, values};
-use crate::team::ReviewLevel;
+use super::{ConfigError, Org, ReviewLevel, error::Step, values};
+use crate::ids::Name;
 
 const MAX_STEPS: usize = 30;
 

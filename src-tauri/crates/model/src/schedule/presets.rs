@@ -1,3 +1,5 @@
+//! The ready-made working hours that a person can choose from.
+
 use serde::Serialize;
 use ts_rs::TS;
 

@@ -136,12 +136,15 @@ impl Week {
         let mut spans = self.spans();
         if spans.len() > 1 && self.0[0] && self.0[WEEK - 1] {
             let monday = spans.remove(0);
-            spans.last_mut().into_iter().for_each(|sunday| sunday.end += monday.end);
+            if let Some(sunday) = spans.last_mut() {
+                sunday.end += monday.end;
+            }
         }
         let mut days_by_times: BTreeMap<_, [bool; 7]> = BTreeMap::new();
         for mut span in spans {
             while !span.is_empty() {
-                let (day, start) = (span.start / DAY, span.start % DAY);
+                let day = span.start / DAY;
+                let start = span.start % DAY;
                 // A window is shorter than a day, or is a whole calendar day.
                 let length = if span.len() < DAY { span.len() } else { DAY - start };
                 days_by_times.entry((start, start + length)).or_default()[day % 7] = true;

@@ -85,7 +85,8 @@ fn minute_of_day(text: &str, latest: u16) -> Result<u16, WindowError> {
     let text = text.trim();
     let parse = || {
         let (hour, minute) = text.split_once(':').filter(|(_, minute)| minute.len() == 2)?;
-        let (hour, minute) = (hour.parse::<u8>().ok()?, minute.parse::<u8>().ok()?);
+        let hour = hour.parse::<u8>().ok()?;
+        let minute = minute.parse::<u8>().ok()?;
         let total = u16::from(hour) * 60 + u16::from(minute);
         (minute < 60 && total <= latest).then_some(total)
     };
@@ -99,7 +100,8 @@ fn named_days(text: &str) -> Result<WeekdaySet, WindowError> {
     let mut days = WeekdaySet::EMPTY;
     for item in tight.split([',', ' ']).filter(|item| !item.is_empty()) {
         let (first, last) = item.split_once('-').unwrap_or((item, item));
-        let (first, last) = (day(first)?, day(last)?);
+        let first = day(first)?;
+        let last = day(last)?;
         let length = last.days_since(first) as usize + 1;
         days = days.union(WeekdaySet::ALL.iter(first).take(length).collect());
     }

@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    config::{Name, RepoName},
-    run::RunId,
+    ids::{Name, RepoName, RunId, TicketKey},
     text::clip,
-    ticket::TicketKey,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -44,7 +42,7 @@ pub enum Category {
 /// What a decision does, beside being told to whoever asked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Matter {
+pub enum ApprovalSubject {
     Advice,
     MoreRounds { session: RunId },
     Step { id: Name },
@@ -54,7 +52,7 @@ pub enum Matter {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Standing {
+pub enum ApprovalStatus {
     Pending,
     Approved,
     Denied,
@@ -76,8 +74,8 @@ pub struct Approval {
     pub task_key: TicketKey,
     pub category: Category,
     pub question: String,
-    pub matter: Matter,
-    pub standing: Standing,
+    pub matter: ApprovalSubject,
+    pub standing: ApprovalStatus,
     pub asked_at: i64,
     /// Whether the operator can approve or deny it now.
     pub awaits_operator: bool,

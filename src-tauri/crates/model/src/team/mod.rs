@@ -9,12 +9,12 @@ use ts_rs::TS;
 use crate::{
     Timestamp,
     branch::CommitId,
-    config::{Name, Workflow},
-    run::{Run, RunId, RunKind, RunStatus},
-    text::caseless,
+    config::{Assignee, ReviewLevel, Workflow},
+    ids::{Name, RunId},
+    run::{ReviewVerdict, Run, RunKind, RunStatus, Wait},
     transcript::Usage,
 };
-pub use approval::{Approval, ApprovalId, Category, Matter, Standing};
+pub use approval::{Approval, ApprovalId, ApprovalStatus, ApprovalSubject, Category};
 
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display,
@@ -28,62 +28,19 @@ pub enum Effort {
     High,
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    TS,
-    JsonSchema,
-    strum::Display,
-    strum::VariantArray,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum ReviewLevel {
-    #[default]
-    Trust,
-    Verify,
-    Thorough,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Judgement {
-    Approve,
-    Reject,
-}
-
-/// Who does a session's work.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Hand {
-    /// The repository's agents.
-    #[default]
-    Usual,
-    Employee(Name),
-    Engine(String),
-}
-
 /// The terms that a session works on.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Charge {
-    pub hand: Hand,
+pub struct TaskTerms {
+    #[serde(rename = "hand")]
+    pub assignee: Assignee,
     pub effort: Option<Effort>,
     pub review: ReviewLevel,
     pub deadline: Option<Timestamp>,
     /// For itself and all below it.
     pub budget_usd: Option<f64>,
     pub attachments: Vec<String>,
-    /// With one, Nightjar itself takes the turns, and `hand` only mends conflicts and checks.
+    /// With one, Nightjar itself takes the turns, and `assignee` only mends conflicts and checks.
     pub workflow: Option<Workflow>,
     /// Which step of its parent's workflow it is.
     pub step: Option<Name>,
@@ -112,7 +69,8 @@ pub enum Mail {
     },
     Verdict {
         session: RunId,
-        judgement: Option<Judgement>,
+        #[serde(rename = "judgement")]
+        verdict: Option<ReviewVerdict>,
         text: String,
     },
     Question {
@@ -138,7 +96,7 @@ pub struct TodoId(pub i64);
 
 /// Why a session was told to stop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Halt {
+pub struct StopRequest {
     pub reason: String,
     pub is_failure: bool,
     /// Whether its parent knows, and so is not woken for it.
@@ -149,7 +107,7 @@ pub struct Halt {
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(rename = "Session")]
-pub struct Member {
+pub struct TeamMember {
     pub id: RunId,
     pub parent: Option<RunId>,
     pub depth: u8,
@@ -171,14 +129,14 @@ pub struct Member {
     /// Of feedback, since the operator last allowed more.
     pub rounds: u8,
     /// A reviewer's.
-    pub judgement: Option<Judgement>,
+    #[serde(rename = "judgement")]
+    pub verdict: Option<ReviewVerdict>,
     #[serde(skip)]
-    pub charge: Charge,
-    /// Whether it is between two turns.
+    pub terms: TaskTerms,
     #[serde(skip)]
-    pub is_parked: bool,
+    pub wait: Option<Wait>,
     #[serde(skip)]
-    pub halt: Option<Halt>,
+    pub stop_request: Option<StopRequest>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -208,7 +166,7 @@ pub enum TodoState {
 pub struct Tree {
     pub run: Run,
     /// Each is followed by those below it. None if the run has no team.
-    pub sessions: Vec<Member>,
+    pub sessions: Vec<TeamMember>,
     pub todos: Vec<Todo>,
 }
 
@@ -226,17 +184,6 @@ impl Effort {
     }
 }
 
-impl ReviewLevel {
-    /// From a label such as `review:verify` or `Review/Thorough`.
-    pub fn in_label(label: &str) -> Option<Self> {
-        let level = caseless(label);
-        crate::config::parse_keyword(
-            level.strip_prefix("review")?.trim_start_matches([':', '/', '-', '_', '=', ' ']),
-        )
-        .ok()
-    }
-}
-
 impl Mail {
     /// The commit that it brings, and whose that is.
     pub fn work(&self) -> Option<(RunId, &CommitId)> {
@@ -249,19 +196,18 @@ impl Mail {
     }
 }
 
-impl Hand {
-    pub fn employee(&self) -> Option<&Name> {
-        match self {
-            Self::Employee(name) => Some(name),
-            Self::Usual | Self::Engine(_) => None,
+impl TaskTerms {
+    pub fn of_workflow(workflow: &Workflow) -> Self {
+        let assignee = workflow.steps.last().map(|step| Assignee::Employee(step.employee.clone()));
+        Self {
+            assignee: assignee.unwrap_or_default(),
+            workflow: Some(workflow.clone()),
+            ..Self::default()
         }
     }
-}
 
-impl Charge {
-    pub fn of_workflow(workflow: &Workflow) -> Self {
-        let hand = workflow.steps.last().map(|step| Hand::Employee(step.employee.clone()));
-        Self { hand: hand.unwrap_or_default(), workflow: Some(workflow.clone()), ..Self::default() }
+    pub fn is_reviewed(&self) -> bool {
+        self.review != ReviewLevel::Trust
     }
 
     pub fn max_rounds(&self) -> u8 {
@@ -269,7 +215,7 @@ impl Charge {
     }
 }
 
-impl Member {
+impl TeamMember {
     pub fn cost_in_words(&self) -> Option<String> {
         let Self { cost_usd, cost_is_partial, .. } = *self;
         Usage { cost_usd, cost_is_partial, ..Usage::default() }.cost_in_words()
@@ -278,7 +224,7 @@ impl Member {
     /// What people call it.
     pub fn name(&self) -> String {
         match (&self.employee, &self.agent) {
-            _ if self.charge.workflow.is_some() => "a workflow".into(),
+            _ if self.terms.workflow.is_some() => "a workflow".into(),
             (Some(employee), _) => employee.to_string(),
             (None, agent) => agent.clone().unwrap_or_else(|| "an agent".into()),
         }
@@ -286,11 +232,20 @@ impl Member {
 
     /// Whether it has the tools of delegation.
     pub fn is_staff(&self) -> bool {
-        self.employee.is_some() && self.kind != RunKind::Reviewer
+        self.employee.is_some() && !self.is_reviewer()
+    }
+
+    /// Whether it is between two turns.
+    pub fn is_parked(&self) -> bool {
+        self.wait.is_some_and(|wait| wait != Wait::Suspended)
+    }
+
+    pub fn is_reviewer(&self) -> bool {
+        self.kind.policy().is_review
     }
 
     pub fn has_result(&self) -> bool {
-        self.status.has_ended() && !self.status.fell_short()
+        self.status.has_ended() && !self.status.has_no_result()
     }
 }
 

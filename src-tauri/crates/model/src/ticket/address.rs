@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::TicketKey;
+use crate::ids::TicketKey;
 
 /// What comes before the key in the addresses of the forges, of Jira and of Linear.
 const BEFORE_THE_KEY: [&str; 4] = ["issues", "work_items", "browse", "issue"];

@@ -9,8 +9,8 @@ use crate::http::{Api, Http, HttpError};
 
 /// The forge that the repository's settings name, if they name one.
 pub fn configured(repo: &Repo) -> Option<&'static ForgeKind> {
-    let setting = repo.forge?;
-    KINDS.iter().copied().find(|kind| kind.settings.contains(&setting))
+    let location = repo.forge?;
+    KINDS.iter().copied().find(|kind| kind.settings.contains(&location))
 }
 
 /// Asks the repository's host which forge it runs. Returns `None` if it answers as none of them.

@@ -3,15 +3,14 @@
 use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
-    pull::{self, Pull, Remark, Setting},
-    run::PullEnd,
+    pull::{self, CommentLocation, NewPull, Pull, PullComment, PullEnd},
     trust::{Access, Person},
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 use url::Url;
 
-use super::{Branch, ForgeError, NewPull, Result, client::RepoClient};
+use super::{Branch, ForgeError, Result, client::RepoClient};
 use crate::http::{self, Api, HttpError, Method, StatusCode};
 
 /// An account. Wherever one is named, it is `null` once it has been deleted.
@@ -144,17 +143,17 @@ pub(super) fn pull_comment(
     user: Option<&User>,
     body: Option<String>,
     at: Timestamp,
-    setting: Setting,
-) -> Remark {
+    location: CommentLocation,
+) -> PullComment {
     let is_bot =
         |user: &User| user.kind.as_deref() == Some("Bot") || pull::is_bot_name(&user.login);
-    Remark {
+    PullComment {
         id: format!("{list}/{id}"),
         author: person(user),
         is_by_bot: user.is_some_and(is_bot),
         body: body.unwrap_or_default(),
         at,
-        setting,
+        location,
     }
 }
 
@@ -213,10 +212,16 @@ pub(super) async fn job_log(repo: &RepoClient, job: u64) -> Result<Option<String
 }
 
 /// A pull request's comments that belong to no review.
-pub(super) async fn conversation(repo: &RepoClient, pull: u32) -> Result<Vec<Remark>> {
+pub(super) async fn conversation(repo: &RepoClient, pull: u32) -> Result<Vec<PullComment>> {
     let comments = repo.list(repo.url(["issues", &pull.to_string(), "comments"])).await?;
     let read = |CommentRecord { id, user, body, created_at }| {
-        pull_comment(("comment", id), user.as_ref(), body, created_at, Setting::Conversation)
+        pull_comment(
+            ("comment", id),
+            user.as_ref(),
+            body,
+            created_at,
+            CommentLocation::Conversation,
+        )
     };
     Ok(comments.into_iter().map(read).collect())
 }

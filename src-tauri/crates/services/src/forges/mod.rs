@@ -14,8 +14,11 @@ mod reviews;
 mod webhooks;
 
 use async_trait::async_trait;
-use nightjar_model::{branch::BranchName, config::Host, pull::Pull};
-use serde::{Deserialize, Serialize};
+use nightjar_model::{
+    branch::BranchName,
+    config::Host,
+    pull::{NewPull, Pull},
+};
 use url::Url;
 
 use crate::{Token, http::Http};
@@ -29,16 +32,6 @@ pub use webhooks::Webhook;
 const KINDS: &[&ForgeKind] = &[&gitea::KIND, &github::KIND, &gitlab::KIND];
 
 type Result<T, E = ForgeError> = std::result::Result<T, E>;
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct NewPull {
-    pub title: String,
-    pub body: String,
-    pub head: BranchName,
-    pub base: BranchName,
-    #[serde(default)]
-    pub is_draft: bool,
-}
 
 /// One repository on a forge.
 #[async_trait]
@@ -112,9 +105,9 @@ mod tests {
 
     #[test]
     fn each_value_of_the_setting_selects_one_forge() {
-        for setting in ForgeSetting::VARIANTS {
-            let kinds = KINDS.iter().filter(|kind| kind.settings.contains(setting));
-            assert_eq!(kinds.count(), usize::from(*setting != ForgeSetting::None), "{setting}");
+        for location in ForgeSetting::VARIANTS {
+            let kinds = KINDS.iter().filter(|kind| kind.settings.contains(location));
+            assert_eq!(kinds.count(), usize::from(*location != ForgeSetting::None), "{location}");
         }
     }
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
-    pull::{CheckRun, CheckState, Pull, Remark, Thread},
+    pull::{CheckRun, CheckState, Pull, PullComment, Thread},
     trust::{Access, Person},
 };
 
@@ -43,13 +43,13 @@ pub trait PullReviews: Send + Sync {
     async fn open_pulls(&self, since: Timestamp) -> Result<Vec<Pull>>;
 
     /// A pull request's comments and submitted reviews, oldest first.
-    async fn comments(&self, pull: u32) -> Result<Vec<Remark>>;
+    async fn comments(&self, pull: u32) -> Result<Vec<PullComment>>;
 
     /// Posts a comment in `thread`, or else in the conversation.
     async fn comment(&self, pull: u32, thread: Option<&Thread>, markdown: &str) -> Result<()>;
 
     /// Reacts to a comment, where the forge allows that. Safe to do twice.
-    async fn acknowledge(&self, pull: u32, comment: &Remark) -> Result<()>;
+    async fn acknowledge(&self, pull: u32, comment: &PullComment) -> Result<()>;
 
     async fn branch(&self, name: &BranchName) -> Result<Branch>;
 

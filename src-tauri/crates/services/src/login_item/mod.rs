@@ -1,16 +1,16 @@
 //! Starting the app at login. The system's own record is the only one, so it is always the truth.
 
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
-#[cfg_attr(not(any(target_os = "macos", windows)), path = "xdg.rs")]
-mod system;
-
 use std::{
     env, io,
     path::{Path, PathBuf},
 };
 
-use nightjar_model::ticket::Revision;
+use nightjar_model::ids::Revision;
+
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(not(any(target_os = "macos", windows)), path = "xdg.rs")]
+mod system;
 
 const APP: &str = "nightjar-app";
 

@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use chrono::{SecondsFormat, TimeDelta};
 use nightjar_model::{
     Timestamp,
+    ids::TicketKey,
     issue::Issue,
     text::pattern,
-    ticket::TicketKey,
     trust::{Act, ActKind, Person},
 };
 use regex::Regex;

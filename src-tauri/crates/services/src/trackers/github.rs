@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
+    ids::TicketKey,
     issue::Issue,
-    ticket::TicketKey,
     trust::{Act, ActKind, Person},
     visible,
 };

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
-    issue::{Blockers, Column, Comment, CommentId, Issue, Marker},
+    ids::{CommentId, TicketKey},
+    issue::{Blockers, Column, Comment, Issue, Marker},
     text::{caseless, one_line},
-    ticket::TicketKey,
     trust::{Access, Act, Person},
 };
 use serde::{

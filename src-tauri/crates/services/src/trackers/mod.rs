@@ -20,8 +20,8 @@ use async_trait::async_trait;
 use chrono::{SecondsFormat, TimeDelta, Utc};
 use nightjar_model::{
     Timestamp,
-    issue::{Blockers, Column, Comment, CommentId, Issue, Marker},
-    ticket::TicketKey,
+    ids::{CommentId, TicketKey},
+    issue::{Blockers, Column, Comment, Issue, Marker},
     trust::{Access, Act, Person},
 };
 use serde::Serialize;
@@ -33,7 +33,7 @@ use crate::http::Api;
 pub use error::TrackerError;
 pub use kind::Kind;
 pub use reference::Reference;
-pub use source::{Source, board, check_settings, hosts, hosts_of};
+pub use source::{Source, check_settings, hosts, hosts_of, project_of};
 
 pub const KINDS: &[&Kind] =
     &[&gitea::KIND, &github::KIND, &gitlab::KIND, &jira::KIND, &linear::KIND];

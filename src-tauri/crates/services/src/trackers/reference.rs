@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::LazyLock};
 
-use nightjar_model::{closing::is_ticket_key, issue::Issue, text::pattern, ticket::TicketKey};
+use nightjar_model::{closing::is_ticket_key, ids::TicketKey, issue::Issue, text::pattern};
 use regex::Regex;
 use url::Url;
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use nightjar_model::{
-    claim::ClaimName,
-    config::{Board, Config, Fault, ForgeSetting, Host, Repo, TrackerKind, TrackerSettings},
-    ticket::TicketKey,
+    branch::ClaimName,
+    config::{Config, Fault, ForgeSetting, Host, Repo, TrackerSettings},
+    ids::{TicketKey, TrackerKind, TrackerProject},
 };
 use url::Url;
 
@@ -168,10 +168,10 @@ pub fn check_settings(config: &Config) -> Result<(), Fault> {
     })
 }
 
-pub fn board(config: &Config, repo: &Repo) -> Board {
+pub fn project_of(config: &Config, repo: &Repo) -> TrackerProject {
     let project =
         Source::of(config, repo).map(|it| format!("{}/{}", it.host, it.project).to_lowercase());
-    Board {
+    TrackerProject {
         tracker: config.tracker(repo).kind,
         project: project.unwrap_or_else(|| repo.name.to_string()),
     }

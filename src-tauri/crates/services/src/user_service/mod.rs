@@ -9,7 +9,7 @@ use std::{
     process::Command,
 };
 
-use nightjar_model::{text::one_line, ticket::Revision};
+use nightjar_model::{ids::Revision, text::one_line};
 
 /// The worker saves its work when it is stopped, which may take a push.
 const SECONDS_TO_STOP: u32 = 120;

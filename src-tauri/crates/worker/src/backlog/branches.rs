@@ -2,21 +2,21 @@
 
 use std::collections::HashSet;
 
+use nightjar_git::{CommitLog, GitError, branch_of};
 use nightjar_model::{
     backlog::{Backlog, Copy, MAX_TASK_BYTES, Place, Record, Task, TaskPath, Verb},
     branch::BranchName,
 };
 
 use super::FOLDER;
-use crate::git::{GitError, History, branch_of};
 
 /// Each task that the commits of `revisions` have moved or changed, as its branch has it now.
 pub(super) async fn copies(
-    history: &History,
+    log: &CommitLog,
     revisions: &[&str],
     backlog: &Backlog,
 ) -> Result<Vec<Copy>, GitError> {
-    let touches = history.touches(revisions, FOLDER).await?;
+    let touches = log.touches(revisions, FOLDER).await?;
     // A task that the base has ended, or has lost, stays so. One that is new is a proposal.
     let matters = |path: &TaskPath| {
         backlog
@@ -36,10 +36,11 @@ pub(super) async fn copies(
         .collect();
     let names: Vec<_> =
         written.iter().map(|(touch, path)| format!("{}:{path}", touch.source)).collect();
-    let (mut copies, mut found) = (Vec::new(), HashSet::new());
+    let mut copies = Vec::new();
+    let mut found = HashSet::new();
     let place = |source: &str| Place::Branch(BranchName::existing(branch_of(source)));
     for ((touch, path), content) in
-        written.into_iter().zip(history.files(&names, MAX_TASK_BYTES).await?)
+        written.into_iter().zip(log.files(&names, MAX_TASK_BYTES).await?)
     {
         // A copy that cannot be read still shows where its branch has put the task.
         let on_base = || backlog.get(path.key.as_str())?.base_task().cloned();
@@ -56,7 +57,9 @@ pub(super) async fn copies(
                 .stage()
                 .zip(backlog.get(path.key.as_str()).and_then(Record::base_task).cloned())
         {
-            claim.entry(touch.at).iter().for_each(|entry| task.append(entry));
+            if let Some(entry) = claim.entry(touch.at) {
+                task.append(&entry);
+            }
             copies.push(Copy { place: place(&touch.source), path: path.moved_to(stage), task });
         }
     }

@@ -7,11 +7,13 @@ use std::{
 };
 
 use nightjar_exec::Environment;
+use nightjar_files::{AtPath, PathError};
+use nightjar_git::{CommitLog, GitError, RemoteState};
 use nightjar_model::{
     Timestamp,
     backlog::{
-        Backend, Backlog, Conventions, Copy, File, ForeignBackend, MAX_TASK_BYTES, Place, Record,
-        Roadmap, Stage, TaskPath,
+        Backend, Backlog, Conventions, Copy, File, MAX_TASK_BYTES, Place, Record, Roadmap,
+        TaskPath, TaskStage,
     },
     branch::BranchName,
 };
@@ -20,56 +22,31 @@ use super::{
     FOLDER, SharedFolder, TODO, branches,
     shared::{files_in, read_task, tasks_in},
 };
-use crate::{
-    error::{AtPath, PathError},
-    git::{GitError, History, RemoteState},
-};
+use crate::error::CheckoutError;
 
 pub struct Checkout {
-    pub(super) history: History,
+    pub(super) log: CommitLog,
     /// `None` for a bare repository.
     pub top: Option<PathBuf>,
     pub shared: SharedFolder,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum CheckoutError {
-    #[error("{0} is not in a git repository")]
-    NoRepository(PathBuf),
-    #[error("there is no backlog here. `nightjar backlog init` makes one")]
-    NoBacklog,
-    #[error("backlog is a symbolic link, which is not followed. Make it a folder")]
-    Linked,
-    #[error(transparent)]
-    Backend(#[from] ForeignBackend),
-    #[error(transparent)]
-    Path(#[from] PathError),
-    #[error("{0}")]
-    Git(String),
-}
-
-impl From<GitError> for CheckoutError {
-    fn from(error: GitError) -> Self {
-        Self::Git(error.to_string())
-    }
-}
-
 impl Checkout {
     pub async fn at(folder: &Path, environment: Environment) -> Result<Self, CheckoutError> {
-        let history = History::of(folder, environment)?;
+        let log = CommitLog::of(folder, environment)?;
         let (common, top) =
-            tokio::join!(history.folder("--git-common-dir"), history.folder("--show-toplevel"));
+            tokio::join!(log.folder("--git-common-dir"), log.folder("--show-toplevel"));
         let common = common.map_err(|_| CheckoutError::NoRepository(folder.to_owned()))?;
-        Ok(Self { top: top.ok(), shared: SharedFolder(common), history })
+        Ok(Self { top: top.ok(), shared: SharedFolder(common), log })
     }
 
     /// This worktree's own folder in git's.
     pub async fn git_folder(&self) -> Result<PathBuf, CheckoutError> {
-        Ok(self.history.folder("--git-dir").await?)
+        Ok(self.log.folder("--git-dir").await?)
     }
 
     pub async fn branch(&self) -> Result<Option<BranchName>, CheckoutError> {
-        Ok(self.history.current_branch().await?.map(BranchName::existing))
+        Ok(self.log.current_branch().await?.map(BranchName::existing))
     }
 
     /// The working tree, overlaid with the other branches and the shared folder.
@@ -87,12 +64,9 @@ impl Checkout {
             Conventions::parse(&guide(&files, &["AGENTS.md", "CLAUDE.md"])?)?,
             Roadmap::parse(&guide(&files, &["ROADMAP.md"])?),
         );
-        let has_commits = self.history.has_commits().await?;
-        let dates = if has_commits {
-            self.history.commit_dates("HEAD", TODO).await?
-        } else {
-            HashMap::new()
-        };
+        let has_commits = self.log.has_commits().await?;
+        let dates =
+            if has_commits { self.log.commit_dates("HEAD", TODO).await? } else { HashMap::new() };
         for (path, file) in &files {
             if let Some(path) = TaskPath::parse(path) {
                 let committed_at = dates.get(path.as_str()).copied().flatten();
@@ -106,7 +80,7 @@ impl Checkout {
         // Before the branches, since a claim is on its branch before it leaves the shared folder.
         let mut claims = self.shared_claims(&backlog, &[]).await?;
         if claims.iter().any(|it| it.place == Place::Shared { is_orphaned: true }) {
-            match self.history.branches_of_origin().await {
+            match self.log.branches_of_origin().await {
                 Ok(branches) => claims = self.shared_claims(&backlog, &branches).await?,
                 // A remote that does not answer may have the branch.
                 Err(_) => {
@@ -117,7 +91,7 @@ impl Checkout {
         if has_commits {
             claims.extend(
                 branches::copies(
-                    &self.history,
+                    &self.log,
                     &["--glob=refs/heads", "--glob=refs/remotes", "--not", "HEAD"],
                     &backlog,
                 )
@@ -142,14 +116,14 @@ impl Checkout {
             )
             .await?;
         let Some(top) = &self.top else { return Ok(copies) };
-        if self.history.has_commits().await? {
+        if self.log.has_commits().await? {
             let merged =
                 ["--glob=refs/heads", "--not", remote.default_tip.as_str(), "--glob=refs/remotes"];
-            let moved = branches::copies(&self.history, &merged, backlog).await?.into_iter();
+            let moved = branches::copies(&self.log, &merged, backlog).await?.into_iter();
             copies.extend(moved.filter(|copy| backlog.get(copy.path.key.as_str()).is_some()));
         }
         let new = tasks_in(top).filter(|(path, _)| {
-            path.stage == Stage::Todo
+            path.stage == TaskStage::Todo
                 && backlog.get(path.key.as_str()).is_none()
                 && !pushed.contains_key(path.as_str())
         });
@@ -168,7 +142,7 @@ impl Checkout {
             return Ok(Vec::new());
         }
         let (claims, local): (Vec<_>, _) =
-            (self.shared.all().collect(), self.history.branches().await?);
+            (self.shared.all().collect(), self.log.branches().await?);
         let read = claims.into_iter().filter_map(|(path, task)| {
             // One that is just being written is a claim all the same.
             let task = task

@@ -1,29 +1,26 @@
 //! Changes to a backlog that are no run's. They go on a branch, and reach the default branch only
 //! when a person merges it.
 
+use nightjar_git::{Index, RemoteState, Signing};
 use nightjar_model::{
-    backlog::{Backend, Backlog, Bucket, Change, Finding, NewTask, Place, Stage, scaffold},
+    backlog::{Backend, Backlog, Change, Finding, NewTask, Place, TaskStage, scaffold},
     branch::{BranchName, CommitId},
     closing::{OwnTicket, without_closing},
-    queue::Queue,
+    ids::Revision,
+    pull::NewPull,
+    queue::{Bucket, Queue},
     text::{clip, code_span, one_line},
-    ticket::Revision,
 };
-use nightjar_services::forges::NewPull;
+use nightjar_store::Fix;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::{
-    Scope, flight,
-    survey::{overlaid, queue_of},
+    Scope, in_flight,
+    queue::{overlaid, queue_of},
     write,
 };
-use crate::{
-    error::WorkError,
-    git::{Index, RemoteState, Signing},
-    project::Project,
-    store::Fix,
-};
+use crate::{error::RepoError, pulls::ends::PullEnds, repo::OpenRepo};
 
 const BRANCH_FOLDER: &str = "nightjar/";
 /// Of the tasks that a pull request mends.
@@ -38,33 +35,34 @@ pub struct Proposal {
 }
 
 /// Makes the fixes that need nobody's judgement, and returns the queue as it is then.
-pub(crate) async fn maintain(project: &Project, remote: &RemoteState) -> Result<Queue, WorkError> {
-    let backlog = overlaid(project, remote, Scope::OpenTasks, None).await?.backlog;
+pub(crate) async fn maintain(repo: &OpenRepo, remote: &RemoteState) -> Result<Queue, RepoError> {
+    let backlog = overlaid(repo, remote, Scope::OpenTasks, None).await?.backlog;
     if backlog.conventions.backend == Backend::Shared {
-        flight::clear_merged_claims(project, &remote.default_tip).await?;
+        in_flight::clear_merged_claims(repo, &remote.default_tip).await?;
     }
-    match mend(project, remote, &backlog).await {
-        Ok(true) => super::queue(project, &project.fetch().await?).await,
-        unmended => {
-            unmended
+    match make_fixes(repo, remote, &backlog).await {
+        Ok(true) => super::queue(repo, &repo.fetch().await?, &PullEnds::new()).await,
+        unfixed => {
+            unfixed
                 .inspect_err(|error| {
-                    tracing::warn!("The backlog of {} was not mended: {error}", project.repo.name)
+                    tracing::warn!("The backlog of {} was not mended: {error}", repo.settings.name)
                 })
                 .ok();
-            Ok(queue_of(project, &backlog))
+            Ok(queue_of(repo, &backlog))
         }
     }
 }
 
 /// Returns whether it has delivered any fix. Each is made once, so one that was turned down stays so.
-async fn mend(
-    project: &Project,
+async fn make_fixes(
+    repo: &OpenRepo,
     remote: &RemoteState,
     backlog: &Backlog,
-) -> Result<bool, WorkError> {
-    let (store, repo, now) =
-        (&project.context.store, &project.repo.name, project.context.clock.now());
-    let known = store.fixes(repo)?;
+) -> Result<bool, RepoError> {
+    let store = &repo.context.store;
+    let name = &repo.settings.name;
+    let now = repo.context.clock.now();
+    let known = store.fixes(name)?;
     // Its owner may go on logging progress, and it is the same fault still.
     let fault_of =
         |change: &Change| Revision::of(&format!("{} {:?}", change.to, change.task.claimed_at()));
@@ -74,37 +72,35 @@ async fn mend(
         // Another machine that sees the same faults comes to the same name.
         let digest = Revision::of(&changes.iter().map(|it| it.task.text()).collect::<String>());
         let branch = BranchName::existing(format!("{BRANCH_FOLDER}maintain-{}", digest.short()));
-        let (index, mut tip) = (
-            Index::of_commit(&project.clone, &remote.default_tip).await?,
-            remote.default_tip.clone(),
-        );
+        let index = Index::of_commit(&repo.clone, &remote.default_tip).await?;
+        let mut tip = remote.default_tip.clone();
         for change in &changes {
             write::apply(&index, change, now).await?;
             tip = index
                 .commit(&[&tip], &change.verb.commit_subject(&change.to.key), Signing::AsConfigured)
                 .await?;
         }
-        project.clone.set_branch(&branch, Some(&tip)).await?;
+        repo.clone.set_branch(&branch, Some(&tip)).await?;
         let fix = |change: &Change| Fix {
             key: change.to.key.clone(),
             fault: fault_of(change),
             branch: branch.clone(),
             is_delivered: false,
         };
-        store.add_fixes(repo, &changes.iter().map(fix).collect::<Vec<_>>())?;
+        store.add_fixes(name, &changes.iter().map(fix).collect::<Vec<_>>())?;
     }
-    let owed: Vec<_> = store.fixes(repo)?.into_iter().filter(|fix| !fix.is_delivered).collect();
+    let owed: Vec<_> = store.fixes(name)?.into_iter().filter(|fix| !fix.is_delivered).collect();
     for fixes in owed.chunk_by(|a, b| a.branch == b.branch) {
-        deliver_fixes(project, remote, fixes).await?;
+        deliver_fixes(repo, remote, fixes).await?;
     }
     Ok(!owed.is_empty())
 }
 
 async fn deliver_fixes(
-    project: &Project,
+    repo: &OpenRepo,
     remote: &RemoteState,
     fixes: &[Fix],
-) -> Result<(), WorkError> {
+) -> Result<(), RepoError> {
     let tasks: String = fixes
         .iter()
         .take(MAX_LISTED)
@@ -118,31 +114,31 @@ async fn deliver_fixes(
         "These tasks were in no stage's folder, were finished but not moved, or have outlasted the time-out that their author set:\n{tasks}{more}"
     );
     let Proposal { branch, .. } =
-        publish(project, remote, fixes[0].branch.clone(), "Tidy the backlog", body).await?;
-    tracing::info!("Fixes to the backlog of {} are on {branch}", project.repo.name);
-    Ok(project.context.store.fixes_delivered(&project.repo.name, &branch)?)
+        publish(repo, remote, fixes[0].branch.clone(), "Tidy the backlog", body).await?;
+    tracing::info!("Fixes to the backlog of {} are on {branch}", repo.settings.name);
+    Ok(repo.context.store.fixes_delivered(&repo.settings.name, &branch)?)
 }
 
 /// Adds `task`, if there is one, and before it a backlog if the repository has none.
 pub(crate) async fn propose_task(
-    project: &Project,
+    repo: &OpenRepo,
     task: Option<&NewTask>,
-) -> Result<Proposal, WorkError> {
-    let remote = project.fetch().await?;
-    let existing = match overlaid(project, &remote, Scope::Guidance, None).await {
-        Err(WorkError::NoBacklog(_)) => None,
+) -> Result<Proposal, RepoError> {
+    let remote = repo.fetch().await?;
+    let existing = match overlaid(repo, &remote, Scope::Guidance, None).await {
+        Err(RepoError::NoBacklog(_)) => None,
         other => Some(other?.backlog),
     };
-    let (index, mut tip) =
-        (Index::of_commit(&project.clone, &remote.default_tip).await?, remote.default_tip.clone());
+    let index = Index::of_commit(&repo.clone, &remote.default_tip).await?;
+    let mut tip = remote.default_tip.clone();
     let mut commit = async |files: &[(&str, String)], subject: String| {
         let edits: Vec<_> = files.iter().map(|(path, text)| (*path, Some(text.as_str()))).collect();
         index.edit(&edits).await?;
         tip = index.commit(&[&tip], &subject, Signing::AsConfigured).await?;
-        Ok::<CommitId, WorkError>(tip.clone())
+        Ok::<CommitId, RepoError>(tip.clone())
     };
-    let (mut made, branch_for) =
-        (None, |name: &str| BranchName::existing(format!("{BRANCH_FOLDER}{name}")));
+    let mut made = None;
+    let branch_for = |name: &str| BranchName::existing(format!("{BRANCH_FOLDER}{name}"));
     if existing.is_none() {
         let tip =
             commit(&scaffold(Backend::Git), format!("setup backlog ({})", Backend::Git)).await?;
@@ -160,7 +156,7 @@ pub(crate) async fn propose_task(
         };
         let draft = task.draft(
             &task.title,
-            existing.as_ref().map_or(Stage::Todo, |it| it.conventions.pipeline[0].clone()),
+            existing.as_ref().map_or(TaskStage::Todo, |it| it.conventions.pipeline[0].clone()),
             is_free,
         )?;
         let tip = commit(
@@ -174,10 +170,10 @@ pub(crate) async fn propose_task(
             tip,
         ));
     }
-    let (branch, title, tip) = made.ok_or(WorkError::HasBacklog)?;
-    project.clone.set_branch(&branch, Some(&tip)).await?;
+    let (branch, title, tip) = made.ok_or(RepoError::HasBacklog)?;
+    repo.clone.set_branch(&branch, Some(&tip)).await?;
     publish(
-        project,
+        repo,
         &remote,
         branch,
         &clip(&one_line(&title), 200),
@@ -187,15 +183,16 @@ pub(crate) async fn propose_task(
 }
 
 async fn publish(
-    project: &Project,
+    repo: &OpenRepo,
     remote: &RemoteState,
     branch: BranchName,
     title: &str,
     body: String,
-) -> Result<Proposal, WorkError> {
-    let (forge, base) = (project.forge().await?, remote.default_branch.clone());
+) -> Result<Proposal, RepoError> {
+    let forge = repo.forge().await?;
+    let base = remote.default_branch.clone();
     if !remote.branches.contains_key(&branch) {
-        project.push(&branch).await?;
+        repo.push(&branch).await?;
     }
     let pull = NewPull {
         title: title.into(),

@@ -1,18 +1,16 @@
 //! Reading the backlog out of one commit.
 
+use nightjar_git::{GitError, ManagedClone, TreeFile};
 use nightjar_model::{
     backlog::{
         Backlog, Conventions, File, MAX_TASK_BYTES, Roadmap, Task, TaskError, TaskPath, folded,
     },
     branch::CommitId,
-    ticket::TicketKey,
+    ids::TicketKey,
 };
 
 use super::FOLDER;
-use crate::{
-    error::WorkError,
-    git::{GitError, ManagedClone, TreeFile},
-};
+use crate::error::RepoError;
 
 const MAX_BACKLOG_BYTES: u64 = 256 * 1024 * 1024;
 
@@ -36,7 +34,7 @@ pub(crate) async fn read(
     clone: &ManagedClone,
     commit: &CommitId,
     scope: Scope,
-) -> Result<Option<Reading>, WorkError> {
+) -> Result<Option<Reading>, RepoError> {
     let files = clone.files_below(commit, FOLDER).await?;
     if files.is_empty() {
         return Ok(None);
@@ -65,7 +63,7 @@ pub(crate) async fn read(
     let wanted: Vec<_> =
         guides.into_iter().flatten().chain(wanted).chain(loose.iter().copied()).collect();
     if wanted.iter().map(|file| file.size).sum::<u64>() > MAX_BACKLOG_BYTES {
-        return Err(WorkError::BacklogTooLarge);
+        return Err(RepoError::BacklogTooLarge);
     }
     let mut contents = clone.contents(&wanted).await?.into_iter();
     let [conventions, roadmap] = guides.map(|file| {
@@ -90,7 +88,8 @@ pub(crate) async fn task_at(
     commit: &CommitId,
     key: &TicketKey,
 ) -> Result<Option<(TaskPath, Result<Task, TaskError>)>, GitError> {
-    let (files, slug) = (clone.files_below(commit, FOLDER).await?, folded(key.as_str()));
+    let files = clone.files_below(commit, FOLDER).await?;
+    let slug = folded(key.as_str());
     let found = files.iter().filter_map(|file| {
         Some((TaskPath::parse(&file.path).filter(|path| folded(path.key.as_str()) == slug)?, file))
     });

@@ -6,17 +6,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use nightjar_files::{AtPath, PathError, replace_file};
 use nightjar_model::{
-    backlog::{MAX_TASK_BYTES, Stage, Task, TaskError, TaskPath, folded},
-    ticket::TicketKey,
+    backlog::{MAX_TASK_BYTES, Task, TaskError, TaskPath, TaskStage, folded},
+    ids::TicketKey,
 };
 use walkdir::WalkDir;
 
 use super::FOLDER;
-use crate::{
-    error::{AtPath, PathError},
-    replace_file,
-};
 
 pub struct SharedFolder(pub(super) PathBuf);
 
@@ -55,13 +52,14 @@ pub(super) fn read_task(file: &Path) -> Result<Task, TaskError> {
 }
 
 impl SharedFolder {
-    pub fn of_stage(&self, stage: &Stage) -> PathBuf {
+    pub fn of_stage(&self, stage: &TaskStage) -> PathBuf {
         self.0.join(FOLDER).join(stage.folder())
     }
 
     /// A worktree's link to a stage holds one machine's path, and must not be committed.
-    pub fn ignore_link(&self, stage: &Stage) -> io::Result<()> {
-        let (list, line) = (self.0.join("info/exclude"), format!("/{FOLDER}{}", stage.folder()));
+    pub fn ignore_link(&self, stage: &TaskStage) -> io::Result<()> {
+        let list = self.0.join("info/exclude");
+        let line = format!("/{FOLDER}{}", stage.folder());
         if fs::read_to_string(&list).is_ok_and(|known| known.lines().any(|it| it == line)) {
             return Ok(());
         }
@@ -81,7 +79,8 @@ impl SharedFolder {
 
     /// The exclusive claim. `false` if somebody else has it, in this stage or a later one.
     pub fn create(&self, path: &TaskPath, task: &Task) -> Result<bool, PathError> {
-        let (folder, file) = (self.of_stage(&path.stage), self.0.join(path.as_str()));
+        let folder = self.of_stage(&path.stage);
+        let file = self.0.join(path.as_str());
         fs::create_dir_all(&folder).at(&folder)?;
         let mut new = match fs::File::create_new(&file) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(false),

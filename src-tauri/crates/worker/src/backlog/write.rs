@@ -2,22 +2,20 @@
 //!
 //! They skip hooks: their subjects are fixed by the format, and a commit linter would refuse them.
 
-use nightjar_agents::FollowUp;
+use nightjar_git::{GitError, Index, Signing};
 use nightjar_model::{
     Timestamp,
-    backlog::{Backend, Change, NewTask, Owner, Stage, Task, TaskPath, Verb, folded},
+    backlog::{Backend, Change, NewTask, Owner, Task, TaskPath, TaskStage, Verb, folded},
     branch::{BranchName, CommitId},
     closing::{OwnTicket, without_closing},
-    run::Run,
-    ticket::TicketKey,
+    ids::TicketKey,
+    run::{FollowUp, Run},
 };
 
-use super::{FOLDER, Scope, TaskBrief, flight, read, task_at};
+use super::{FOLDER, Scope, TaskBrief, in_flight, read::read, task_at};
 use crate::{
-    error::WorkError,
-    git::{GitError, Index, Signing},
-    project::Project,
-    tickets,
+    error::RepoError,
+    repo::{OpenRepo, lease},
 };
 
 /// Without it, git takes an emptied `todo/` for a renamed folder, and a task that someone adds
@@ -42,14 +40,14 @@ fn is_copy_of(path: &str, key: &TicketKey) -> bool {
 
 /// Whether any commit since the claim changes the task's own file.
 pub(crate) async fn touches_task(
-    project: &Project,
+    repo: &OpenRepo,
     run: &Run,
     tip: &CommitId,
 ) -> Result<bool, GitError> {
-    let touches = project
+    let touches = repo
         .clone
-        .history()
-        .touches(&["--full-history", tip.as_str(), "--not", run.claim.as_str()], FOLDER)
+        .log()
+        .touches(&["--full-history", tip.as_str(), "--not", run.claim.commit.as_str()], FOLDER)
         .await?;
     Ok(touches.iter().any(|touch| is_copy_of(&touch.path, &run.task_key)))
 }
@@ -65,7 +63,7 @@ pub(crate) async fn place(
     copies.retain(|copy| file.is_none_or(|(path, _)| path.as_str() != copy));
     let mut edits: Vec<_> = copies.iter().map(|copy| (copy.as_str(), None)).collect();
     edits.extend(file.map(|(path, task)| (path.as_str(), Some(task.text()))));
-    if file.is_none_or(|(path, _)| path.stage != Stage::Todo)
+    if file.is_none_or(|(path, _)| path.stage != TaskStage::Todo)
         && !others.iter().any(|path| path.starts_with("backlog/todo/"))
     {
         edits.push((PLACEHOLDER, Some("")));
@@ -87,63 +85,60 @@ pub(super) async fn apply(
 
 /// Claims or rescues the task, on top of `branch`.
 pub(crate) async fn claim(
-    project: &Project,
+    repo: &OpenRepo,
     branch: &BranchName,
     brief: &TaskBrief,
-) -> Result<CommitId, WorkError> {
-    let (key, mut task) = (&brief.path.key, brief.logged.clone());
-    let on_branch = task_at(&project.clone, &project.clone.tip(branch).await?, key).await?;
+) -> Result<CommitId, RepoError> {
+    let key = &brief.path.key;
+    let mut task = brief.logged.clone();
+    let on_branch = task_at(&repo.clone, &repo.clone.tip(branch).await?, key).await?;
     on_branch
         .into_iter()
-        .chain(project.in_flight().find(key))
+        .chain(in_flight::own_folder(repo).find(key))
         .flat_map(|(_, earlier)| earlier)
         .for_each(|earlier| task.keep_log_of(&earlier));
-    let owner = Owner { claimer: project.holder(), branch: branch.clone() };
+    let owner = Owner { claimer: lease::holder(repo), branch: branch.clone() };
     let (stage, verb) = match brief.rescued_in.clone() {
         Some(stage) => (stage, Verb::Rescue(owner)),
         None => {
             (brief.conventions.claimed(), Verb::Claim { to: brief.conventions.claimed(), owner })
         }
     };
-    verb.entry(project.context.clock.now()).iter().for_each(|entry| task.append(entry));
-    let (path, is_tracked) =
-        (brief.path.moved_to(stage), brief.conventions.backend == Backend::Git);
-    if !is_tracked {
-        flight::take(project, &path, &task).await?;
+    if let Some(entry) = verb.entry(repo.context.clock.now()) {
+        task.append(&entry);
     }
-    let message = tickets::as_claim(&verb.commit_subject(key));
-    commit(
-        project,
-        branch,
-        key,
-        is_tracked.then_some((&path, &task)),
-        &message,
-        Signing::AsConfigured,
-    )
-    .await
+    let path = brief.path.moved_to(stage);
+    let is_tracked = brief.conventions.backend == Backend::Git;
+    if !is_tracked {
+        in_flight::take(repo, &path, &task).await?;
+    }
+    let message = lease::as_claim(&verb.commit_subject(key));
+    commit(repo, branch, key, is_tracked.then_some((&path, &task)), &message, Signing::AsConfigured)
+        .await
 }
 
 /// A task goes through each stage of its pipeline on its way to `done/`.
-pub(crate) async fn finish(project: &Project, run: &Run) -> Result<(), WorkError> {
-    let guidance = read(&project.clone, run.base.as_ref().unwrap_or(&run.claim), Scope::Guidance);
-    let (reading, mut held) = tokio::try_join!(guidance, in_hand(project, run))?;
+pub(crate) async fn finish(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> {
+    let guidance =
+        read(&repo.clone, run.claim.base.as_ref().unwrap_or(&run.claim.commit), Scope::Guidance);
+    let (reading, mut held) = tokio::try_join!(guidance, in_hand(repo, run))?;
     if let Some(conventions) = reading.map(|it| it.backlog.conventions) {
-        while let Some(next) = conventions.after(&held.path.stage).filter(Stage::is_in_flight) {
-            write_once(project, run, held, &Verb::Hop(next)).await?;
-            held = in_hand(project, run).await?;
+        while let Some(next) = conventions.after(&held.path.stage).filter(TaskStage::is_in_flight) {
+            write_once(repo, run, held, &Verb::Hop(next)).await?;
+            held = in_hand(repo, run).await?;
         }
     }
-    write_once(project, run, held, &Verb::Finish { pull_request: run.pr_url.clone() }).await
+    write_once(repo, run, held, &Verb::Finish { pull_request: run.pr_url.clone() }).await
 }
 
 /// The shared folder lets go of a deferred task, so its log goes back to `todo/` on its branch.
-pub(crate) async fn defer(project: &Project, run: &Run, reason: &str) -> Result<(), WorkError> {
+pub(crate) async fn defer(repo: &OpenRepo, run: &Run, reason: &str) -> Result<(), RepoError> {
     let verb = Verb::Progress(format!("deferred: {reason}"));
-    record(project, run, &verb).await?;
-    if let InHand { path, task, is_tracked: false } = in_hand(project, run).await? {
-        let path = path.moved_to(Stage::Todo);
+    record(repo, run, &verb).await?;
+    if let InHand { path, task, is_tracked: false } = in_hand(repo, run).await? {
+        let path = path.moved_to(TaskStage::Todo);
         commit(
-            project,
+            repo,
             &run.branch,
             &path.key,
             Some((&path, &task)),
@@ -156,62 +151,57 @@ pub(crate) async fn defer(project: &Project, run: &Run, reason: &str) -> Result<
 }
 
 /// Logs `verb` and moves the task. Doing so twice logs it once.
-pub(crate) async fn record(project: &Project, run: &Run, verb: &Verb) -> Result<(), WorkError> {
-    write_once(project, run, in_hand(project, run).await?, verb).await
+pub(crate) async fn record(repo: &OpenRepo, run: &Run, verb: &Verb) -> Result<(), RepoError> {
+    write_once(repo, run, in_hand(repo, run).await?, verb).await
 }
 
 async fn write_once(
-    project: &Project,
+    repo: &OpenRepo,
     run: &Run,
     held: InHand,
     verb: &Verb,
-) -> Result<(), WorkError> {
+) -> Result<(), RepoError> {
     let is_logged = match verb.stage() {
         Some(stage) => held.path.stage == stage,
         None => held.task.entries().next_back().is_some_and(|last| last.says(verb)),
     };
-    if is_logged {
-        Ok(())
-    } else {
-        write(project, run, held, verb, project.context.clock.now()).await
-    }
+    if is_logged { Ok(()) } else { write(repo, run, held, verb, repo.context.clock.now()).await }
 }
 
 /// Logs those of the agent's notes that are not in the log yet. With `at_once` it does so only
 /// where that takes no commit, which would move the branch under the agent.
-pub(crate) async fn log_notes(
-    project: &Project,
-    run: &Run,
-    at_once: bool,
-) -> Result<(), WorkError> {
-    for (at, note) in project.context.store.notes(run.id)? {
-        let (held, verb) = (in_hand(project, run).await?, Verb::Progress(note));
+pub(crate) async fn log_notes(repo: &OpenRepo, run: &Run, at_once: bool) -> Result<(), RepoError> {
+    for (at, note) in repo.context.store.notes(run.id)? {
+        let held = in_hand(repo, run).await?;
+        let verb = Verb::Progress(note);
         if !(at_once && held.is_tracked)
             && verb.entry(at).is_some_and(|entry| !held.task.has_line(&entry))
         {
-            write(project, run, held, &verb, at).await?;
+            write(repo, run, held, &verb, at).await?;
         }
     }
     Ok(())
 }
 
 async fn write(
-    project: &Project,
+    repo: &OpenRepo,
     run: &Run,
     held: InHand,
     verb: &Verb,
     at: Timestamp,
-) -> Result<(), WorkError> {
+) -> Result<(), RepoError> {
     let InHand { path, mut task, is_tracked } = held;
-    verb.entry(at).iter().for_each(|entry| task.append(entry));
+    if let Some(entry) = verb.entry(at) {
+        task.append(&entry);
+    }
     let path = verb.stage().map_or(path.clone(), |stage| path.moved_to(stage));
     if !is_tracked && path.stage.is_in_flight() {
-        return flight::update(project, &path, &task).await;
+        return in_flight::update(repo, &path, &task).await;
     }
     // A failure has to be recorded even when signing is what failed.
-    let signing = if run.status.fell_short() { Signing::Never } else { Signing::AsConfigured };
+    let signing = if run.status.has_no_result() { Signing::Never } else { Signing::AsConfigured };
     commit(
-        project,
+        repo,
         &run.branch,
         &path.key,
         Some((&path, &task)),
@@ -223,37 +213,38 @@ async fn write(
 }
 
 async fn commit(
-    project: &Project,
+    repo: &OpenRepo,
     branch: &BranchName,
     key: &TicketKey,
     file: Option<(&TaskPath, &Task)>,
     message: &str,
     signing: Signing,
-) -> Result<CommitId, WorkError> {
-    let tip = project.clone.tip(branch).await?;
-    let index = Index::of_commit(&project.clone, &tip).await?;
+) -> Result<CommitId, RepoError> {
+    let tip = repo.clone.tip(branch).await?;
+    let index = Index::of_commit(&repo.clone, &tip).await?;
     place(&index, key, file).await?;
     // The subject may hold an agent's note, or its reason for failing.
     let message = without_closing(message, &OwnTicket::default());
     let commit = index.commit(&[&tip], &message, signing).await?;
-    project.clone.set_branch(branch, Some(&commit)).await?;
+    repo.clone.set_branch(branch, Some(&commit)).await?;
     Ok(commit)
 }
 
 /// Commits what is left of a task as a new one in the same arc, and points the original at it.
 pub(crate) async fn add_follow_up(
-    project: &Project,
+    repo: &OpenRepo,
     run: &Run,
     rest: &FollowUp,
-) -> Result<TaskPath, WorkError> {
-    let (key, held) = (&run.task_key, in_hand(project, run).await?);
-    let existing =
-        project.clone.files_below(&project.clone.tip(&run.branch).await?, FOLDER).await?;
+) -> Result<TaskPath, RepoError> {
+    let key = &run.task_key;
+    let held = in_hand(repo, run).await?;
+    let existing = repo.clone.files_below(&repo.clone.tip(&run.branch).await?, FOLDER).await?;
     let mut slug = TicketKey::new(format!("{key}-followup"));
     while existing.iter().any(|file| is_copy_of(&file.path, &slug)) {
         slug = TicketKey::new(format!("{slug}-followup"));
     }
-    let (title, description) = (rest.title.clone(), rest.body.clone());
+    let title = rest.title.clone();
+    let description = rest.body.clone();
     let new = NewTask {
         title,
         description,
@@ -262,13 +253,12 @@ pub(crate) async fn add_follow_up(
         dependencies: vec![key.to_string()],
         ..NewTask::default()
     };
-    let (path, damaged) = (TaskPath::new(Stage::Todo, &slug), |cause| {
-        WorkError::TaskDamaged(run.branch.clone(), cause)
-    });
+    let path = TaskPath::new(TaskStage::Todo, &slug);
+    let damaged = |cause| RepoError::TaskDamaged(run.branch.clone(), cause);
     let task = Task::parse(new.text()?.into()).map_err(damaged)?;
-    log_notes(project, run, false).await?;
+    log_notes(repo, run, false).await?;
     commit(
-        project,
+        repo,
         &run.branch,
         &slug,
         Some((&path, &task)),
@@ -276,20 +266,19 @@ pub(crate) async fn add_follow_up(
         Signing::AsConfigured,
     )
     .await?;
-    record(project, run, &Verb::Progress(format!("see: {path}"))).await?;
+    record(repo, run, &Verb::Progress(format!("see: {path}"))).await?;
     Ok(path)
 }
 
-pub(crate) async fn in_hand(project: &Project, run: &Run) -> Result<InHand, WorkError> {
-    let tracked =
-        task_at(&project.clone, &project.clone.tip(&run.branch).await?, &run.task_key).await?;
+pub(crate) async fn in_hand(repo: &OpenRepo, run: &Run) -> Result<InHand, RepoError> {
+    let tracked = task_at(&repo.clone, &repo.clone.tip(&run.branch).await?, &run.task_key).await?;
     let is_tracked = tracked.is_some();
     let (path, task) = tracked
-        .or_else(|| project.in_flight().find(&run.task_key))
-        .ok_or_else(|| WorkError::TaskGone(run.branch.clone()))?;
+        .or_else(|| in_flight::own_folder(repo).find(&run.task_key))
+        .ok_or_else(|| RepoError::TaskGone(run.branch.clone()))?;
     Ok(InHand {
         path,
-        task: task.map_err(|cause| WorkError::TaskDamaged(run.branch.clone(), cause))?,
+        task: task.map_err(|cause| RepoError::TaskDamaged(run.branch.clone(), cause))?,
         is_tracked,
     })
 }

@@ -1,14 +1,11 @@
 //! What a ticket is told about a run.
 
-use nightjar_agents::FollowUp;
 use nightjar_model::{
     quotation::quote,
-    run::{Run, RunStatus},
+    run::{FollowUp, Run, RunStatus, TicketComment},
     text::{clip, code_span, fenced, one_line, printable},
 };
-use serde::{Deserialize, Serialize};
-
-use crate::store::Excerpts;
+use nightjar_store::Excerpts;
 
 const MAX_FOLLOW_UP_CHARS: usize = 20_000;
 const MAX_OUTPUT_CHARS: usize = 8000;
@@ -16,35 +13,21 @@ const MAX_GIST_CHARS: usize = 300;
 const HOW_TO_RETRY: &str = "It is not tried again until someone edits the description, comments \
                             here, deletes this comment, or presses Retry in Nightjar.";
 
-/// Stored in the outbox.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum News {
-    Opened { left: Option<FollowUp> },
-    FellShort,
-    Declined,
-}
-
-impl News {
-    pub(super) fn name(&self) -> &'static str {
-        match self {
-            Self::Opened { .. } => "opened",
-            Self::FellShort => "ended",
-            Self::Declined => "declined",
-        }
-    }
-}
-
-pub(super) fn compose(run: &Run, news: &News, has_work: bool, excerpts: &Excerpts) -> String {
+pub(super) fn compose(
+    run: &Run,
+    comment: &TicketComment,
+    has_work: bool,
+    excerpts: &Excerpts,
+) -> String {
     let pull = run.pr_url.as_deref().unwrap_or_default();
     let result = if pull.is_empty() {
         format!("pushed the branch {}", code_span(run.branch.as_str()))
     } else {
         format!("opened a pull request: {pull}")
     };
-    let mut parts = match news {
-        News::Opened { left: None } => vec![format!("Nightjar {result}")],
-        News::Opened { left: Some(FollowUp { title, body }) } => vec![
+    let mut parts = match comment {
+        TicketComment::Opened { left: None } => vec![format!("Nightjar {result}")],
+        TicketComment::Opened { left: Some(FollowUp { title, body }) } => vec![
             format!("For part of this, Nightjar {result}"),
             match &run.follow_up {
                 Some(ticket) => format!("The rest is {ticket}, which is not marked as ready."),
@@ -54,8 +37,10 @@ pub(super) fn compose(run: &Run, news: &News, has_work: bool, excerpts: &Excerpt
                 ),
             },
         ],
-        News::Declined => vec![format!("{pull} was closed without merging."), HOW_TO_RETRY.into()],
-        News::FellShort => fell_short(run, has_work, excerpts),
+        TicketComment::Declined => {
+            vec![format!("{pull} was closed without merging."), HOW_TO_RETRY.into()]
+        }
+        TicketComment::NoResult => has_no_result(run, has_work, excerpts),
     };
     parts.push(format!("*Nightjar run {}, attempt {}*", run.id, run.attempt));
     parts.join("\n\n")
@@ -65,7 +50,7 @@ pub(super) fn quoted(agents_text: &str) -> String {
     quote(&clip(printable(agents_text).trim(), MAX_FOLLOW_UP_CHARS))
 }
 
-fn fell_short(run: &Run, has_work: bool, excerpts: &Excerpts) -> Vec<String> {
+fn has_no_result(run: &Run, has_work: bool, excerpts: &Excerpts) -> Vec<String> {
     let (ending, next) = match run.status {
         RunStatus::Deferred => ("was put off", "It goes on by itself, and this is no failure."),
         RunStatus::Cancelled => ("was cancelled", HOW_TO_RETRY),

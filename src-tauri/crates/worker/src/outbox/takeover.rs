@@ -1,21 +1,22 @@
 //! The end of a run whose ticket another machine has taken over.
 
 use nightjar_model::{
-    branch::BranchName,
-    notice::{self, Notice, NoticeKind},
+    alert::{self, Alert, AlertKind},
     run::{Run, RunStatus},
 };
+use nightjar_store::RunResult;
 
-use crate::{backlog, error::WorkError, project::Project, store::Closure, transcript::Transcript};
+use super::local_branches;
+use crate::{backlog, error::RepoError, repo::OpenRepo, transcript::Transcript};
 
 /// The work stays here, and neither the remote nor the ticket hears any more of the run.
 pub(super) async fn step_back(
-    project: &Project,
+    repo: &OpenRepo,
     run: &Run,
-    why: &WorkError,
-) -> Result<(), WorkError> {
-    let (context, clone) = (&project.context, &project.clone);
-    let local = BranchName::existing(format!("local/run-{}", run.id));
+    why: &RepoError,
+) -> Result<(), RepoError> {
+    let OpenRepo { context, clone, .. } = repo;
+    let local = local_branches::kept_branch(run);
     let reason = format!("{why}. The work of this run is on {local} in {}", clone.path().display());
     if run.kept_on.as_ref() != Some(&local) {
         clone.set_branch(&local, Some(&clone.tip(&run.branch).await?)).await?;
@@ -23,18 +24,13 @@ pub(super) async fn step_back(
     }
     // The name is the other machine's now.
     clone.set_branch(&run.branch, None).await?;
-    if run.board.tracker.is_backlog() {
-        backlog::let_go(project, &run.task_key).await?;
+    if run.is_backlog_task() {
+        backlog::let_go(repo, &run.task_key).await?;
     }
     tracing::warn!("Run {} steps back: {reason}", run.id);
     Transcript::open(context, run.id).note(format!("Stepping back: {reason}"));
-    let title = notice::headline(run, "was taken over");
-    context.post(&Notice { run: Some(run.id), ..NoticeKind::Hold.saying(&title, &reason) })?;
-    let closure = Closure {
-        status: RunStatus::Cancelled,
-        reason: Some(reason),
-        summary: None,
-        effects: Vec::new(),
-    };
-    Ok(context.store.close_run(run.id, &closure, context.clock.now())?)
+    let title = alert::headline(run, "was taken over");
+    context.post(&Alert { run: Some(run.id), ..AlertKind::Hold.saying(&title, &reason) })?;
+    let result = RunResult { reason: Some(reason), ..RunResult::of(RunStatus::Cancelled) };
+    Ok(context.store.close_run(run.id, &result, context.clock.now())?)
 }

@@ -1,76 +1,75 @@
 //! The effects on a tracker's ticket. One that has been deleted is left in peace.
 
-use nightjar_agents::FollowUp;
 use nightjar_model::{
     issue::{Column, FOLLOW_UP_LINE, Issue, Marker},
-    run::Run,
+    run::{FollowUp, Run, TicketComment},
     text::{clip, one_line},
 };
 use nightjar_services::trackers::{NewIssue, Tracker};
 
-use super::{News, comment};
-use crate::{error::WorkError, project::Project, tickets, transcript::Transcript};
+use super::comment;
+use crate::{error::RepoError, repo::OpenRepo, tickets, transcript::Transcript};
 
-async fn find(
-    project: &Project,
-    run: &Run,
-) -> Result<Option<(Box<dyn Tracker>, Issue)>, WorkError> {
-    let tracker = project.tracker().await?.filter(|_| project.board == run.board);
-    let tracker = tracker.ok_or(WorkError::TrackerChanged)?;
+async fn find(repo: &OpenRepo, run: &Run) -> Result<Option<(Box<dyn Tracker>, Issue)>, RepoError> {
+    let tracker = repo.tracker().await?.filter(|_| repo.tracker_project == run.tracker_project);
+    let tracker = tracker.ok_or(RepoError::TrackerChanged)?;
     Ok(tracker.issue(&run.task_key).await?.map(|issue| (tracker, issue)))
 }
 
-pub(super) async fn stop_if_moved_on(project: &Project, run: &Run) -> Result<(), WorkError> {
-    if project.board != run.board || tickets::has_moved_on(project, run).await? {
-        Transcript::open(&project.context, run.id)
-            .note("The ticket has moved on, and is left alone");
-        project.context.store.drop_effects_but_release(run.id)?;
+pub(super) async fn stop_if_moved_on(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> {
+    if repo.tracker_project != run.tracker_project || tickets::has_moved_on(repo, run).await? {
+        Transcript::open(&repo.context, run.id).note("The ticket has moved on, and is left alone");
+        repo.context.store.drop_effects_but_release(run.id)?;
     }
     Ok(())
 }
 
-pub(super) async fn report(project: &Project, run: &Run, news: &News) -> Result<(), WorkError> {
-    if project.context.skips_comments() {
+pub(super) async fn report(
+    repo: &OpenRepo,
+    run: &Run,
+    topic: &TicketComment,
+) -> Result<(), RepoError> {
+    if repo.context.skips_comments() {
         return Ok(());
     }
-    let Some((tracker, _)) = find(project, run).await? else { return Ok(()) };
-    let has_work = project.clone.tip(&run.branch).await.ok().as_ref() != Some(&run.claim);
-    let excerpts = project.context.store.excerpts(run.id)?;
-    let text = project.context.credentials.mask(&comment::compose(run, news, has_work, &excerpts));
-    let marker = Marker::of(&format!("{}={}", news.name(), run.claim.as_str()));
+    let Some((tracker, _)) = find(repo, run).await? else { return Ok(()) };
+    let has_work = repo.clone.tip(&run.branch).await.ok().as_ref() != Some(&run.claim.commit);
+    let excerpts = repo.context.store.excerpts(run.id)?;
+    let text = repo.context.credentials.mask(&comment::compose(run, topic, has_work, &excerpts));
+    let marker = Marker::of(&format!("{}={}", topic.name(), run.claim.commit.as_str()));
     let id = tracker.comment_once(&run.task_key, &text, &marker).await?;
-    if !matches!(news, News::Opened { .. }) {
-        project.context.store.set_comment(run.id, &id)?;
+    if !matches!(topic, TicketComment::Opened { .. }) {
+        repo.context.store.set_comment(run.id, &id)?;
     }
     Ok(())
 }
 
 pub(super) async fn file_follow_up(
-    project: &Project,
+    repo: &OpenRepo,
     run: &Run,
     rest: &FollowUp,
-) -> Result<(), WorkError> {
-    let Some((tracker, parent)) = find(project, run).await? else { return Ok(()) };
-    let marker = Marker::of(&format!("follow-up={}", run.claim.as_str()));
+) -> Result<(), RepoError> {
+    let Some((tracker, parent)) = find(repo, run).await? else { return Ok(()) };
+    let marker = Marker::of(&format!("follow-up={}", run.claim.commit.as_str()));
     let description =
         format!("{}\n\n{FOLLOW_UP_LINE} {} ({marker}).", comment::quoted(&rest.body), parent.url);
     let new = NewIssue { title: clip(&one_line(&rest.title), 200), description, marker };
-    Ok(project.context.store.set_follow_up(run.id, &tracker.file_once(&parent, &new).await?)?)
+    Ok(repo.context.store.set_follow_up(run.id, &tracker.file_once(&parent, &new).await?)?)
 }
 
-pub(super) async fn move_to_review(project: &Project, run: &Run) -> Result<(), WorkError> {
-    match find(project, run).await?.filter(|(_, issue)| !issue.is_closed) {
+pub(super) async fn move_to_review(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> {
+    match find(repo, run).await?.filter(|(_, issue)| !issue.is_closed) {
         Some((tracker, _)) => Ok(tracker.move_to(&run.task_key, Column::InReview).await?),
         None => Ok(()),
     }
 }
 
-pub(super) async fn move_back(project: &Project, run: &Run, from: Column) -> Result<(), WorkError> {
+pub(super) async fn move_back(repo: &OpenRepo, run: &Run, from: Column) -> Result<(), RepoError> {
     // A workflow with no status for review leaves the ticket in progress.
-    let by_status = tickets::moves_by_status(project);
+    let by_status = tickets::moves_by_status(repo);
     let is_as_left =
         |issue: &Issue| issue.column == from || (by_status && issue.column == Column::InProgress);
-    match find(project, run)
+    match find(repo, run)
         .await?
         .filter(|(_, issue)| is_as_left(issue) && !(by_status && issue.is_closed))
     {
@@ -80,13 +79,13 @@ pub(super) async fn move_back(project: &Project, run: &Run, from: Column) -> Res
 }
 
 /// Unless a person has moved it meanwhile. A forge may have closed it, and left its label on.
-pub(super) async fn move_to_done(project: &Project, run: &Run) -> Result<(), WorkError> {
-    let by_status = tickets::moves_by_status(project);
+pub(super) async fn move_to_done(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> {
+    let by_status = tickets::moves_by_status(repo);
     let is_as_left = |issue: &Issue| match by_status {
         true => !issue.is_closed && issue.column != Column::ToDo,
         false => issue.column == Column::InReview,
     };
-    match find(project, run).await?.filter(|(_, issue)| is_as_left(issue)) {
+    match find(repo, run).await?.filter(|(_, issue)| is_as_left(issue)) {
         Some((tracker, _)) => Ok(tracker.move_to(&run.task_key, Column::Done).await?),
         None => Ok(()),
     }

@@ -1,3 +1,5 @@
+//! Finding out which agents are installed and logged in.
+
 use futures_util::future::join_all;
 use nightjar_agents::driver_for;
 use nightjar_exec::{Local, PackageSetting};
@@ -32,7 +34,8 @@ impl Setup {
     /// new enough. Then the settings of package managers that they would get.
     pub(super) async fn chosen_agents(&self, config: &Config) -> Vec<Check> {
         self.0.refresh_environment().await;
-        let (mut lists, mut checks) = (Vec::new(), Vec::new());
+        let mut lists = Vec::new();
+        let mut checks = Vec::new();
         for agents in config.repos.iter().map(|repo| config.agents_for(repo)) {
             if lists.contains(&agents) {
                 continue;
@@ -55,7 +58,9 @@ impl Setup {
         let user = self.0.environment().without(config.token_variables());
         let is_named =
             |name: &str| config.repos.iter().all(|repo| repo.pass_env.iter().any(|it| it == name));
-        let (mut passed, mut logins, mut folders) = (Vec::new(), Vec::new(), Vec::new());
+        let mut passed = Vec::new();
+        let mut logins = Vec::new();
+        let mut folders = Vec::new();
         for (name, setting) in user.package_settings() {
             match setting {
                 _ if is_named(name) => passed.push(name.to_owned()),
@@ -84,7 +89,7 @@ impl Setup {
     }
 
     async fn agent(&self, config: &Config, agent: &Agent) -> AgentFinding {
-        let (verdict, detail) = self.judge(config, agent).await;
+        let (verdict, detail) = self.checker(config, agent).await;
         let is_built_in = agent.name == agent.protocol.to_string();
         let product = agent.protocol.product().filter(|_| is_built_in);
         let title = product.map_or(&*agent.name, |product| product.title).to_owned();
@@ -94,7 +99,7 @@ impl Setup {
         }
     }
 
-    async fn judge(&self, config: &Config, agent: &Agent) -> (Verdict, String) {
+    async fn checker(&self, config: &Config, agent: &Agent) -> (Verdict, String) {
         let user = self.0.environment().without(config.token_variables());
         let product = agent.protocol.product();
         let Ok(program) = user.locate(&agent.command.program, self.0.home.root()) else {

@@ -1,12 +1,15 @@
 //! From a folder or an address to a `[[repos]]` table.
 
-use nightjar_model::config::{CommandLine, Remote, RepoName, Statuses, TrackerKind, edit::Edit};
+use nightjar_model::{
+    config::{CommandLine, Remote, Statuses, edit::Edit},
+    ids::{RepoName, TrackerKind},
+};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::Url;
 
 use super::{Setup, SetupError};
-use crate::{Checkout, git};
+use crate::backlog::Checkout;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -114,7 +117,7 @@ impl Setup {
                     .resolve(&path, &std::env::current_dir().unwrap_or_default());
                 checkout =
                     Checkout::at(&folder, self.0.environment()).await.ok().and_then(|it| it.top);
-                let origin = git::origin_of(&folder, self.0.environment()).await;
+                let origin = nightjar_git::origin_of(&folder, self.0.environment()).await;
                 origin.map(|origin| without_login(&origin)).map_err(|_| {
                     refuse(&format!(
                         "{} is not a git repository. Choose a folder that is, or give an address such as git@github.com:acme/app.git",
@@ -125,7 +128,8 @@ impl Setup {
             Remote::Http(page) => repository_of(page).into(),
             other => other.to_string(),
         };
-        let (config, parsed) = (self.config()?, Remote::try_from(remote.clone()).map_err(refuse)?);
+        let config = self.config()?;
+        let parsed = Remote::try_from(remote.clone()).map_err(refuse)?;
         if let Some(twin) = config.repos.iter().find(|repo| repo.remote.is_same_as(&parsed)) {
             return Err(refuse(&format!(
                 "that repository is in the workspace already, as {}",

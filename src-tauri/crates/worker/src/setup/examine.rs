@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use nightjar_git::RemoteState;
 use nightjar_model::{
     branch::BranchName,
     check::{self, Check, LikelyCommands, Subject, Verdict},
-    config::{Config, Host, Repo, TrackerKind},
+    config::{Config, Host, Repo},
+    ids::{TicketKey, TrackerKind},
     queue::Queue,
-    ticket::TicketKey,
 };
 use nightjar_services::{
     Token,
@@ -19,11 +20,11 @@ use ts_rs::TS;
 
 use super::{TokenNeed, tickets, unset_variables};
 use crate::{
-    Context,
-    error::WorkError,
-    git::RemoteState,
-    hooks, pipeline,
-    project::{Offered, Project},
+    context::Context,
+    error::RepoError,
+    repo::{Offered, OpenRepo, worktrees},
+    run::commits,
+    webhooks,
 };
 
 #[derive(Debug, Default, Serialize, TS)]
@@ -58,40 +59,40 @@ pub(super) async fn repository(
         trackers: KINDS.to_vec(),
         ..Findings::default()
     };
-    let project = match Project::on_trial(context, config, &repo.name, offered).await {
-        Ok(project) => project,
+    let repo = match OpenRepo::for_dry_run(context, config, &repo.name, offered).await {
+        Ok(repo) => repo,
         Err(error) => {
             return Findings { checks: vec![Subject::Read.is(Verdict::Fail, error)], ..findings };
         }
     };
-    let (remote, forge, flavour) =
-        tokio::join!(project.fetch(), forge(&project), project.flavour());
-    findings.forge = flavour.ok().flatten();
-    findings.token = token_need(&project, findings.forge).await;
-    findings.tracker_token = tickets::token_need(&project)
+    let (remote, forge, forge_kind) = tokio::join!(repo.fetch(), forge(&repo), repo.forge_kind());
+    findings.forge = forge_kind.ok().flatten();
+    findings.token = token_need(&repo, findings.forge).await;
+    findings.tracker_token = tickets::token_need(&repo)
         .await
         .filter(|need| findings.token.as_ref().is_none_or(|it| it.host != need.host));
     let read =
         remote.as_ref().map(|remote| format!("the default branch is {}", remote.default_branch));
     findings
         .checks
-        .extend([Subject::Read.judged(read.map_err(|error| worded(&project, error))), forge]);
+        .extend([Subject::Read.judged(read.map_err(|error| worded(&repo, error))), forge]);
     let Ok(remote) = remote else { return findings };
 
     findings.default_branch = Some(remote.default_branch.clone());
-    let likely = likely_commands(&project, &remote).await.unwrap_or_default();
-    (findings.likely_setup, findings.likely_verify) = (likely.setup, likely.verify);
+    let likely = likely_commands(&repo, &remote).await.unwrap_or_default();
+    findings.likely_setup = likely.setup;
+    findings.likely_verify = likely.verify;
     let branch = BranchName::existing(format!("nightjar-trial-{}", uuid::Uuid::new_v4().simple()));
-    findings.checks.push(Subject::Commit.judged(commit(&project, &remote, &branch).await));
-    let pushed = project.rehearse_push(&remote.default_tip, &branch).await;
-    let pushed = pushed.map_err(|error| worded(&project, &error));
+    findings.checks.push(Subject::Commit.judged(commit(&repo, &remote, &branch).await));
+    let pushed = repo.dry_run_push(&remote.default_tip, &branch).await;
+    let pushed = pushed.map_err(|error| worded(&repo, &error));
     findings
         .checks
         .push(Subject::Push.judged(pushed.map(|()| "git can push without asking for a password")));
-    tickets::examine(&project, &mut findings).await;
-    findings.checks.extend(hooks::check(&project).await);
+    tickets::examine(&repo, &mut findings).await;
+    findings.checks.extend(webhooks::check(&repo).await);
     findings.checks.extend(
-        unset_variables(&repo.pass_env, &project.user)
+        unset_variables(&repo.settings.pass_env, &repo.user)
             .map(|it| Subject::Settings.is(Verdict::Warn, it)),
     );
     findings
@@ -104,28 +105,28 @@ pub(super) async fn token(
     host: &Host,
     offered: Token,
 ) -> Result<(), String> {
-    let project = Project::on_trial(context, config, &repo.name, [(host.clone(), offered)].into())
+    let repo = OpenRepo::for_dry_run(context, config, &repo.name, [(host.clone(), offered)].into())
         .await
         .map_err(|error| error.to_string())?;
-    if repo.hosts().all(|own| own != *host) {
-        return tickets::accepts_token(&project).await.map_err(|error| worded(&project, &error));
+    if repo.settings.hosts().all(|own| own != *host) {
+        return tickets::accepts_token(&repo).await.map_err(|error| worded(&repo, &error));
     }
-    match forge(&project).await {
+    match forge(&repo).await {
         Check { verdict: Verdict::Fail, detail, .. } => Err(detail),
         _ => Ok(()),
     }
 }
 
-async fn forge(project: &Project) -> Check {
+async fn forge(repo: &OpenRepo) -> Check {
     let place =
-        project.flavour().await.ok().flatten().and_then(|forge| forge.locate(&project.repo));
+        repo.forge_kind().await.ok().flatten().and_then(|forge| forge.locate(&repo.settings));
     let name = place.map(|(_, name)| name).unwrap_or_default();
-    match project.forge().await {
+    match repo.forge().await {
         Ok(Some(forge)) => match forge.check().await {
             Ok(()) => Subject::Forge.is(Verdict::Pass, format!("the token may open them in {name}")),
-            Err(error) => Subject::Forge.is(Verdict::Fail, worded(project, &error.into())),
+            Err(error) => Subject::Forge.is(Verdict::Fail, worded(repo, &error.into())),
         },
-        Ok(None) if project.repo.site().is_some() => Subject::Forge.is(
+        Ok(None) if repo.settings.site().is_some() => Subject::Forge.is(
             Verdict::Warn,
             "no forge was found at that host, so results will be pushed branches. If there is one, give its front page (forge_url)",
         ),
@@ -135,14 +136,14 @@ async fn forge(project: &Project) -> Check {
 }
 
 /// The usual remedy for a bad token is to store another, which is no help to someone typing one.
-pub(super) fn worded(project: &Project, error: &WorkError) -> String {
+pub(super) fn worded(repo: &OpenRepo, error: &RepoError) -> String {
     match error {
-        _ if project.offered_hosts().next().is_none() => error.to_string(),
-        WorkError::Forge(ForgeError::BadToken(host))
-        | WorkError::Tracker(TrackerError::BadToken(host)) => {
+        _ if repo.offered_hosts().next().is_none() => error.to_string(),
+        RepoError::Forge(ForgeError::BadToken(host))
+        | RepoError::Tracker(TrackerError::BadToken(host)) => {
             format!("{host} rejects the token. Check that it was copied whole, and has not expired")
         }
-        WorkError::Forge(ForgeError::Forbidden { project, cause, .. }) => {
+        RepoError::Forge(ForgeError::Forbidden { project, cause, .. }) => {
             format!(
                 "the token may not open pull requests in {project} ({cause}). Create one with write access"
             )
@@ -155,40 +156,42 @@ pub(super) fn worded(project: &Project, error: &WorkError) -> String {
 }
 
 pub(super) async fn token_need(
-    project: &Project,
+    repo: &OpenRepo,
     forge: Option<&'static ForgeKind>,
 ) -> Option<TokenNeed> {
-    let repo = &project.repo;
-    let host =
-        repo.hosts().next().filter(|_| forge.is_some() || repo.remote.http_url().is_some())?;
-    let page = forge.and_then(|forge| Some((forge.token_page)(&forge.locate(repo)?.0).into()));
-    Some(TokenNeed::of(project, host, page, forge.map(|forge| forge.token_scopes.into())).await)
+    let settings = &repo.settings;
+    let host = settings
+        .hosts()
+        .next()
+        .filter(|_| forge.is_some() || settings.remote.http_url().is_some())?;
+    let page = forge.and_then(|forge| Some((forge.token_page)(&forge.locate(settings)?.0).into()));
+    Some(TokenNeed::of(repo, host, page, forge.map(|forge| forge.token_scopes.into())).await)
 }
 
 async fn commit(
-    project: &Project,
+    repo: &OpenRepo,
     remote: &RemoteState,
     branch: &BranchName,
-) -> Result<String, WorkError> {
-    let worktree = project.worktree(branch).await?;
-    worktree.create_for_a_look(&remote.default_tip).await?;
-    pipeline::rehearse_commit(project, branch, "Try a commit", &TicketKey::new("trial")).await?;
-    project.copy_into(&worktree)?;
-    let fallback = project.clone.identity_notice().await?;
+) -> Result<String, RepoError> {
+    let worktree = worktrees::open(repo, branch).await?;
+    worktree.create_read_only(&remote.default_tip).await?;
+    commits::dry_run(repo, branch, "Try a commit", &TicketKey::new("trial")).await?;
+    worktrees::copy_into(repo, &worktree)?;
+    let fallback = repo.clone.identity_notice().await?;
     Ok(fallback.unwrap_or_else(|| {
         "your identity, hooks and signing work without asking for anything".into()
     }))
 }
 
 async fn likely_commands(
-    project: &Project,
+    repo: &OpenRepo,
     remote: &RemoteState,
-) -> Result<LikelyCommands, WorkError> {
+) -> Result<LikelyCommands, RepoError> {
     const MAX_BYTES: u64 = 1024 * 1024;
-    let files = project.clone.files_below(&remote.default_tip, ".").await?;
+    let files = repo.clone.files_below(&remote.default_tip, ".").await?;
     let is_telling = |path: &str, size| check::TELLING_FILES.contains(&path) && size < MAX_BYTES;
     let telling: Vec<_> = files.iter().filter(|file| is_telling(&file.path, file.size)).collect();
-    let contents = project.clone.contents(&telling).await?;
+    let contents = repo.clone.contents(&telling).await?;
     let text_of = |name: &str| {
         let place = telling.iter().position(|file| file.path == name);
         place

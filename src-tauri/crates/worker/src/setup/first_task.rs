@@ -1,5 +1,7 @@
+//! Helping a new user to write a first ticket.
+
 use nightjar_model::{
-    backlog::{DraftError, NewTask, Stage},
+    backlog::{DraftError, NewTask, TaskStage},
     branch::BranchName,
     config::{Config, Repo},
 };
@@ -47,7 +49,7 @@ impl FirstTask {
         }
         let new =
             NewTask { title: title.into(), description: description.into(), ..NewTask::default() };
-        let draft = new.draft(title, Stage::Todo, |_| true)?;
+        let draft = new.draft(title, TaskStage::Todo, |_| true)?;
         let page = place.map(|(forge, (site, project))| {
             forge.new_file_page(&site, &project, branch, draft.path.as_str(), &draft.text)
         });

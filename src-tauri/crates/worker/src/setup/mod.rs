@@ -15,7 +15,7 @@ use nightjar_exec::{Environment, ExecutorChoice};
 use nightjar_model::{
     check::{Check, Subject, Verdict},
     config::{Config, Host, Repo, edit::Edit},
-    gate::Refusal,
+    start_conditions::StartRefusal,
     status::NO_SANDBOX_NOTICE,
 };
 use nightjar_services::{
@@ -27,8 +27,11 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::{
-    Context, Control, ControlError, SaveError, SettingsFile,
-    project::{Offered, Project},
+    commands::{Control, ControlError},
+    context::Context,
+    home::{SaveError, SettingsFile},
+    license,
+    repo::{Offered, OpenRepo},
 };
 pub use agents::AgentFinding;
 pub use draft::RepoDraft;
@@ -107,8 +110,8 @@ impl Setup {
         let Proposed { config, repo, tokens, .. } = propose(&self.file()?, draft, tokens, &[])?;
         let (offered, _) = self.read_tokens(&config, &tokens).await;
         let refusal = |cause| SetupError::LabelRefused { name: name.into(), cause };
-        let project = Project::on_trial(&self.0, &config, &repo.name, offered).await;
-        tickets::create_label(&project.map_err(|it| refusal(it.to_string()))?, name)
+        let repo = OpenRepo::for_dry_run(&self.0, &config, &repo.name, offered).await;
+        tickets::create_label(&repo.map_err(|it| refusal(it.to_string()))?, name)
             .await
             .map_err(refusal)
     }
@@ -120,7 +123,8 @@ impl Setup {
         tokens: NewTokens,
         edits: &[Edit],
     ) -> Result<(), SetupError> {
-        let (file, before) = (self.file()?, self.config()?);
+        let file = self.file()?;
+        let before = self.config()?;
         let Proposed { config, repo, tokens, edits } = propose(&file, draft, tokens, edits)?;
         for (host, new) in &tokens {
             // Other repositories may depend on the one that it would replace.
@@ -156,14 +160,14 @@ impl Setup {
     pub async fn token_need(&self, host: &Host) -> Result<Option<TokenNeed>, SetupError> {
         let config = Arc::new(self.config()?);
         let Some(repo) = first_on(&config, host) else { return Ok(None) };
-        let Ok(project) = Project::on_trial(&self.0, &config, &repo.name, Offered::new()).await
+        let Ok(repo) = OpenRepo::for_dry_run(&self.0, &config, &repo.name, Offered::new()).await
         else {
             return Ok(None);
         };
-        let of_forge = examine::token_need(&project, project.flavour().await.ok().flatten()).await;
+        let of_forge = examine::token_need(&repo, repo.forge_kind().await.ok().flatten()).await;
         Ok(of_forge
             .into_iter()
-            .chain(tickets::token_need(&project).await)
+            .chain(tickets::token_need(&repo).await)
             .find(|need| need.host == *host))
     }
 
@@ -187,7 +191,7 @@ impl Setup {
         }));
         let (agents, repos) = tokio::join!(self.chosen_agents(&config), repos);
         let mut own = [vec![settings], agents, vec![self.sandbox(&config).await]].concat();
-        own.extend(self.0.license_check().await);
+        own.extend(license::check(&self.0).await);
         [section("Workspace", own)].into_iter().chain(repos).collect()
     }
 
@@ -199,7 +203,7 @@ impl Setup {
                 "agents run inside bubblewrap, which hides your keys and logins from them".into(),
             ),
             ExecutorChoice::Refused(why) => {
-                (Verdict::Fail, Refusal::NoSandbox(why.to_string()).to_string())
+                (Verdict::Fail, StartRefusal::NoSandbox(why.to_string()).to_string())
             }
             ExecutorChoice::Fallback(_, why) => {
                 (Verdict::Warn, format!("{NO_SANDBOX_NOTICE}. {advice}. The cause: {why}"))

@@ -5,14 +5,15 @@ use std::{env::consts, path::Path};
 
 use nightjar_model::{
     check::{Subject, Verdict},
+    ids::Revision,
     run::Run,
     text::without_bom,
-    ticket::Revision,
 };
+use nightjar_store::{RunFilter, StoreError};
 use serde_json::{Value, json};
 
 use super::{Section, Setup};
-use crate::{Holder, RunFilter, StoreError, git};
+use crate::{home::Holder, start_conditions};
 
 const RUNS: u32 = 100;
 /// The settings whose text is one of Nightjar's own words, a time or a product's name.
@@ -40,7 +41,8 @@ const REMOVED: &str = "(removed)";
 impl Setup {
     /// `sections` are what `doctor` has found.
     pub async fn report(&self, sections: &[Section]) -> Result<Value, StoreError> {
-        let (context, home) = (&self.0, &self.0.home);
+        let context = &self.0;
+        let home = &self.0.home;
         let (runs, total) =
             context.store.find_runs(&RunFilter { limit: Some(RUNS), ..RunFilter::default() })?;
         // In settings that are not valid, even a key may be a secret.
@@ -65,13 +67,13 @@ impl Setup {
             json!({"title": check.title, "verdict": check.verdict, "detail": detail})
         });
         let refusal = match self.config().ok() {
-            Some(config) => context.refusal(&config).await.ok().flatten(),
+            Some(config) => start_conditions::refusal(context, &config).await.ok().flatten(),
             None => None,
         };
         Ok(json!({
             "version": env!("CARGO_PKG_VERSION"),
             "system": system(),
-            "git": git::version(context.environment(), home.root()).await.ok(),
+            "git": nightjar_git::version(context.environment(), home.root()).await.ok(),
             "worker": Holder::of(home).map(|it| it.to_string()),
             "refusal": refusal.map(|why| why.gist()),
             "settings": toml::from_str(without_bom(&text)).ok().map(|settings| redact("", settings)),
@@ -104,7 +106,7 @@ fn redact(key: &str, value: Value) -> Value {
 
 fn outline(run: &Run) -> Value {
     json!({
-        "id": run.id, "kind": run.kind, "tracker": run.board.tracker, "status": run.status, "step": run.step,
+        "id": run.id, "kind": run.kind, "tracker": run.tracker_project.tracker, "status": run.status, "step": run.step,
         "attempt": run.attempt, "agent": run.agent, "sandboxed": run.sandboxed, "costUsd": run.usage.cost_usd,
         "costIsPartial": run.usage.cost_is_partial,
         "startedAt": run.started_at, "endedAt": run.ended_at,

@@ -8,57 +8,58 @@ use nightjar_model::{
 use nightjar_services::trackers::{Source, Tracker, TrackerError};
 
 use super::{Findings, TokenNeed, examine::worded};
-use crate::{error::WorkError, project::Project, tickets};
+use crate::{error::RepoError, repo::OpenRepo, tickets};
 
-pub(super) async fn examine(project: &Project, findings: &mut Findings) {
+pub(super) async fn examine(repo: &OpenRepo, findings: &mut Findings) {
     let mut trust = None;
     let looked = async {
-        if let Some((tracker, source)) = project.tracker().await?.zip(project.source.as_ref()) {
+        if let Some((tracker, source)) = repo.tracker().await?.zip(repo.source.as_ref()) {
             // First, since they are the way out of a wrong name. They are no more than suggestions.
             findings.choices = tracker.choices().await.unwrap_or_default();
             tracker.check().await?;
             trust = Some(who_is_trusted(&*tracker, source).await?);
         }
-        tickets::survey(project).await
+        tickets::read_queue(repo).await
     };
     let check = match looked.await {
         Ok(queue) => {
             findings.queue = queue;
-            let (ready, waiting) = (findings.queue.ready.len(), findings.queue.waiting.len());
+            let ready = findings.queue.ready.len();
+            let waiting = findings.queue.waiting.len();
             Subject::Tickets
                 .is(Verdict::Pass, format!("{} ready, {waiting} waiting", counted(ready, "ticket")))
         }
-        Err(WorkError::NoBacklog(branch)) => {
+        Err(RepoError::NoBacklog(branch)) => {
             findings.lacks_backlog = true;
             let advice = "Run `nightjar backlog init` in a checkout, and push";
             Subject::Tickets.is(Verdict::Warn, format!("there is no backlog on {branch}. {advice}"))
         }
         Err(error) => {
-            if let WorkError::Tracker(cause) = &error {
+            if let RepoError::Tracker(cause) = &error {
                 findings.missing_label = cause.missing_label().map(Into::into);
             }
-            Subject::Tickets.is(Verdict::Fail, worded(project, &error))
+            Subject::Tickets.is(Verdict::Fail, worded(repo, &error))
         }
     };
     findings.checks.extend([check].into_iter().chain(trust));
 }
 
-pub(super) async fn token_need(project: &Project) -> Option<TokenNeed> {
-    let source = project.source.as_ref()?;
+pub(super) async fn token_need(repo: &OpenRepo) -> Option<TokenNeed> {
+    let source = repo.source.as_ref()?;
     let page = (source.kind.token_page)(source).map(Into::into);
     let scopes = Some(source.kind.token_scopes.into());
-    Some(TokenNeed::of(project, source.host.clone(), page, scopes).await)
+    Some(TokenNeed::of(repo, source.host.clone(), page, scopes).await)
 }
 
-pub(super) async fn create_label(project: &Project, name: &str) -> Result<(), String> {
-    let tracker = project.tracker().await.map_err(|error| worded(project, &error))?;
+pub(super) async fn create_label(repo: &OpenRepo, name: &str) -> Result<(), String> {
+    let tracker = repo.tracker().await.map_err(|error| worded(repo, &error))?;
     let tracker = tracker.ok_or("a backlog has no labels")?;
-    tracker.create_label(name).await.map_err(|error| worded(project, &error.into()))
+    tracker.create_label(name).await.map_err(|error| worded(repo, &error.into()))
 }
 
 /// A name that is wrong in the settings is no fault of the token's.
-pub(super) async fn accepts_token(project: &Project) -> Result<(), WorkError> {
-    let Some(tracker) = project.tracker().await? else { return Ok(()) };
+pub(super) async fn accepts_token(repo: &OpenRepo) -> Result<(), RepoError> {
+    let Some(tracker) = repo.tracker().await? else { return Ok(()) };
     match tracker.check().await {
         Err(TrackerError::NoSuch { .. }) => Ok(()),
         other => Ok(other?),

@@ -16,8 +16,8 @@ use ts_rs::TS;
 
 use super::{Findings, Setup, SetupError};
 use crate::{
-    CredentialError, Credentials,
-    project::{Offered, Project},
+    credentials::{CredentialError, Credentials},
+    repo::{Offered, OpenRepo},
 };
 
 #[derive(Clone)]
@@ -53,27 +53,27 @@ pub struct TokenNeed {
 
 impl NewTokens {
     pub(super) fn by_host(self, config: &Config, repo: &Repo) -> Result<TokensByHost, SetupError> {
-        let places = [
+        let paths = [
             (repo.hosts().next(), self.forge),
             (Source::of(config, repo).map(|it| it.host), self.tracker),
         ];
-        let given = places.into_iter().filter_map(|(host, token)| Some((host, token?)));
+        let given = paths.into_iter().filter_map(|(host, token)| Some((host, token?)));
         given.map(|(host, token)| Ok((host.ok_or(SetupError::TokenNotNeeded)?, token))).collect()
     }
 }
 
 impl TokenNeed {
     pub(super) async fn of(
-        project: &Project,
+        repo: &OpenRepo,
         host: Host,
         page: Option<String>,
         scopes: Option<String>,
     ) -> Self {
-        // The worker remembers each token that it looks up, and must not learn one that is on trial.
-        let is_from_new_source = project.config.tokens.contains_key(&host)
-            && project.offered_hosts().any(|offered| *offered == host);
-        let is_known = is_from_new_source
-            || project.context.credentials.token(&project.config, &host).await.is_ok();
+        // The worker remembers each token that it looks up, and must not learn one that is only being tried.
+        let is_from_new_source = repo.config.tokens.contains_key(&host)
+            && repo.offered_hosts().any(|offered| *offered == host);
+        let is_known =
+            is_from_new_source || repo.context.credentials.token(&repo.config, &host).await.is_ok();
         let has_keychain = !matches!(
             keychain::get(&host).await,
             Err(KeychainError::Missing | KeychainError::NotUpYet | KeychainError::Failed(_))
@@ -114,7 +114,8 @@ impl Setup {
         config: &Config,
         given: &TokensByHost,
     ) -> (Offered, Vec<Check>) {
-        let (mut tokens, mut failures) = (Offered::new(), Vec::new());
+        let mut tokens = Offered::new();
+        let mut failures = Vec::new();
         for (host, new) in given {
             match self.read_token(config, host, new).await {
                 Ok(token) => drop(tokens.insert(host.clone(), token)),

@@ -7,8 +7,8 @@ use nightjar_model::{
 };
 use nightjar_services::trackers::Reference;
 
-use super::judge::{Depth, Judge};
-use crate::error::WorkError;
+use super::checker::{Depth, TicketChecker};
+use crate::error::RepoError;
 
 /// Of the tickets that a description names as its dependencies, those that hold it up.
 #[derive(Clone, Default)]
@@ -23,12 +23,12 @@ impl Unmet {
     }
 }
 
-impl Judge<'_> {
+impl TicketChecker<'_> {
     pub(super) async fn blocked(
         &mut self,
         issue: &Issue,
         depth: Depth,
-    ) -> Result<Option<WaitReason>, WorkError> {
+    ) -> Result<Option<WaitReason>, RepoError> {
         let mut blockers = self.linked_blockers(issue, depth).await?;
         let Unmet { mut open, missing } = self.written_dependencies(issue).await?;
         open.retain(|name| !blockers.contains(name));
@@ -42,38 +42,39 @@ impl Judge<'_> {
 
     /// Whether its links have not been asked for, because it is far down the queue.
     pub(super) fn may_have_blockers(&mut self, issue: &Issue) -> bool {
-        issue.blockers == Blockers::Unknown && self.memory.dossier(issue).blockers.is_none()
+        issue.blockers == Blockers::Unknown && self.cache.details(issue).blockers.is_none()
     }
 
     async fn linked_blockers(
         &mut self,
         issue: &Issue,
         depth: Depth,
-    ) -> Result<Vec<String>, WorkError> {
-        match (&issue.blockers, self.memory.dossier(issue).blockers.clone()) {
+    ) -> Result<Vec<String>, RepoError> {
+        match (&issue.blockers, self.cache.details(issue).blockers.clone()) {
             (Blockers::Listed(listed), _) => Ok(listed.clone()),
             (_, Some(known)) => Ok(known),
             (Blockers::Unknown, None) if depth == Depth::Glance => Ok(Vec::new()),
             (_, None) => {
                 let blockers = self.tracker.blockers(issue).await?;
-                Ok(self.memory.dossier(issue).blockers.insert(blockers).clone())
+                Ok(self.cache.details(issue).blockers.insert(blockers).clone())
             }
         }
     }
 
-    async fn written_dependencies(&mut self, issue: &Issue) -> Result<Unmet, WorkError> {
-        if let Some(known) = &self.memory.dossier(issue).dependencies {
+    async fn written_dependencies(&mut self, issue: &Issue) -> Result<Unmet, RepoError> {
+        if let Some(known) = &self.cache.details(issue).dependencies {
             return Ok(known.clone());
         }
-        let (mut unmet, mut seen) = (Unmet::default(), Vec::new());
+        let mut unmet = Unmet::default();
+        let mut seen = Vec::new();
         for name in dependency::written_in(&issue.description) {
-            let ticket = self.project.source.as_ref().and_then(|it| it.reference(&name, issue));
+            let ticket = self.repo.source.as_ref().and_then(|it| it.reference(&name, issue));
             let Some(ticket) = ticket.filter(|it| !seen.contains(it)) else { continue };
             let Reference { project, key, is_merge_request } = &ticket;
             let neighbour = Some(key).filter(|_| project.is_none() && !is_merge_request);
             let is_open = match neighbour {
                 Some(key) if *key == issue.key => continue,
-                Some(key) if self.memory.is_listed(key) => Some(true),
+                Some(key) if self.cache.is_listed(key) => Some(true),
                 _ => self.tracker.is_open(&ticket).await?,
             };
             match is_open {
@@ -83,6 +84,6 @@ impl Judge<'_> {
             }
             seen.push(ticket);
         }
-        Ok(self.memory.dossier(issue).dependencies.insert(unmet).clone())
+        Ok(self.cache.details(issue).dependencies.insert(unmet).clone())
     }
 }

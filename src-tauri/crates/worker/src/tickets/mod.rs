@@ -1,41 +1,41 @@
 //! A repository's tickets, whether they are in its backlog or in a tracker.
 
 mod blockers;
+mod cache;
+mod checker;
 mod issues;
-mod judge;
-mod memory;
 mod named;
-mod pulls;
-mod survey;
 
+mod queue;
+
+use nightjar_git::RemoteState;
 use nightjar_model::{
-    backlog::Stage,
+    backlog::TaskStage,
     branch::CommitId,
+    ids::Revision,
     issue::{Column, Comment, Issue},
     queue::WaitReason,
     retry::LastRun,
-    run::{Run, RunKind},
-    ticket::{Revision, Ticket},
+    run::Run,
+    ticket::Ticket,
 };
 use nightjar_services::trackers::Attachment;
-use uuid::Uuid;
 
 use crate::{
-    backlog::{self, TaskBrief},
-    error::WorkError,
-    git::RemoteState,
-    project::Project,
+    backlog::{self, ReadyTask, TaskBrief},
+    error::RepoError,
+    repo::{OpenRepo, lease},
 };
+pub(crate) use cache::TicketCache;
+pub(crate) use checker::trusted_comments;
 pub(crate) use issues::moves_by_status;
-pub(crate) use judge::trusted_comments;
-pub(crate) use memory::Boards;
 pub use named::NameError;
 pub(crate) use named::find;
-pub(crate) use pulls::{end_pull, follow_foreign_pull, reopen_pull};
-pub(crate) use survey::{Purpose, survey, survey_all};
+
+pub(crate) use queue::{Purpose, read_all_queues, read_queue};
 
 /// A ticket that is ready, as it stands just now.
-pub(crate) struct Offer {
+pub(crate) struct ReadyTicket {
     pub ticket: Ticket,
     pub brief: Brief,
     pub attachments: Vec<Attachment>,
@@ -75,55 +75,63 @@ impl Brief {
 }
 
 /// The ticket as it stands just now, or else why it waits. `remote` has just been fetched.
-pub(crate) async fn offer(
-    project: &Project,
+pub(crate) async fn ready_ticket(
+    repo: &OpenRepo,
+    cache: &TicketCache,
     remote: &RemoteState,
     wanted: &Ticket,
-) -> Result<Offer, WorkError> {
-    let claim = project.clone.claim(&project.claim_name(&wanted.key)).await?;
+) -> Result<ReadyTicket, RepoError> {
+    let claim = repo.clone.claim(&lease::claim_name(repo, &wanted.key)).await?;
     if claim.as_ref().is_some_and(|it| it.claim.is_none()) {
         return Err(WaitReason::UnreadableClaim.into());
     }
-    match project.tracker().await? {
-        Some(tracker) => issues::offer(project, &*tracker, wanted, claim).await,
-        None => backlog::offer(project, remote, wanted, claim.map(|it| it.tip)).await,
+    match repo.tracker().await? {
+        Some(tracker) => issues::ready_ticket(repo, cache, &*tracker, wanted, claim).await,
+        None => {
+            let ReadyTask { ticket, brief, last } =
+                backlog::ready_task(repo, remote, wanted).await?;
+            Ok(ReadyTicket {
+                ticket,
+                brief: Brief::Task(brief.into()),
+                attachments: Vec::new(),
+                last,
+                claim_tip: claim.map(|it| it.tip),
+            })
+        }
     }
 }
 
 /// Whether a person has closed or deleted what the run is for, or taken its task out of `todo/`.
-pub(crate) async fn is_withdrawn(project: &Project, run: &Run) -> Result<bool, WorkError> {
+pub(crate) async fn is_withdrawn(repo: &OpenRepo, run: &Run) -> Result<bool, RepoError> {
     let key = &run.task_key;
-    if run.kind != RunKind::Ticket {
-        let Some((number, forge)) = run.pr_number.zip(project.forge().await?) else {
+    if !run.policy().takes_ticket {
+        let Some((number, forge)) = run.delivered.pr_number.zip(repo.forge().await?) else {
             return Ok(false);
         };
         return Ok(!forge.pull(number).await?.is_open());
     }
-    if let Some(tracker) = project.tracker().await? {
+    if let Some(tracker) = repo.tracker().await? {
         return Ok(tracker.issue(key).await?.is_none_or(|issue| issue.is_closed));
     }
-    let task = backlog::task_at(&project.clone, &project.fetch().await?.default_tip, key).await?;
+    let task = backlog::task_at(&repo.clone, &repo.fetch().await?.default_tip, key).await?;
     // One that is being rescued was in flight to begin with.
     let is_as_taken = task.is_some_and(|(path, task)| {
-        path.stage == Stage::Todo
+        path.stage == TaskStage::Todo
             || (path.stage.is_in_flight()
-                && task.is_ok_and(|it| it.revision() == run.revision && it.last_claim().is_some()))
+                && task.is_ok_and(|it| {
+                    it.revision() == run.claim.revision && it.last_claim().is_some()
+                }))
     });
-    Ok(!is_as_taken || backlog::is_taken_away(project, key).await?)
+    Ok(!is_as_taken || backlog::is_taken_away(repo, key).await?)
 }
 
 /// Whether a person has dealt with a ticket that we had in progress.
-pub(crate) async fn has_moved_on(project: &Project, run: &Run) -> Result<bool, WorkError> {
-    let Some(tracker) = project.tracker().await?.filter(|_| run.kind == RunKind::Ticket) else {
-        return is_withdrawn(project, run).await;
+pub(crate) async fn has_moved_on(repo: &OpenRepo, run: &Run) -> Result<bool, RepoError> {
+    let Some(tracker) = repo.tracker().await?.filter(|_| run.policy().takes_ticket) else {
+        return is_withdrawn(repo, run).await;
     };
     Ok(tracker
         .issue(&run.task_key)
         .await?
         .is_none_or(|issue| issue.is_closed || issue.column != Column::InProgress))
-}
-
-/// Without this, two workers could make the very same commit, and both pushes would succeed.
-pub(crate) fn as_claim(message: &str) -> String {
-    format!("{message}\n\nClaim-Id: {}", Uuid::new_v4())
 }

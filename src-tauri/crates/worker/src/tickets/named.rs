@@ -4,15 +4,21 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use nightjar_model::{
-    backlog::Stage,
+    backlog::TaskStage,
     config::Config,
+    ids::TicketKey,
     issue::Issue,
     queue::WaitReason,
     routing,
-    ticket::{DEFAULT_PRIORITY, Ticket, TicketKey, TicketName},
+    ticket::{DEFAULT_PRIORITY, Ticket, TicketName},
 };
 
-use crate::{Context, backlog, error::WorkError, project::Project};
+use crate::{
+    backlog,
+    context::Context,
+    error::RepoError,
+    repo::{OpenRepo, problems},
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum NameError {
@@ -29,8 +35,8 @@ pub enum NameError {
 }
 
 /// A repository that has a ticket of the name.
-struct Sighting {
-    project: Project,
+struct Candidate {
+    repo: OpenRepo,
     key: TicketKey,
     title: String,
     /// `None` for a backlog's task.
@@ -49,15 +55,20 @@ pub(crate) async fn find(
         config.repos.iter().filter(|repo| chosen.is_none_or(|it| it.name == repo.name)).collect();
     let looks = repos
         .iter()
-        .map(async |repo| look(Project::open(context, config, &repo.name).await?, &key).await);
-    let (mut seen, mut trouble) = (Vec::new(), NameError::Unknown(name.0.clone()));
+        .map(async |repo| look(OpenRepo::open(context, config, &repo.name).await?, &key).await);
+    let mut seen = Vec::new();
+    let mut trouble = NameError::Unknown(name.0.clone());
     for (repo, looked) in repos.iter().zip(join_all(looks).await) {
         match looked {
             Ok(sighting) => seen.extend(sighting),
             Err(error) => {
                 trouble = NameError::Unreadable(
                     name.0.clone(),
-                    format!("{} cannot be read: {}", repo.name, context.report(&repo.name, &error)),
+                    format!(
+                        "{} cannot be read: {}",
+                        repo.name,
+                        problems::report(context, &repo.name, &error)
+                    ),
                 );
                 // Every forge has a ticket of each number, so this repository's may be meant.
                 if key.as_str().parse::<u64>().is_ok() && name.may_mean(None) {
@@ -85,14 +96,14 @@ pub(crate) async fn find(
     found.pop().ok_or(trouble)
 }
 
-async fn look(project: Project, key: &TicketKey) -> Result<Option<Sighting>, WorkError> {
-    let Some(tracker) = project.tracker().await? else {
+async fn look(repo: OpenRepo, key: &TicketKey) -> Result<Option<Candidate>, RepoError> {
+    let Some(tracker) = repo.tracker().await? else {
+        let task = backlog::task_at(&repo.clone, &repo.fetch().await?.default_tip, key).await?;
         let task =
-            backlog::task_at(&project.clone, &project.fetch().await?.default_tip, key).await?;
-        let task = task.filter(|(path, _)| path.stage == Stage::Todo || path.stage.is_in_flight());
-        return Ok(task.map(|(path, task)| Sighting {
+            task.filter(|(path, _)| path.stage == TaskStage::Todo || path.stage.is_in_flight());
+        return Ok(task.map(|(path, task)| Candidate {
             title: task.map(|it| it.title(&path.key)).unwrap_or_default(),
-            project,
+            repo,
             key: path.key,
             issue: None,
             is_wanted: true,
@@ -101,8 +112,8 @@ async fn look(project: Project, key: &TicketKey) -> Result<Option<Sighting>, Wor
     let Some(issue) = tracker.issue(key).await?.filter(|issue| !issue.is_closed) else {
         return Ok(None);
     };
-    Ok(Some(Sighting {
-        project,
+    Ok(Some(Candidate {
+        repo,
         is_wanted: tracker.matches_query(&issue.key).await?,
         key: issue.key.clone(),
         title: issue.title.clone(),
@@ -110,31 +121,30 @@ async fn look(project: Project, key: &TicketKey) -> Result<Option<Sighting>, Wor
     }))
 }
 
-impl Sighting {
+impl Candidate {
     /// `None` if it goes to another of `all`.
     fn route(&self, all: &[Self]) -> Result<Option<String>, WaitReason> {
         let Some(issue) = &self.issue else { return Ok(Some("it is in its backlog".into())) };
-        let rivals: Vec<_> = all
+        let siblings: Vec<_> = all
             .iter()
-            .filter(|it| it.project.board == self.project.board)
-            .map(|it| &it.project.repo)
+            .filter(|it| it.repo.tracker_project == self.repo.tracker_project)
+            .map(|it| &it.repo.settings)
             .collect();
-        let destination = routing::destination(issue, &rivals)?;
-        Ok((destination.name == self.project.repo.name).then(|| {
+        let destination = routing::destination(issue, &siblings)?;
+        Ok((destination.name == self.repo.settings.name).then(|| {
             match routing::rule_for(issue, destination) {
                 Some(rule) => format!("it matches the route {rule}"),
-                None if rivals.len() == 1 => "no other repository asks for it".into(),
+                None if siblings.len() == 1 => "no other repository asks for it".into(),
                 None => "no other repository's routes match it".into(),
             }
         }))
     }
 
     fn ticket(&self) -> Ticket {
-        let (key, repo) = (self.key.clone(), self.project.repo.name.clone());
         Ticket {
-            key,
+            key: self.key.clone(),
             title: self.title.clone(),
-            repo,
+            repo: self.repo.settings.name.clone(),
             priority: DEFAULT_PRIORITY,
             reason: None,
             resumes: false,

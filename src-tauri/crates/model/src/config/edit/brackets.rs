@@ -31,12 +31,14 @@ impl File {
 
     /// Returns the comment beside it, which goes too, unless another item shares the line.
     pub(super) fn remove_item(&mut self, list: &Entry, index: usize) -> String {
-        let (text, item) = (&self.text, &list.items[index]);
+        let text = &self.text;
+        let item = &list.items[index];
         let is_one_line = |from: usize, to: usize| !text[from..to].contains('\n');
         let next = list.items.get(index + 1).filter(|it| is_one_line(item.value.end, it.start));
         let previous =
             list.items[..index].last().filter(|it| is_one_line(it.value.end, item.start));
-        let (end, comma) = (self.end_with_comma(item), self.comma_after(item));
+        let end = self.end_with_comma(item);
+        let comma = self.comma_after(item);
         let (gone, beside) = match (previous, next, lines::rest(text, end)) {
             (_, Some(next), _) => (item.start..next.start, ""),
             (Some(previous), ..) => (previous.value.end..item.value.end, ""),
@@ -59,7 +61,8 @@ impl File {
     }
 
     pub(super) fn insert_item(&mut self, list: &Entry, place: usize, new: &Item) {
-        let (text, newline) = (&self.text, self.newline);
+        let text = &self.text;
+        let newline = self.newline;
         let Item { written, above, beside } = new;
         let line =
             |indent: &str, comma: &str| format!("{above}{indent}{written}{comma}{beside}{newline}");
@@ -75,7 +78,8 @@ impl File {
             }
             (Some(next), _) => (next.start, among_others(",", " ")),
             (None, Some(last)) if self.has_line_to_itself(last) => {
-                let (end, has_comma) = (last.value.end, self.comma_after(last).is_some());
+                let end = last.value.end;
+                let has_comma = self.comma_after(last).is_some();
                 let indent = lines::indent(text, last.start);
                 let addition = line(indent, if has_comma { "," } else { "" });
                 self.text.insert_str(lines::end(&self.text, end), &addition);

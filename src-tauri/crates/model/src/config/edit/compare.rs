@@ -3,10 +3,7 @@
 use serde_json::Value;
 
 use super::{Segment, below};
-use crate::{
-    config::{Name, values::tidy_path},
-    schedule::Window,
-};
+use crate::{config::values::tidy_path, ids::Name, schedule::Window};
 
 /// Which of the old entries of a list a new one is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,7 +45,8 @@ pub(super) fn sources(path: &[Segment], old: &[Value], new: &[Value]) -> Vec<Sou
     let texts = |list: &[Value]| -> Vec<_> {
         list.iter().map(|item| tidied(path, item).to_string()).collect()
     };
-    let (old, new) = (texts(old), texts(new));
+    let old = texts(old);
+    let new = texts(new);
     let is_gone: Vec<_> = old.iter().map(|it| !new.contains(it)).collect();
     let is_fresh: Vec<_> = new.iter().map(|it| !old.contains(it)).collect();
     // A pairing scores first by the entries that stay as they are, and then by likeness.
@@ -68,11 +66,14 @@ pub(super) fn sources(path: &[Segment], old: &[Value], new: &[Value]) -> Vec<Sou
             best[o][n] = unpaired.max(paired(&best, o, n).unwrap_or_default());
         }
     }
-    let (mut sources, mut o, mut n) = (vec![Source::New; new.len()], 0, 0);
+    let mut sources = vec![Source::New; new.len()];
+    let mut o = 0;
+    let mut n = 0;
     while o < old.len() && n < new.len() {
         if paired(&best, o, n) == Some(best[o][n]) {
             sources[n] = Source::InPlace(o);
-            (o, n) = (o + 1, n + 1);
+            o += 1;
+            n += 1;
         } else if best[o + 1][n] == best[o][n] {
             o += 1;
         } else {

@@ -112,7 +112,8 @@ impl Entry {
             _ => Vec::new(),
         };
         inner.sort_by_key(|(_, item)| item.span().map(|span| span.start));
-        let (value, mut items) = (value.span()?, Vec::new());
+        let value = value.span()?;
+        let mut items = Vec::new();
         // The opening bracket, and after that each comma.
         let mut separator = value.start;
         for (path, item) in inner {

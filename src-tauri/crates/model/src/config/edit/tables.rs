@@ -19,7 +19,8 @@ impl File {
     ) -> Option<()> {
         let around = outline.sections.iter().filter(|it| path.starts_with(&it.path));
         let section = around.max_by_key(|it| it.path.len())?;
-        let (depth, rest) = (section.path.len(), &path[section.path.len()..]);
+        let depth = section.path.len();
+        let rest = &path[section.path.len()..];
         if let Some(keys) = rest.iter().position(|segment| segment.key().is_none()) {
             self.add_table_to_list(outline, section, &path[..=depth + keys])?;
             if keys + 1 < rest.len() {
@@ -63,7 +64,8 @@ impl File {
 
     /// Puts it after the last section that is part of `family`, and after that section's comments.
     fn add_header(&mut self, outline: &Outline, family: &[Segment], header: &str) {
-        let (text, newline) = (&self.text, self.newline);
+        let text = &self.text;
+        let newline = self.newline;
         let last = outline.sections.iter().rposition(|it| it.path.starts_with(family)).unwrap_or(0);
         let next = outline.sections.get(last + 1).and_then(|it| it.header.as_ref());
         let at = match outline.sections[last].end(text).zip(next) {

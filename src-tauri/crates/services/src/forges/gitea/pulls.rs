@@ -1,14 +1,17 @@
 //! Opening and finding pull requests on Gitea, and its webhooks.
 
 use async_trait::async_trait;
-use nightjar_model::{branch::BranchName, pull::Pull};
+use nightjar_model::{
+    branch::BranchName,
+    pull::{NewPull, Pull},
+};
 use serde_json::json;
 use url::Url;
 
 use super::Gitea;
 use crate::{
     forges::{
-        Forge, ForgeError, NewPull, Result, Webhook, draft_title,
+        Forge, ForgeError, Result, Webhook, draft_title,
         github_style::{self, PullRecord},
     },
     http,

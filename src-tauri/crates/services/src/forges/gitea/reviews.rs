@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
-    pull::{CheckRun, Pull, Remark, ReviewState, Setting, Thread},
+    pull::{CheckRun, CommentLocation, Pull, PullComment, ReviewState, Thread},
     text::code_span,
     trust::{Access, Person},
 };
@@ -67,15 +67,15 @@ struct Job {
 
 impl InlineComment {
     /// Gitea has no ids for threads: the comments on one line of one file are one.
-    fn into_comment(self, at: Timestamp) -> Remark {
+    fn into_comment(self, at: Timestamp) -> PullComment {
         let line = if self.position > 0 { self.position } else { -self.original_position };
         let id = format!("{}:{line}", self.path);
-        let setting = Setting::Thread {
+        let location = CommentLocation::Thread {
             thread: Thread { id, path: Some(self.path), line: Some(line) },
             hunk: self.diff_hunk,
             is_resolved: self.resolver.is_some(),
         };
-        pull_comment(("inline", self.id), self.user.as_ref(), self.body, at, setting)
+        pull_comment(("inline", self.id), self.user.as_ref(), self.body, at, location)
     }
 }
 
@@ -92,19 +92,20 @@ impl PullReviews for Gitea {
         github_style::open_pulls(&self.repo, &[("sort", "recentupdate")], since).await
     }
 
-    async fn comments(&self, pull: u32) -> Result<Vec<Remark>> {
+    async fn comments(&self, pull: u32) -> Result<Vec<PullComment>> {
         let mut all = github_style::conversation(&self.repo, pull).await?;
         for review in self.reviews(pull).await? {
             let Review { id, user, body, submitted_at, .. } = review;
             // A reviewer's next verdict dismisses the last, whose words may still be unanswered.
-            let setting = Setting::Review(match (&*review.state, review.dismissed == Some(true)) {
-                ("APPROVED", false) => ReviewState::Approved,
-                ("APPROVED", true) => ReviewState::Withdrawn,
-                ("REQUEST_CHANGES", false) => ReviewState::ChangesRequested,
-                ("REQUEST_CHANGES" | "COMMENT", _) => ReviewState::Commented,
-                _ => continue,
-            });
-            all.push(pull_comment(("review", id), user.as_ref(), body, submitted_at, setting));
+            let location =
+                CommentLocation::Review(match (&*review.state, review.dismissed == Some(true)) {
+                    ("APPROVED", false) => ReviewState::Approved,
+                    ("APPROVED", true) => ReviewState::Withdrawn,
+                    ("REQUEST_CHANGES", false) => ReviewState::ChangesRequested,
+                    ("REQUEST_CHANGES" | "COMMENT", _) => ReviewState::Commented,
+                    _ => continue,
+                });
+            all.push(pull_comment(("review", id), user.as_ref(), body, submitted_at, location));
             if review.comments_count > 0 {
                 let path = format!("pulls/{pull}/reviews/{id}/comments");
                 let inline: Vec<InlineComment> =
@@ -133,7 +134,7 @@ impl PullReviews for Gitea {
         self.repo.post(url, json!({"event": "COMMENT", "comments": [comment]})).await
     }
 
-    async fn acknowledge(&self, _: u32, comment: &Remark) -> Result<()> {
+    async fn acknowledge(&self, _: u32, comment: &PullComment) -> Result<()> {
         match comment.id.split_once('/') {
             Some(("comment" | "inline", id)) => github_style::react(&self.repo, "issues", id).await,
             _ => Ok(()),

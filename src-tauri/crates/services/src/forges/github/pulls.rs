@@ -1,14 +1,17 @@
 //! Opening and finding pull requests on GitHub, and its webhooks.
 
 use async_trait::async_trait;
-use nightjar_model::{branch::BranchName, pull::Pull};
+use nightjar_model::{
+    branch::BranchName,
+    pull::{NewPull, Pull},
+};
 use serde_json::json;
 use url::Url;
 
 use super::GitHub;
 use crate::{
     forges::{
-        Forge, NewPull, Result, Webhook,
+        Forge, Result, Webhook,
         github_style::{self, PullRecord},
     },
     http,

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
-    pull::{CheckRun, Pull, Remark, ReviewState, Setting, Thread},
+    pull::{CheckRun, CommentLocation, Pull, PullComment, ReviewState, Thread},
     trust::{Access, Person},
 };
 use serde::Deserialize;
@@ -97,19 +97,19 @@ impl Job {
 }
 
 /// Joins reviews and their inline comments. Drafts are left out: the token's own are listed too.
-fn submitted(reviews: &[Review], inline: Vec<InlineComment>) -> Vec<Remark> {
+fn submitted(reviews: &[Review], inline: Vec<InlineComment>) -> Vec<PullComment> {
     let time_of = |review: &Review| review.submitted_at.filter(|_| review.state != "PENDING");
     let mut all = Vec::new();
     for review in reviews {
         let Some(at) = time_of(review) else { continue };
-        let setting = Setting::Review(match review.state.as_str() {
+        let location = CommentLocation::Review(match review.state.as_str() {
             "APPROVED" => ReviewState::Approved,
             "CHANGES_REQUESTED" => ReviewState::ChangesRequested,
             "DISMISSED" => ReviewState::Withdrawn,
             _ => ReviewState::Commented,
         });
         let body = review.body.clone();
-        all.push(pull_comment(("review", review.id), review.user.as_ref(), body, at, setting));
+        all.push(pull_comment(("review", review.id), review.user.as_ref(), body, at, location));
     }
     for comment in inline {
         let review = reviews.iter().find(|it| Some(it.id) == comment.pull_request_review_id);
@@ -120,9 +120,10 @@ fn submitted(reviews: &[Review], inline: Vec<InlineComment>) -> Vec<Remark> {
             path: Some(comment.path),
             line: comment.line.or(comment.original_line).map(|line| sign * line),
         };
-        let setting = Setting::Thread { thread, hunk: comment.diff_hunk, is_resolved: false };
+        let location =
+            CommentLocation::Thread { thread, hunk: comment.diff_hunk, is_resolved: false };
         let user = comment.user.as_ref();
-        all.push(pull_comment(("inline", comment.id), user, comment.body, at, setting));
+        all.push(pull_comment(("inline", comment.id), user, comment.body, at, location));
     }
     all
 }
@@ -174,7 +175,7 @@ impl PullReviews for GitHub {
         github_style::open_pulls(&self.repo, &order, since).await
     }
 
-    async fn comments(&self, pull: u32) -> Result<Vec<Remark>> {
+    async fn comments(&self, pull: u32) -> Result<Vec<PullComment>> {
         let url = |list| self.repo.url(["pulls", &pull.to_string(), list]);
         let mut all = github_style::conversation(&self.repo, pull).await?;
         let reviews = self.repo.list(url("reviews")).await?;
@@ -192,7 +193,7 @@ impl PullReviews for GitHub {
         self.repo.post(url, json!({"body": markdown})).await
     }
 
-    async fn acknowledge(&self, _: u32, comment: &Remark) -> Result<()> {
+    async fn acknowledge(&self, _: u32, comment: &PullComment) -> Result<()> {
         match comment.id.split_once('/') {
             Some(("comment", id)) => github_style::react(&self.repo, "issues", id).await,
             Some(("inline", id)) => github_style::react(&self.repo, "pulls", id).await,

@@ -4,8 +4,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
-    pull::Pull,
-    run::PullEnd,
+    pull::{NewPull, Pull, PullEnd},
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -13,7 +12,7 @@ use url::Url;
 
 use super::{GitLab, ProjectSettings, people, text};
 use crate::{
-    forges::{Forge, ForgeError, NewPull, Result, Webhook, draft_title},
+    forges::{Forge, ForgeError, Result, Webhook, draft_title},
     http::{self, Method},
 };
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
-    pull::{self, CheckRun, CheckState, Pull, Remark, ReviewState, Setting, Thread},
+    pull::{self, CheckRun, CheckState, CommentLocation, Pull, PullComment, ReviewState, Thread},
     trust::{Access, Person},
 };
 use serde::Deserialize;
@@ -96,10 +96,10 @@ impl Discussion {
     }
 
     /// Reads one of its notes. Returns `None` for an internal one, or a change that is no verdict.
-    fn read(&self, note: &Note) -> Option<Remark> {
+    fn read(&self, note: &Note) -> Option<PullComment> {
         let body = note.body.as_deref().unwrap_or_default();
-        let setting = if note.system {
-            Setting::Review(match body {
+        let location = if note.system {
+            CommentLocation::Review(match body {
                 "approved this merge request" => ReviewState::Approved,
                 "unapproved this merge request" => ReviewState::Withdrawn,
                 "requested changes" => ReviewState::ChangesRequested,
@@ -108,19 +108,19 @@ impl Discussion {
         } else if note.internal == Some(true) {
             return None;
         } else if self.individual_note {
-            Setting::Conversation
+            CommentLocation::Conversation
         } else {
             let is_resolved = note.resolved == Some(true);
-            Setting::Thread { thread: self.thread(), hunk: String::new(), is_resolved }
+            CommentLocation::Thread { thread: self.thread(), hunk: String::new(), is_resolved }
         };
         let is_bot = |user: &User| user.bot == Some(true) || pull::is_bot_name(&user.username);
-        Some(Remark {
+        Some(PullComment {
             id: format!("note/{}", note.id),
             author: people::person(note.author.as_ref()),
             is_by_bot: note.author.as_ref().is_some_and(is_bot),
             body: if note.system { "" } else { body }.into(),
             at: note.created_at,
-            setting,
+            location,
         })
     }
 }
@@ -170,7 +170,7 @@ impl PullReviews for GitLab {
         Ok(self.repo.needing_comments(all)?.into_iter().map(Pull::from).collect())
     }
 
-    async fn comments(&self, pull: u32) -> Result<Vec<Remark>> {
+    async fn comments(&self, pull: u32) -> Result<Vec<PullComment>> {
         let url = self.repo.url(["merge_requests", &pull.to_string(), "discussions"]);
         let mut all = Vec::new();
         for discussion in self.repo.list::<Discussion>(url).await? {
@@ -189,7 +189,7 @@ impl PullReviews for GitLab {
         self.repo.post(url, json!({"body": without_quick_actions(markdown)})).await
     }
 
-    async fn acknowledge(&self, pull: u32, comment: &Remark) -> Result<()> {
+    async fn acknowledge(&self, pull: u32, comment: &PullComment) -> Result<()> {
         let id = comment.id.trim_start_matches("note/");
         let url = self.repo.url(["merge_requests", &pull.to_string(), "notes", id, "award_emoji"]);
         match self.repo.post(url, json!({"name": "eyes"})).await {

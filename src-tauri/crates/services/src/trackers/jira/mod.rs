@@ -13,9 +13,9 @@ use std::{
 use async_trait::async_trait;
 use nightjar_model::{
     config::TrackerSettings,
-    issue::{Column, Comment, CommentId, Issue, Marker},
+    ids::{CommentId, TicketKey},
+    issue::{Column, Comment, Issue, Marker},
     text::pattern,
-    ticket::TicketKey,
     trust::{Act, Person},
 };
 use regex::Regex;

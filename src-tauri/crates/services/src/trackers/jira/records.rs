@@ -5,9 +5,10 @@
 use nightjar_model::{
     Timestamp,
     config::TrackerSettings,
+    ids::TicketKey,
     issue::{Blockers, Issue},
     text::one_line,
-    ticket::{DEFAULT_PRIORITY, TicketKey},
+    ticket::DEFAULT_PRIORITY,
     trust::{Act, ActKind, Person},
 };
 use serde::{Deserialize, de::IgnoredAny};

@@ -6,9 +6,10 @@ mod records;
 use async_trait::async_trait;
 use nightjar_model::{
     config::TrackerSettings,
-    issue::{Blockers, Column, Comment, CommentId, Issue, Marker},
+    ids::{CommentId, TicketKey},
+    issue::{Blockers, Column, Comment, Issue, Marker},
     text::{caseless, one_line},
-    ticket::{DEFAULT_PRIORITY, TicketKey},
+    ticket::DEFAULT_PRIORITY,
     trust::{Act, ActKind, Person},
     visible,
 };

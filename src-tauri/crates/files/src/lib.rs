@@ -1,0 +1,10 @@
+//! File locks, atomic writes, and errors that name their path.
+
+mod error;
+pub mod folder;
+mod lock;
+mod replace;
+
+pub use error::{AtPath, PathError};
+pub use lock::Lock;
+pub use replace::replace_file;

@@ -1,0 +1,319 @@
+//! Fetching and pushing.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use nightjar_model::{
+    branch::{BranchName, ClaimName, CommitId},
+    config::{Host, Remote, Repo},
+};
+use url::Url;
+
+use crate::{Git, GitError, ManagedClone, claims::MIRROR, clone::branches_in, with_setting};
+
+const TRACKING: &str = "refs/remotes/origin/";
+/// A remote on this machine would begin its `gc` in the background of our push. That ends with the
+/// push, and can leave a lock in the user's repository.
+const NO_HOUSEKEEPING: &str = "--receive-pack=git -c receive.autoGc=false receive-pack";
+
+/// The way to a repository's remote.
+pub struct Origin {
+    git: Git,
+    address: String,
+    /// Where Git LFS keeps content, if the repository has any.
+    large_files: PathBuf,
+    /// What to do if the remote will not let us in.
+    advice: String,
+    has_token: bool,
+    is_on_this_machine: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Whole,
+    TipsOnly,
+}
+
+/// The remote as it was just fetched.
+pub struct RemoteState {
+    /// Or the repository's `base_branch`.
+    pub default_branch: BranchName,
+    pub default_tip: CommitId,
+    pub branches: BTreeMap<BranchName, CommitId>,
+}
+
+/// One ref of a push.
+struct Update {
+    refspec: String,
+    tip: CommitId,
+    in_clone: String,
+}
+
+impl ManagedClone {
+    /// So that it need not fetch its own work.
+    async fn note_pushed(&self, updates: &[Update]) -> Result<(), GitError> {
+        let note = |it: &Update| format!("update {}\0{}\0\0", it.in_clone, it.tip.as_str());
+        let notes: String = updates.iter().map(note).collect();
+        // A fetch that began before the push must not have the last word.
+        let _turn = self.turn().await?;
+        self.git.call("update-ref", ["-z", "--stdin"]).input(notes.as_bytes()).run().await
+    }
+}
+
+impl Origin {
+    /// A path or an SSH address, reached with the user's own set-up.
+    pub fn direct(clone: &ManagedClone, address: String, remote: &Remote) -> Self {
+        let git = clone.git.clone();
+        let large_files = clone.path().join("lfs/objects");
+        Self {
+            git,
+            address,
+            large_files,
+            has_token: false,
+            is_on_this_machine: matches!(remote, Remote::Path(_) | Remote::File(_)),
+            advice: "Check your access to it".into(),
+        }
+    }
+
+    /// Without a token, git may still get in: the repository may be public, or a helper may know it.
+    pub fn over_http(
+        clone: &ManagedClone,
+        url: &Url,
+        host: &Host,
+        token: Result<&str, String>,
+    ) -> Self {
+        let mut settings = vec![
+            ("http.lowSpeedLimit".to_owned(), "1".to_owned()),
+            ("http.lowSpeedTime".into(), "120".into()),
+        ];
+        let has_token = token.is_ok();
+        let advice = match token {
+            Err(why_not) => format!("Nightjar has no token to offer: {why_not}"),
+            Ok(token) => {
+                let login = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+                // The whole host too, for submodules beside the repository.
+                for place in [format!("{}/", url.origin().ascii_serialization()), url.to_string()] {
+                    settings.extend([
+                        // The empty value drops any header that the user's own settings add.
+                        (format!("http.{place}.extraHeader"), String::new()),
+                        (
+                            format!("http.{place}.extraHeader"),
+                            format!("Authorization: Basic {login}"),
+                        ),
+                        // After a redirect, git would send the header to the new host.
+                        (format!("http.{place}.followRedirects"), "false".into()),
+                    ]);
+                }
+                settings.push(("credential.helper".into(), String::new()));
+                format!("Store a token with write access: `nightjar auth set {host}`")
+            }
+        };
+        let mut git = clone.git.clone();
+        git.environment = settings
+            .iter()
+            .fold(git.environment, |all, (key, value)| with_setting(all, key, value));
+        let direct = Self::direct(clone, url.to_string(), &Remote::Http(url.clone()));
+        Self { git, advice, has_token, ..direct }
+    }
+
+    pub async fn fetch(
+        &self,
+        clone: &ManagedClone,
+        repo: &Repo,
+        depth: Depth,
+    ) -> Result<RemoteState, GitError> {
+        let claims = format!("{}/", repo.claim_refs());
+        let list = self.git.call(
+            "ls-remote",
+            ["--symref", "--", &self.address, "HEAD", "refs/heads/*", &format!("{claims}*")],
+        );
+        let listing =
+            list.within(Duration::from_mins(1)).text().await.map_err(|error| self.advise(error))?;
+        let default_branch = match repo.base_branch.clone() {
+            Some(base) if !branches_in(&listing, "refs/heads/").contains_key(&base) => {
+                return Err(GitError::NoBaseBranch(base));
+            }
+            base => base
+                .or_else(|| self.default_branch_in(&listing))
+                .ok_or(GitError::NoDefaultBranch)?,
+        };
+
+        let _turn = clone.turn().await?;
+        let (mut branches, mirrored) =
+            tokio::try_join!(clone.refs_below(TRACKING), clone.refs_below(MIRROR))?;
+        if branches != branches_in(&listing, "refs/heads/")
+            || mirrored != branches_in(&listing, &claims)
+        {
+            let refspec = format!("+refs/heads/*:{TRACKING}*");
+            let args = [
+                "--quiet",
+                "--prune",
+                "--no-prune-tags",
+                "--no-recurse-submodules",
+                "--",
+                &self.address,
+                &refspec,
+                &format!("+{claims}*:{MIRROR}*"),
+            ];
+            let fetch = self
+                .git
+                .call(
+                    "fetch",
+                    (depth == Depth::TipsOnly).then_some("--depth=1").into_iter().chain(args),
+                )
+                .within(Duration::from_mins(60));
+            fetch.run().await.map_err(|error| self.advise(error))?;
+            branches = clone.refs_below(TRACKING).await?;
+        }
+        let default_tip =
+            branches.get(&default_branch).cloned().ok_or(GitError::NoDefaultBranch)?;
+        Ok(RemoteState { default_branch, default_tip, branches })
+    }
+
+    fn default_branch_in(&self, listing: &str) -> Option<BranchName> {
+        let target = |prefix: &str, name: &str| {
+            listing.lines().find_map(|line| line.strip_prefix(prefix)?.strip_suffix(name))
+        };
+        // In someone's checkout, HEAD is only what they are working on just now.
+        let is_checkout = Path::new(&self.address).join(".git").exists();
+        let upstream = target("ref: refs/remotes/origin/", "\trefs/remotes/origin/HEAD");
+        let usual = upstream.into_iter().chain(["main", "master"]).filter(|_| is_checkout);
+        let branches = branches_in(listing, "refs/heads/");
+        let mut names = usual.chain(target("ref: refs/heads/", "\tHEAD")).map(BranchName::existing);
+        names.find(|name| branches.contains_key(name))
+    }
+
+    /// Gets the commits of `name`, and gives them no ref here.
+    pub async fn fetch_ref(&self, name: &str) -> Result<(), GitError> {
+        let args = [
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--",
+            &self.address,
+            name,
+        ];
+        self.git
+            .call("fetch", args)
+            .within(Duration::from_mins(10))
+            .run()
+            .await
+            .map_err(|error| self.advise(error))
+    }
+
+    /// Pushes one branch and nothing else.
+    pub async fn push(&self, clone: &ManagedClone, branch: &BranchName) -> Result<(), GitError> {
+        self.send(clone, &[self.prepare_push(clone, branch).await?]).await
+    }
+
+    /// Moves a claim's ref forward to `tip`, and `branch` with it: both or neither.
+    pub async fn push_claim(
+        &self,
+        clone: &ManagedClone,
+        repo: &Repo,
+        name: &ClaimName,
+        tip: &CommitId,
+        branch: Option<&BranchName>,
+    ) -> Result<(), GitError> {
+        let mut updates = vec![Update {
+            refspec: format!("{}:{}/{}", tip.as_str(), repo.claim_refs(), name.0),
+            tip: tip.clone(),
+            in_clone: format!("{MIRROR}{}", name.0),
+        }];
+        if let Some(branch) = branch {
+            updates.push(self.prepare_push(clone, branch).await?);
+        }
+        self.send(clone, &updates).await
+    }
+
+    async fn prepare_push(
+        &self,
+        clone: &ManagedClone,
+        branch: &BranchName,
+    ) -> Result<Update, GitError> {
+        self.push_large_files(branch).await?;
+        Ok(Update {
+            refspec: format!("refs/heads/{branch}:refs/heads/{branch}"),
+            tip: clone.tip(branch).await?,
+            in_clone: format!("{TRACKING}{branch}"),
+        })
+    }
+
+    /// Never by force.
+    async fn send(&self, clone: &ManagedClone, updates: &[Update]) -> Result<(), GitError> {
+        let args = ["--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &self.address];
+        let options = [
+            (updates.len() > 1).then_some("--atomic"),
+            self.is_on_this_machine.then_some(NO_HOUSEKEEPING),
+        ];
+        let args = options.into_iter().flatten().chain(args);
+        let push = self.git.call("push", args.chain(updates.iter().map(|it| it.refspec.as_str())));
+        push.within(Duration::from_mins(10)).run().await.map_err(|error| self.advise(error))?;
+        // It has arrived, and the next fetch would note that too.
+        if let Err(error) = clone.note_pushed(updates).await {
+            tracing::warn!("A push has arrived, but the clone could not note it: {error}");
+        }
+        Ok(())
+    }
+
+    /// Goes through all of a push but the sending.
+    pub async fn dry_run_push(
+        &self,
+        commit: &CommitId,
+        branch: &BranchName,
+    ) -> Result<(), GitError> {
+        let refspec = format!("{}:refs/heads/{branch}", commit.as_str());
+        let push = self.git.call("push", ["--dry-run", "--quiet", "--", &self.address, &refspec]);
+        push.within(Duration::from_mins(1)).run().await.map_err(|error| self.advise(error))
+    }
+
+    /// Gets what Git LFS needs to check `commit` out, so that the checkout needs no token.
+    pub async fn fetch_large_files(&self, commit: &CommitId) -> Result<(), GitError> {
+        let args = ["--quiet", "filter=lfs", commit.as_str(), "--", ":(glob)**/.gitattributes"];
+        if self.git.call("grep", args).answer().await?.is_none() {
+            return Ok(());
+        }
+        let fetch = self.git.call("lfs", ["fetch", "origin", commit.as_str()]);
+        fetch.within(Duration::from_mins(60)).run().await.map_err(|error| self.advise(error))
+    }
+
+    /// Only for a worktree that no agent has been in: this git may hold the token.
+    pub async fn check_out_submodules(&self, worktree: &Path) -> Result<(), GitError> {
+        // Unlike `--init`, this writes nothing to the settings that all worktrees share.
+        let environment = with_setting(
+            self.git.environment.clone().without(["GIT_DIR"]),
+            "submodule.active",
+            ".",
+        );
+        let git = Git { environment, folder: worktree.to_owned(), ..self.git.clone() };
+        let update = git.call("submodule", ["--quiet", "update", "--checkout", "--recursive"]);
+        update.within(Duration::from_mins(60)).run().await.map_err(|error| self.advise(error))
+    }
+
+    /// Git LFS would do this from its pre-push hook, and hooks are off.
+    async fn push_large_files(&self, branch: &BranchName) -> Result<(), GitError> {
+        if !self.large_files.exists() {
+            return Ok(());
+        }
+        let mut git = self.git.clone();
+        git.environment = with_setting(git.environment, "remote.origin.pushurl", &self.address);
+        let upload = git.call("lfs", ["push", "origin", branch.as_str()]);
+        upload.within(Duration::from_mins(60)).run().await.map_err(|error| self.advise(error))
+    }
+
+    fn advise(&self, error: GitError) -> GitError {
+        match error {
+            GitError::Credentials { said, .. } => GitError::Credentials {
+                said,
+                advice: self.advice.clone(),
+                had_token: self.has_token,
+            },
+            other => other,
+        }
+    }
+}

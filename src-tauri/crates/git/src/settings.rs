@@ -1,0 +1,110 @@
+//! Git's settings as the clone sees them, and the part of them that an agent may see.
+
+use std::path::PathBuf;
+
+use crate::{Git, GitError};
+
+/// A key that holds one of these gives a credential, or leads to one.
+const PRIVATE: [&str; 9] = [
+    "credential.",
+    "include.",
+    "includeif.",
+    "extraheader",
+    "cookiefile",
+    "sslkey",
+    "token",
+    "password",
+    "smtppass",
+];
+
+#[derive(Clone, Default)]
+pub struct Settings(Vec<Setting>);
+
+#[derive(Clone)]
+struct Setting {
+    scope: String,
+    origin: String,
+    key: String,
+    value: String,
+}
+
+impl Settings {
+    pub(crate) async fn read(git: &Git) -> Result<Self, GitError> {
+        let list = git.call("config", ["--list", "-z", "--show-scope", "--show-origin"]);
+        // Otherwise the setting that turns hooks off would be taken for the user's.
+        let listing = list.with_hooks().text().await?;
+        let fields: Vec<_> = listing.split('\0').collect();
+        let read = |[scope, origin, entry]: &[&str; 3]| {
+            let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
+            let [scope, origin, key, value] = [scope, origin, key, value].map(str::to_owned);
+            Setting { scope, origin, key, value }
+        };
+        Ok(Self(fields.as_chunks().0.iter().map(read).collect()))
+    }
+
+    /// `key` is in lower case.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().rfind(|setting| setting.key == key).map(|setting| setting.value.as_str())
+    }
+
+    pub(crate) fn is_on(&self, key: &str) -> bool {
+        let is_yes = |value: &str| ["true", "yes", "on", "1"].contains(&&*value.to_lowercase());
+        self.get(key).is_some_and(is_yes)
+    }
+
+    /// The user's own settings files, and the credentials that they name. A path may start with `~`.
+    pub fn private_files(&self) -> impl Iterator<Item = &str> {
+        self.users().flat_map(|Setting { origin, key, value, .. }| {
+            let named = match key.rsplit('.').next() {
+                Some("helper") => value.split_once("--file").map(|(_, file)| file),
+                Some("cookiefile" | "sslkey" | "signingkey") => Some(value.as_str()),
+                _ => None,
+            };
+            let named = named.map(|file| file.trim_matches([' ', '=', '"', '\'']));
+            origin.strip_prefix("file:").into_iter().chain(named)
+        })
+    }
+
+    /// The text of a settings file: the user's, less all that is private, and then `added`.
+    pub(crate) fn for_worktree<'a>(
+        &'a self,
+        added: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> String {
+        let has_password = |text: &str| {
+            text.split("://").skip(1).any(|rest| {
+                rest.split('/')
+                    .next()
+                    .is_some_and(|login| login.contains('@') && !login.starts_with("git@"))
+            })
+        };
+        let is_public = |(key, value): &(&str, &str)| {
+            !PRIVATE.iter().any(|word| key.contains(word))
+                && !has_password(key)
+                && !has_password(value)
+        };
+        let users = self.users().map(|it| (it.key.as_str(), it.value.as_str())).filter(is_public);
+        users.chain(added).filter_map(|(key, value)| entry(key, value)).collect()
+    }
+
+    pub(crate) fn excludes_file(&self, git: &Git) -> PathBuf {
+        let folder = git.environment.get("XDG_CONFIG_HOME").and_then(|it| it.to_str());
+        let usual = format!("{}/git/ignore", folder.unwrap_or("~/.config"));
+        git.environment.resolve(self.get("core.excludesfile").unwrap_or(&usual), &git.folder)
+    }
+
+    fn users(&self) -> impl Iterator<Item = &Setting> {
+        self.0.iter().filter(|setting| setting.scope == "global" || setting.scope == "command")
+    }
+}
+
+fn entry(key: &str, value: &str) -> Option<String> {
+    let quoted = |text: &str| {
+        format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    };
+    let (section, name) = key.rsplit_once('.')?;
+    let header = match section.split_once('.') {
+        Some((section, subsection)) => format!("{section} {}", quoted(subsection)),
+        None => section.to_owned(),
+    };
+    Some(format!("[{header}]\n\t{name} = {}\n", quoted(value)))
+}

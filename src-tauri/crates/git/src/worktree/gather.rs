@@ -1,0 +1,143 @@
+//! Finding all of an agent's work, wherever in git it has left it.
+
+use std::fs;
+
+use nightjar_model::{
+    branch::{BranchName, CommitId},
+    text::clip,
+};
+
+use crate::{Git, GitError, Worktree};
+
+/// What using a library leaves in its folder, though its own `.gitignore` may not say so.
+const BUILD_PRODUCTS: &str =
+    "__pycache__ *.pyc *.egg-info .pytest_cache node_modules /target /build *.o";
+
+pub struct Gathered {
+    pub tip: CommitId,
+    /// Why some of the work is not staged, and so would be in no commit.
+    pub left_out: Option<GitError>,
+}
+
+impl Worktree {
+    /// Stages all that an agent left, on top of the branch, wherever it took `HEAD`.
+    /// `claim` has been pushed, so the branch must still descend from it.
+    pub async fn gather(&self, claim: &CommitId) -> Result<Gathered, GitError> {
+        self.clone.restore_settings()?;
+        let name = format!("refs/heads/{}", self.branch);
+        // The agent is gone, so a lock that its git left is stale.
+        let locks = ["index.lock", "HEAD.lock"].map(|lock| self.paths.record.join(lock));
+        for lock in locks.into_iter().chain([self.clone.path().join(format!("{name}.lock"))]) {
+            fs::remove_file(lock).ok();
+        }
+        let mut tip = claim.clone();
+        for revision in [name.as_str(), "HEAD"] {
+            let found =
+                self.git.call("rev-parse", ["--verify", "--quiet", revision]).answer().await?;
+            if let Some(commit) = found.map(CommitId::new)
+                && commit != tip
+                && self.clone.is_ancestor(&tip, &commit).await?
+            {
+                tip = commit;
+            }
+        }
+        self.clone.set_branch(&self.branch, Some(&tip)).await?;
+        self.git.call("symbolic-ref", ["HEAD", &name]).run().await?;
+        let unreadable = self.stage_all().await?;
+        self.stage_changed_generated_files().await?;
+        let nested = self.unstage_nested_work(&tip).await?.map(GitError::NestedWork);
+        Ok(Gathered { left_out: unreadable.or(nested), tip })
+    }
+
+    /// Stages all that git can read. Of a folder that it cannot, git only warns.
+    async fn stage_all(&self) -> Result<Option<GitError>, GitError> {
+        let output = self.git.call("add", ["--all", "--ignore-errors"]).output().await?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        let is_about_reading = |line: &&str| {
+            line.contains("could not open directory")
+                || (line.ends_with("Permission denied") && !line.contains("unable to access"))
+        };
+        match said.lines().find(is_about_reading) {
+            Some(line) => Ok(Some(GitError::Unreadable(clip(line, 300)))),
+            None if output.status.success() => Ok(None),
+            None => Err(GitError::from_output("add", &output)),
+        }
+    }
+
+    /// A commit holds only a pointer to a repository inside this one, and none of its files.
+    async fn unstage_nested_work(&self, tip: &CommitId) -> Result<Option<String>, GitError> {
+        let listing = self.git.call("ls-files", ["--stage", "-z"]).text().await?;
+        let links = listing.split('\0').filter(|entry| entry.starts_with("160000 "));
+        let mut found = None;
+        for (_, path) in links.filter_map(|entry| entry.split_once('\t')) {
+            if holds_work(&Git { folder: self.path().join(path), ..self.git.clone() }).await? {
+                self.git
+                    .call("reset", ["--quiet", tip.as_str(), "--", &format!(":(literal){path}")])
+                    .run()
+                    .await?;
+                found = Some(path.to_owned());
+            }
+        }
+        Ok(found)
+    }
+
+    /// Moves the stashes and the branches that were made from `claim` to names that begin with
+    /// `prefix`, where no other run comes across them. Returns those that hold more than `tip`.
+    pub async fn keep_side_work(
+        &self,
+        claim: &CommitId,
+        tip: &CommitId,
+        prefix: &str,
+    ) -> Result<Vec<BranchName>, GitError> {
+        let clone = &self.clone;
+        let git = &self.clone.git;
+        let args =
+            ["--format=%(objectname) %(refname)", "--contains", claim.as_str(), "refs/heads/"];
+        let branches = git.call("for-each-ref", args).text().await?;
+        let _turn = clone.turn().await?;
+        let stashes = git
+            .call("log", ["-g", "--format=%H refs/%gd", "--ignore-missing", "refs/stash", "--"])
+            .text()
+            .await?;
+        let mut kept = Vec::new();
+        // The oldest stash first, since dropping one renumbers those before it.
+        for (commit, name) in
+            branches.lines().chain(stashes.lines().rev()).filter_map(|it| it.split_once(' '))
+        {
+            let commit = CommitId::new(commit);
+            let branch = name.strip_prefix("refs/heads/");
+            let is_nightjars =
+                branch.is_some_and(|it| it == self.branch.as_str() || it.starts_with("local/"));
+            if is_nightjars || !clone.is_ancestor(claim, &commit).await? {
+                continue;
+            }
+            if !clone.is_ancestor(&commit, tip).await? {
+                let place = BranchName::existing(format!("{prefix}-{:.8}", commit.as_str()));
+                clone.set_branch(&place, Some(&commit)).await?;
+                kept.push(place);
+            }
+            match branch {
+                Some(_) => git.call("update-ref", ["-d", name]).run().await?,
+                None => self.git.call("stash", ["drop", "--quiet", name]).run().await?,
+            }
+        }
+        Ok(kept)
+    }
+}
+
+async fn holds_work(nested: &Git) -> Result<bool, GitError> {
+    if !nested.folder.join(".git").exists() {
+        return Ok(fs::read_dir(&nested.folder).is_ok_and(|mut files| files.next().is_some()));
+    }
+    let products = BUILD_PRODUCTS.split(' ').flat_map(|pattern| ["--exclude", pattern]);
+    for question in [
+        nested.call("status", ["--porcelain", "--untracked-files=no"]),
+        nested.call("ls-files", ["--others", "--exclude-standard"].into_iter().chain(products)),
+        nested.call("rev-list", ["-1", "HEAD", "--not", "--remotes"]),
+    ] {
+        if !question.text().await?.is_empty() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,312 @@
+//! The folder that one run works in.
+
+mod cache;
+mod gather;
+mod generated_files;
+
+use std::{
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use nightjar_exec::{ClosedWorkspace, Workspace};
+use nightjar_files::{AtPath, folder};
+use nightjar_model::{
+    branch::{BranchName, CommitId},
+    ids::Revision,
+};
+
+use crate::{Git, GitError, Index, ManagedClone};
+pub use cache::{Caches, drop_cached_worktrees};
+pub use gather::Gathered;
+
+/// A checkout of one branch, in which one run works.
+pub struct Worktree {
+    pub(crate) clone: ManagedClone,
+    /// It has no more than an agent has, because what is in the worktree can make it run commands.
+    pub(crate) git: Git,
+    pub(crate) branch: BranchName,
+    pub paths: WorktreePaths,
+    /// For all that runs in it.
+    pub workspace: Arc<dyn Workspace>,
+    pub(crate) caches: Caches,
+}
+
+/// Where the parts of a worktree are.
+pub struct WorktreePaths {
+    pub files: PathBuf,
+    /// Git's own record of it, in the clone.
+    pub record: PathBuf,
+    /// What Nightjar keeps beside it.
+    pub meta_dir: PathBuf,
+}
+
+impl WorktreePaths {
+    pub fn of(clone: &ManagedClone, folder: &Path, branch: &BranchName) -> Self {
+        Self::named(clone, folder, &folder_name(branch))
+    }
+
+    pub fn named(clone: &ManagedClone, folder: &Path, name: &str) -> Self {
+        Self {
+            files: folder.join(name),
+            record: clone.path().join("worktrees").join(name),
+            meta_dir: folder.join(format!(".{name}")),
+        }
+    }
+
+    pub fn scratch(&self) -> PathBuf {
+        self.meta_dir.join("scratch")
+    }
+
+    pub fn git_settings(&self) -> PathBuf {
+        self.meta_dir.join("gitconfig")
+    }
+
+    pub(crate) fn excludes(&self) -> PathBuf {
+        self.meta_dir.join("excludes")
+    }
+
+    /// Exists until a run begins, and so shows that there is no work to lose.
+    fn unused_mark(&self) -> PathBuf {
+        self.meta_dir.join("unused")
+    }
+}
+
+/// No two branches have the same. One that Nightjar could not have named gets a digest, since
+/// `fix/login` and `fix-login` would otherwise share a folder.
+fn folder_name(branch: &BranchName) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    match branch.as_str().split_once('/') {
+        Some((prefix @ ("feature" | "local"), rest)) if rest.chars().all(is_plain) => {
+            format!("{prefix}-{rest}")
+        }
+        _ => {
+            let readable =
+                branch.as_str().chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' });
+            let readable: String = readable.take(60).collect();
+            format!("branch-{readable}-{}", Revision::of(branch.as_str()).short())
+        }
+    }
+}
+
+impl Worktree {
+    /// Ends the name of a folder that was set aside. No branch of ours has this character.
+    pub const KEPT: &str = "+kept";
+
+    /// The worktree that `branch` has, or would have.
+    pub fn of(
+        clone: &ManagedClone,
+        paths: WorktreePaths,
+        branch: &BranchName,
+        workspace: Arc<dyn Workspace>,
+        caches: Caches,
+    ) -> Self {
+        let program = clone.plain.program.clone();
+        let folder = paths.files.clone();
+        let environment = workspace.environment().clone().with("LANGUAGE", "en");
+        let git = Git { workspace: workspace.clone(), program, folder, environment };
+        Self { clone: clone.clone(), git, branch: branch.clone(), paths, workspace, caches }
+    }
+
+    /// One that can be moved or removed, but in which nothing runs.
+    pub fn closed(clone: &ManagedClone, paths: WorktreePaths, branch: &BranchName) -> Self {
+        Self::of(clone, paths, branch, Arc::new(ClosedWorkspace::default()), Caches::default())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.paths.files
+    }
+
+    pub fn index(&self) -> Index<'_> {
+        Index::of_worktree(&self.clone, self.git.clone())
+    }
+
+    /// Creates it, with its branch at `start`.
+    pub async fn create(&self, start: &CommitId) -> Result<(), GitError> {
+        self.clear_away().await?;
+        self.make_meta_dir().at(&self.paths.meta_dir)?;
+        if let Some(cached) = self.take_cached(start).await {
+            self.add("--no-checkout", start).await?;
+            match self.warm_up(cached, start).await {
+                Ok(()) => return self.note_pristine(),
+                Err(error) => tracing::info!(
+                    "The last run's files are of no use, so all are written anew: {error}"
+                ),
+            }
+            self.remove().await?;
+            self.make_meta_dir().at(&self.paths.meta_dir)?;
+        }
+        self.add("--checkout", start).await?;
+        self.note_pristine()
+    }
+
+    /// For one that will hand nothing on, and so leaves the last run's files to the next.
+    pub async fn create_read_only(&self, start: &CommitId) -> Result<(), GitError> {
+        self.clear_away().await?;
+        self.make_meta_dir().at(&self.paths.meta_dir)?;
+        self.add("--checkout", start).await
+    }
+
+    async fn add(&self, checkout: &str, start: &CommitId) -> Result<(), GitError> {
+        let _turn = self.clone.turn().await?;
+        if fs::read_dir(self.clone.path().join("worktrees"))
+            .is_ok_and(|mut records| records.next().is_some())
+        {
+            self.clone.git.call("worktree", ["prune"]).run().await?;
+        }
+        let args =
+            ["add", "--quiet", checkout, "--no-track", "-B", self.branch.as_str()].map(OsStr::new);
+        let args = args.into_iter().chain([self.path().as_os_str(), start.as_str().as_ref()]);
+        self.clone.git.call("worktree", args).run().await
+    }
+
+    fn make_meta_dir(&self) -> std::io::Result<()> {
+        let paths = &self.paths;
+        let settings = &self.clone.settings;
+        fs::create_dir_all(paths.scratch())?;
+        fs::write(paths.unused_mark(), "")?;
+        let excludes = paths.excludes();
+        fs::write(
+            &excludes,
+            fs::read(settings.excludes_file(&self.clone.git)).unwrap_or_default(),
+        )?;
+        let own = [
+            ("core.excludesFile", &*excludes.to_string_lossy()),
+            ("credential.helper", ""),
+            ("commit.gpgSign", "false"),
+            ("tag.gpgSign", "false"),
+            ("gc.auto", "0"),
+            ("gc.packRefs", "false"),
+            ("maintenance.auto", "false"),
+        ];
+        let added = own.into_iter().chain(self.clone.fallback_identity.iter().copied());
+        fs::write(paths.git_settings(), settings.for_worktree(added))?;
+        // A sandbox can only share or guard what exists.
+        ["logs", "lfs"].iter().try_for_each(|it| fs::create_dir_all(self.clone.path().join(it)))?;
+        fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.clone.path().join("packed-refs"))
+            .map(drop)
+    }
+
+    /// From now on it may hold work. Returns whether it was new.
+    pub fn begin_use(&self) -> Result<bool, GitError> {
+        let mark = self.paths.unused_mark();
+        Ok(mark.exists() && fs::remove_file(mark).map(|()| true).at(&self.paths.meta_dir)?)
+    }
+
+    /// Moves the branch, the index and the files to `commit`.
+    pub async fn reset(&self, commit: &CommitId) -> Result<(), GitError> {
+        self.git.call("reset", ["--hard", "--quiet", commit.as_str()]).run().await?;
+        self.remove_untracked().await
+    }
+
+    /// Stages those that `is_wanted` of the files that git neither tracks nor ignores.
+    pub async fn stage_untracked(&self, is_wanted: impl Fn(&str) -> bool) -> Result<(), GitError> {
+        let listing =
+            self.git.call("ls-files", ["-z", "--others", "--exclude-standard"]).text().await?;
+        let wanted = listing.split_terminator('\0').filter(|path| is_wanted(path));
+        self.stage(&Vec::from_iter(wanted.map(str::to_owned))).await
+    }
+
+    pub(crate) async fn stage(&self, paths: &[String]) -> Result<(), GitError> {
+        let paths: String = paths.iter().map(|path| format!("{path}\0")).collect();
+        self.git
+            .call("update-index", ["--add", "-z", "--stdin"])
+            .input(paths.as_bytes())
+            .run()
+            .await
+    }
+
+    /// Ignored files stay.
+    pub async fn remove_untracked(&self) -> Result<(), GitError> {
+        self.git.call("clean", ["-d", "--force", "--quiet"]).run().await
+    }
+
+    /// The tracked files that differ from `commit`, staged or not.
+    pub async fn changed_since(&self, commit: &CommitId) -> Result<Vec<String>, GitError> {
+        // Unlike `--name-only`, this leaves out a file that was only written anew, whatever the user's settings.
+        let args =
+            ["-z", "--numstat", "--no-renames", "--ignore-submodules=dirty", commit.as_str(), "--"];
+        let listing = self.git.call("diff", args).text().await?;
+        let paths = listing.split_terminator('\0').filter_map(|it| it.splitn(3, '\t').nth(2));
+        Ok(paths.map(str::to_owned).collect())
+    }
+
+    /// Merges `commit` into the index. Conflicts are left there.
+    pub async fn start_merge(&self, commit: &CommitId) -> Result<(), GitError> {
+        let args = [
+            "--no-commit",
+            "--no-ff",
+            "--no-verify-signatures",
+            "--allow-unrelated-histories",
+            commit.as_str(),
+        ];
+        self.git.call("merge", args).answer().await.map(drop)
+    }
+
+    /// Commits with the user's hooks. The signature is added later, from outside.
+    pub async fn commit(&self, message: &str) -> Result<(), GitError> {
+        let args =
+            ["--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"];
+        let call = self.git.call("commit", args).input(message.as_bytes()).with_hooks();
+        call.within(self.clone.commit_timeout).run().await
+    }
+
+    /// It is moved first, so that no crash leaves half of it to be taken for an agent's work.
+    pub async fn remove(&self) -> Result<(), GitError> {
+        let meta_dir = &self.paths.meta_dir;
+        if self.path().exists() {
+            let bin = fs::create_dir_all(meta_dir)
+                .and_then(|()| tempfile::tempdir_in(meta_dir))
+                .at(meta_dir)?
+                .keep();
+            fs::rename(self.path(), bin.join("files")).at(self.path())?;
+        }
+        let _turn = self.clone.turn().await?;
+        for folder in [&self.paths.record, meta_dir].into_iter().filter(|folder| folder.exists()) {
+            folder::remove(folder.clone()).await.at(folder)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the files under another name, for when they cannot be committed. Returns where.
+    pub async fn set_aside(&self) -> Result<PathBuf, GitError> {
+        let mut kept = self.path().to_owned();
+        while kept.exists() {
+            kept.as_mut_os_string().push(Self::KEPT);
+        }
+        fs::rename(self.path(), &kept).at(self.path())?;
+        self.remove().await.map(|()| kept)
+    }
+
+    /// Removes one that no run accounts for, but keeps its files if they may be work.
+    pub async fn clear_away(&self) -> Result<(), GitError> {
+        if !self.path().exists() || self.paths.unused_mark().exists() {
+            return self.remove().await;
+        }
+        let kept = self.set_aside().await?;
+        tracing::warn!("A folder that belongs to no run is kept as {}", kept.display());
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn no_two_branches_share_a_folder() {
+        let branches = "fix/login fix-login Fix/Login feature/a feature-a feature/a/b feature/a-b feature/a+kept";
+        let name = |branch| folder_name(&BranchName::existing(branch));
+        let names: BTreeSet<_> = branches.split(' ').map(|it| name(it).to_lowercase()).collect();
+        assert_eq!(names.len(), branches.split(' ').count());
+        assert!(names.iter().all(|it| !it.ends_with(Worktree::KEPT)));
+        assert_eq!(name("feature/a"), "feature-a");
+    }
+}

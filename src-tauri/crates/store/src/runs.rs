@@ -1,0 +1,346 @@
+//! Starting, reading and ending runs.
+
+use nightjar_model::{
+    Timestamp,
+    branch::{BranchName, CommitId},
+    claim::Attempt,
+    ids::{CommentId, RepoName, RunId, TicketKey, TrackerProject},
+    pull::PullEnd,
+    retry::LastRun,
+    run::{
+        AgentReport, Delivered, Effect, FailureKind, Run, RunClaim, RunKind, RunState, RunStatus,
+        Stage, Target,
+    },
+    start_conditions::LIKE_FAILURES,
+    team::TaskTerms,
+};
+use rusqlite::{Params, Row, params};
+use serde_json::json;
+
+use crate::{
+    Store, StoreError,
+    columns::{self, Millis, Text, optional_text, optional_time, text},
+    outbox,
+    sessions::{USAGE_OF_RUN, read_usage},
+    states,
+    team::{members, turns},
+};
+
+pub(crate) const OF_TICKET: &str = "tracker = ? AND project = ? AND ticket_key = ?";
+
+/// A run that is about to start.
+pub struct NewRun {
+    pub kind: RunKind,
+    pub repo: RepoName,
+    pub tracker_project: TrackerProject,
+    pub key: TicketKey,
+    pub title: String,
+    pub ticket_url: Option<String>,
+    pub attempt: Attempt,
+    /// What its diff is against.
+    pub base: CommitId,
+    /// The branch that has `base`, if its work is to be merged into that.
+    pub base_branch: Option<BranchName>,
+    pub parent: Option<RunId>,
+    pub scheduled_job: Option<TicketKey>,
+    /// The number and the address of the one that it works on.
+    pub pull: Option<(u32, String)>,
+    pub is_read_only: bool,
+    pub target: Target,
+    /// What its agent is asked to do.
+    pub brief: String,
+    /// With these it is the root of a team.
+    pub terms: Option<TaskTerms>,
+}
+
+/// How a run leaves its plan, and what the outbox is to do about it.
+pub struct RunResult {
+    pub status: RunStatus,
+    pub reason: Option<String>,
+    pub summary: Option<String>,
+    pub failure: Option<FailureKind>,
+    pub effects: Vec<Effect>,
+}
+
+impl RunResult {
+    /// One that owes nothing, and has nothing to say.
+    pub fn of(status: RunStatus) -> Self {
+        Self { status, reason: None, summary: None, failure: None, effects: Vec::new() }
+    }
+}
+
+impl Store {
+    /// Turns a claim that was pushed into a run.
+    pub fn start_run(
+        &self,
+        new: &NewRun,
+        sandboxed: bool,
+        now: Timestamp,
+    ) -> Result<Run, StoreError> {
+        let TrackerProject { tracker, project } = &new.tracker_project;
+        let attempt = &new.attempt;
+        let is_reviewed = new.terms.as_ref().is_some_and(TaskTerms::is_reviewed);
+        let plan = new.kind.policy().plan(new.is_read_only, is_reviewed);
+        let (pr_number, pr_url) = new.pull.clone().unzip();
+        let id = self.transaction(|db| {
+            // A new attempt replaces the earlier ones. Each start of a workflow by a person is other
+            // work, so its result stays until it is reviewed.
+            let dismiss = format!(
+                "UPDATE runs SET dismissed = 1 WHERE {OF_TICKET}
+                   AND NOT (kind = 'automation' AND routine IS NULL AND status IN ('shipped', 'sliced', 'reported'))"
+            );
+            db.execute(&dismiss, params![Text(tracker), project, Text(&new.key)])?;
+            db.execute(
+                "INSERT INTO runs (status, state, kind, repo, tracker, project, ticket_key, ticket_revision,
+                   ticket_url, seen_comments, title, attempt, branch, claim_commit, base_commit, sandboxed,
+                   parent_id, routine, pr_number, pr_url, read_only, ledger, started_at, base_branch)
+                 VALUES ('running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                params![json!(RunState::new(plan, new.target.clone())), Text(new.kind), Text(&new.repo), Text(tracker), project, Text(&new.key), Text(&attempt.revision), new.ticket_url,
+                    json!(attempt.seen_comments), new.title, attempt.number, Text(&attempt.branch), Text(&attempt.start),
+                    Text(&new.base), sandboxed, new.parent.map(|run| run.0), new.scheduled_job.as_ref().map(Text), pr_number, pr_url,
+                    new.is_read_only, json!(attempt.handled_rounds), Millis(now), new.base_branch.as_ref().map(Text),
+                ],
+            )?;
+            let id = RunId(db.last_insert_rowid());
+states::add_brief(db, id, &new.brief)?;
+if let Some(terms) = &new.terms { members::add_root(db, id, terms)?; }
+Ok(id)
+        })?;
+        self.existing_run(id)
+    }
+
+    /// Records the result and its effects together, in place of any effects not yet done.
+    pub fn close_run(
+        &self,
+        run: RunId,
+        result: &RunResult,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        let RunResult { status, reason, summary, failure, effects } = result;
+        let ended_at = status.has_ended().then_some(Millis(now));
+        let failure = failure.as_ref().map(|kind| json!(kind));
+        self.transaction(|db| {
+            db.execute(
+                "UPDATE runs SET status = ?, reason = ?, summary = coalesce(?, summary), failure = ?,
+                    ended_at = coalesce(ended_at, ?) WHERE id = ?",
+                params![Text(status), reason, summary, failure, ended_at, run.0],
+            )?;
+            // The summary and the effects have what is left to say.
+            states::update(db, run, |state| state.report = AgentReport::default())?;
+            db.execute("DELETE FROM briefs WHERE run_id = ?1 AND NOT EXISTS (SELECT 1 FROM members WHERE run_id = ?1)", [run.0])?;
+            turns::end_team(db, run)?;
+            outbox::replace(db, run, effects)
+        })
+    }
+
+    pub fn set_sandboxed(&self, run: RunId, is_sandboxed: bool) -> Result<(), StoreError> {
+        self.execute("UPDATE runs SET sandboxed = ? WHERE id = ?", params![is_sandboxed, run.0])
+    }
+
+    /// Notes that the work stays in Nightjar's own clone, and the run's reason with that in it.
+    pub fn keep_on(&self, run: RunId, branch: &BranchName, reason: &str) -> Result<(), StoreError> {
+        let sql = "UPDATE runs SET kept_on = ?, reason = ? WHERE id = ?";
+        self.execute(sql, params![Text(branch), reason, run.0])
+    }
+
+    pub fn set_tip(&self, run: RunId, tip: &CommitId) -> Result<(), StoreError> {
+        self.execute(
+            "UPDATE runs SET tip_commit = coalesce(tip_commit, ?) WHERE id = ?",
+            params![Text(tip), run.0],
+        )
+    }
+
+    pub fn set_comment(&self, run: RunId, comment: &CommentId) -> Result<(), StoreError> {
+        self.execute("UPDATE runs SET comment_id = ? WHERE id = ?", params![Text(comment), run.0])
+    }
+
+    pub fn request_cancel(&self, run: RunId) -> Result<(), StoreError> {
+        self.transaction(|db| {
+            let sql = "UPDATE runs SET cancel_requested = 1 WHERE id = ? AND NOT cancel_requested";
+            // Once, so that the outbox hears of it now, and keeps to its pauses afterwards.
+            if db.execute(sql, [run.0])? > 0 {
+                db.execute("UPDATE outbox SET due_at = 0 WHERE run_id = ?", [run.0])?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The person has mended the cause, so no failure so far holds the repository any longer.
+    pub fn request_retry(&self, run: RunId) -> Result<(), StoreError> {
+        self.execute(
+            "UPDATE runs SET acted_on = 1 WHERE id = (SELECT max(id) FROM runs
+               WHERE status = 'failed' AND root_id IS NULL AND repo = (SELECT repo FROM runs WHERE id = ?))",
+            [run.0],
+        )?;
+        self.execute("UPDATE runs SET retry_requested = 1, dismissed = 1 WHERE id = ?", [run.0])
+    }
+
+    /// A ticket that is no longer open was merged or dropped, and needs nobody. `open` is as of
+    /// `seen_at`. A query by status leaves out results, and failures that are not moved back yet.
+    pub fn dismiss_all_but(
+        &self,
+        repo: &RepoName,
+        open: &[&TicketKey],
+        seen_at: Timestamp,
+        has_results: bool,
+    ) -> Result<(), StoreError> {
+        self.execute(
+            "UPDATE runs SET dismissed = 1
+             WHERE (status IN ('failed', 'deferred') OR status IN ('shipped', 'sliced') AND ?1)
+               AND kind = 'ticket' AND dismissed = 0 AND repo = ?2 AND ticket_key NOT IN (SELECT value FROM json_each(?3))
+               AND ended_at <= ?4 AND id NOT IN (SELECT run_id FROM outbox)",
+  params![has_results, Text(repo), json!(open), Millis(seen_at)])
+    }
+
+    pub fn run(&self, id: RunId) -> Result<Option<Run>, StoreError> {
+        Ok(self.runs("WHERE id = ?", [id.0])?.pop())
+    }
+
+    pub fn existing_run(&self, id: RunId) -> Result<Run, StoreError> {
+        self.run(id)?.ok_or(rusqlite::Error::QueryReturnedNoRows.into())
+    }
+
+    pub fn unfinished_runs(&self) -> Result<Vec<Run>, StoreError> {
+        self.runs("WHERE status IN ('running', 'waiting') ORDER BY id", [])
+    }
+
+    pub fn undismissed_failures(&self) -> Result<Vec<Run>, StoreError> {
+        self.runs("WHERE status = 'failed' AND dismissed = 0 ORDER BY id DESC LIMIT 100", [])
+    }
+
+    /// Of the latest runs that have ended, in `repo` or anywhere, the failures that nobody has acted on.
+    pub fn latest_failures(
+        &self,
+        repo: Option<&RepoName>,
+    ) -> Result<Vec<(RepoName, FailureKind)>, StoreError> {
+        let place = if repo.is_some() { "repo = ?" } else { "? IS NULL" };
+        let latest = format!(
+            "SELECT id FROM runs WHERE ended_at IS NOT NULL AND root_id IS NULL AND {place} ORDER BY id DESC LIMIT ?"
+        );
+        let sql = format!(
+            "SELECT repo, failure FROM runs WHERE id IN ({latest})
+             AND status = 'failed' AND failure IS NOT NULL AND dismissed = 0 AND NOT acted_on"
+        );
+        self.all(&sql, params![repo.map(Text), LIKE_FAILURES as i64], |row| {
+            Ok((text(row, "repo")?, columns::json(row, "failure")?))
+        })
+    }
+
+    pub fn has_deferred_run(&self) -> Result<bool, StoreError> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM runs WHERE status = 'deferred' AND dismissed = 0 AND kind = 'ticket')";
+        self.one(sql, [], |row| row.get(0))
+    }
+
+    /// Whether `run` goes on from one that was deferred.
+    pub fn is_resumption(&self, run: &Run) -> Result<bool, StoreError> {
+        self.one(
+            &format!("SELECT count(*) > 1 FROM runs WHERE {OF_TICKET} AND attempt = ?"),
+            params![
+                Text(&run.tracker_project.tracker),
+                run.tracker_project.project,
+                Text(&run.task_key),
+                run.attempt
+            ],
+            |row| row.get(0),
+        )
+    }
+
+    pub fn latest_run(
+        &self,
+        tracker_project: &TrackerProject,
+        key: &TicketKey,
+    ) -> Result<Option<Run>, StoreError> {
+        let latest = format!("WHERE {OF_TICKET} ORDER BY id DESC LIMIT 1");
+        Ok(self
+            .runs(
+                &latest,
+                params![Text(&tracker_project.tracker), tracker_project.project, Text(key)],
+            )?
+            .pop())
+    }
+
+    pub fn last_run(
+        &self,
+        tracker_project: &TrackerProject,
+        key: &TicketKey,
+    ) -> Result<Option<LastRun>, StoreError> {
+        let Some(run) = self.latest_run(tracker_project, key)? else { return Ok(None) };
+        // Read again, so that a comment which was delivered meanwhile is part of it.
+        let is_undelivered = self.next_effect(run.id)?.is_some();
+        Ok(Some(LastRun::here(&self.existing_run(run.id)?, is_undelivered)))
+    }
+
+    pub(crate) fn runs(&self, clauses: &str, params: impl Params) -> Result<Vec<Run>, StoreError> {
+        let sql = format!(
+            "SELECT *, state ->> 'stage' AS stage, state ->> 'wait' AS wait, {USAGE_OF_RUN},
+                (SELECT agent FROM sessions WHERE run_id = runs.id ORDER BY id DESC LIMIT 1) AS agent,
+                (SELECT billing FROM sessions WHERE run_id = runs.id ORDER BY id DESC LIMIT 1) AS billing
+             FROM runs {clauses}"
+        );
+        self.all(&sql, params, read_run)
+    }
+}
+
+fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
+    let declined = optional_time(row, "pr_declined_at")?.map(PullEnd::Declined);
+    let stage: Stage = text(row, "stage")?;
+    let claim = RunClaim {
+        commit: text(row, "claim_commit")?,
+        base: optional_text(row, "base_commit")?,
+        base_branch: optional_text(row, "base_branch")?,
+        revision: text(row, "ticket_revision")?,
+        seen_comments: columns::json(row, "seen_comments")?,
+        handled_rounds: columns::json(row, "ledger")?,
+    };
+    let delivered = Delivered {
+        tip: optional_text(row, "tip_commit")?,
+        pr_number: row.get("pr_number")?,
+        pull_end: declined.or(row.get::<_, bool>("pr_merged")?.then_some(PullEnd::Merged)),
+        comment: optional_text(row, "comment_id")?,
+    };
+    Ok(Run {
+        id: RunId(row.get("id")?),
+        kind: text(row, "kind")?,
+        repo: text(row, "repo")?,
+        parent: row.get::<_, Option<i64>>("parent_id")?.map(RunId),
+        root: row.get::<_, Option<i64>>("root_id")?.map(RunId),
+        pull: columns::json(row, "pull_state")?,
+        merged_at: optional_time(row, "pr_merged_at")?,
+
+        is_read_only: row.get("read_only")?,
+
+        task_key: text(row, "ticket_key")?,
+        tracker_project: TrackerProject {
+            tracker: text(row, "tracker")?,
+            project: row.get("project")?,
+        },
+        ticket_url: row.get("ticket_url")?,
+        title: row.get("title")?,
+        status: text(row, "status")?,
+        step: stage.step(),
+        stage,
+        attempt: row.get("attempt")?,
+        branch: text(row, "branch")?,
+        kept_on: optional_text(row, "kept_on")?,
+
+        pr_url: row.get("pr_url")?,
+        reason: row.get("reason")?,
+        summary: row.get("summary")?,
+        follow_up: row.get("follow_up")?,
+        drift: columns::json(row, "drift")?,
+        started_at: row.get::<_, Millis>("started_at")?.0,
+        ended_at: optional_time(row, "ended_at")?,
+        usage: read_usage(row)?,
+
+        agent: row.get("agent")?,
+        billing: optional_text(row, "billing")?,
+        sandboxed: row.get("sandboxed")?,
+
+        claim,
+        delivered,
+        wait: optional_text(row, "wait")?,
+
+        cancel_requested: row.get("cancel_requested")?,
+        retry_requested: row.get("retry_requested")?,
+    })
+}

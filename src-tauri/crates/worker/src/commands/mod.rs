@@ -1,0 +1,15 @@
+//! What a person can ask of Nightjar, and read from it. The API, the CLI and the tray call these.
+//! They work from any process, whether or not a worker runs.
+
+mod actions;
+mod control;
+mod employees;
+mod history;
+mod stage_view;
+mod team;
+
+pub use actions::{Action, Actions};
+pub use control::{Control, ControlError};
+pub use history::History;
+pub use stage_view::{StageState, StageView};
+pub use team::Team;

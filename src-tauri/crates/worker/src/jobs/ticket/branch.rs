@@ -1,0 +1,162 @@
+//! Choosing the branch for a run, and bringing an earlier attempt's up to date.
+
+use std::collections::BTreeMap;
+
+use nightjar_git::{RemoteState, Signing};
+use nightjar_model::{
+    backlog::Verb,
+    branch::{BranchFamily, BranchName, CommitId},
+    retry,
+};
+use nightjar_services::forges::Forge;
+
+use crate::{
+    backlog,
+    error::RepoError,
+    repo::{OpenRepo, worktrees},
+    run::claim,
+    tickets::{Brief, ReadyTicket},
+};
+
+pub(super) struct BranchChooser<'a> {
+    pub repo: &'a OpenRepo,
+    pub remote: &'a RemoteState,
+    pub forge: Option<&'a dyn Forge>,
+    pub ready: &'a ReadyTicket,
+    pub local: &'a BTreeMap<BranchName, CommitId>,
+}
+
+impl BranchChooser<'_> {
+    /// The branch of an attempt that had no result, if it is provably still ours to go on with.
+    pub(super) async fn to_continue(&self) -> Result<Option<BranchName>, RepoError> {
+        let earlier = self.ready.last.as_ref().filter(|last| last.is_unfinished());
+        let Some((branch, claim)) =
+            earlier.map(|last| (last.attempt.branch.clone(), &last.attempt.start))
+        else {
+            return Ok(None);
+        };
+        // Going on would bring back what has been taken out of the default branch since.
+        if let Some(base) = earlier.and_then(|last| last.attempt.base.as_ref())
+            && !self.repo.clone.is_ancestor(base, &self.remote.default_tip).await?
+        {
+            return Ok(None);
+        }
+        let is_ours = match self.remote.branches.get(&branch) {
+            Some(tip) => self.repo.clone.is_ancestor(claim, tip).await?,
+            None => self.local.contains_key(&branch),
+        };
+        Ok((is_ours && !has_ended_pull(self.forge, &branch, &self.remote.default_branch).await?)
+            .then_some(branch))
+    }
+
+    /// Checks out the branch of the last attempt, if that can be gone on with, and returns it.
+    pub(super) async fn continue_last_attempt(&self) -> Result<Option<BranchName>, RepoError> {
+        let Some(branch) = self.to_continue().await? else { return Ok(None) };
+        let key = &self.ready.ticket.key;
+        let reopened = self.reopen(&branch).await;
+        if matches!(reopened, Ok(true)) {
+            return Ok(Some(branch));
+        }
+        claim::undo_checkout(self.repo, key, &branch, self.local.get(&branch)).await;
+        reopened?;
+        tracing::info!(
+            "{branch} conflicts with the default branch, so {} starts afresh",
+            key.label()
+        );
+        Ok(None)
+    }
+
+    /// The first name that no branch has, and that no pull request has had.
+    pub(super) async fn first_free(&self) -> Result<BranchName, RepoError> {
+        let key = &self.ready.ticket.key;
+        let family = BranchFamily::of(key);
+        let mut taken = Vec::from_iter(self.remote.branches.keys().cloned());
+        for (branch, tip) in self.local {
+            // A claim that was cut short leaves a branch with nothing on it.
+            let is_empty = family.contains(branch)
+                && (self.repo.clone.changes(&self.remote.default_tip, tip).await).is_ok_and(
+                    |files| files.iter().all(|it| backlog::is_bookkeeping(&it.path, key)),
+                );
+            taken.extend((!is_empty).then(|| branch.clone()));
+        }
+        first_unused(&family, taken, self.forge, &self.remote.default_branch).await
+    }
+
+    /// Checks `branch` out with the remote's copy and the default branch merged in, and a backlog
+    /// task back in `todo/` with its new text and its old log. `false` if the code conflicts.
+    async fn reopen(&self, branch: &BranchName) -> Result<bool, RepoError> {
+        let clone = &self.repo.clone;
+        let pushed = self.remote.branches.get(branch);
+        let Some(mut tip) = self.local.get(branch).or(pushed).cloned() else { return Ok(false) };
+        let (task, message) = match &self.ready.brief {
+            Brief::Task(brief) => {
+                let mut task = brief.logged.clone();
+                let retry = Verb::Retry(self.why_again());
+                if let Some((_, Ok(earlier))) =
+                    backlog::task_at(clone, &tip, &brief.path.key).await?
+                {
+                    task.keep_log_of(&earlier);
+                }
+                if let Some(entry) = retry.entry(self.repo.context.clock.now()) {
+                    task.append(&entry);
+                }
+                (Some((&brief.path, task)), retry.commit_subject(&brief.path.key))
+            }
+            Brief::Issue(..) => (None, format!("Merge what is new into {branch}")),
+        };
+
+        let worktree = worktrees::open(self.repo, branch).await?;
+        worktree.create(&tip).await?;
+        for other in pushed.into_iter().chain([&self.remote.default_tip]) {
+            let mut parents = vec![&tip];
+            if !clone.is_ancestor(other, &tip).await? {
+                worktree.start_merge(other).await?;
+                parents.push(other);
+            } else if *other != self.remote.default_tip || task.is_none() {
+                continue;
+            }
+            let index = worktree.index();
+            if let Some((path, task)) = &task {
+                backlog::place(&index, &path.key, Some((path, task))).await?;
+            }
+            if index.has_conflicts().await? {
+                return Ok(false);
+            }
+            tip = index.commit(&parents, &message, Signing::AsConfigured).await?;
+            worktree.reset(&tip).await?;
+        }
+        Ok(true)
+    }
+
+    fn why_again(&self) -> String {
+        let ReadyTicket { brief, last, .. } = self.ready;
+        let why = last
+            .as_ref()
+            .and_then(|last| retry::reopening(last, &brief.revision(), brief.comments()));
+        why.map_or_else(|| "it was asked for by name".into(), |why| why.to_string())
+    }
+}
+
+pub(in crate::jobs) async fn first_unused(
+    family: &BranchFamily,
+    mut taken: Vec<BranchName>,
+    forge: Option<&dyn Forge>,
+    base: &BranchName,
+) -> Result<BranchName, RepoError> {
+    loop {
+        let name = family.first_free(&taken);
+        if !has_ended_pull(forge, &name, base).await? {
+            return Ok(name);
+        }
+        taken.push(name);
+    }
+}
+
+async fn has_ended_pull(
+    forge: Option<&dyn Forge>,
+    branch: &BranchName,
+    base: &BranchName,
+) -> Result<bool, RepoError> {
+    let Some(forge) = forge else { return Ok(false) };
+    Ok(forge.find(branch, base).await?.is_some_and(|pull| !pull.is_open()))
+}

@@ -1,0 +1,59 @@
+//! What a pull request is told about a round of work on it.
+
+use super::comment::quoted;
+use nightjar_model::{
+    issue::Marker,
+    pull::Thread,
+    run::{Run, RunStatus},
+    text::code_span,
+};
+
+use super::comment::explanation;
+use crate::{error::RepoError, pulls, repo::OpenRepo, tickets};
+
+pub(super) async fn reply(
+    repo: &OpenRepo,
+    run: &Run,
+    thread: Option<&Thread>,
+    words: Option<&str>,
+) -> Result<(), RepoError> {
+    let result = match &run.delivered.tip {
+        Some(tip) => format!("Nightjar pushed {:.10}.", tip.as_str()),
+        None if run.is_read_only => {
+            "Nightjar can only answer here: the branch is protected, or is a fork's.".into()
+        }
+        None => "Nightjar changed nothing.".into(),
+    };
+    let parts: Vec<_> = words.map(quoted).into_iter().chain([result]).collect();
+    say(repo, run, thread, "reply", &parts.join("\n\n")).await
+}
+
+pub(super) async fn comment_failure(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> {
+    if tickets::is_withdrawn(repo, run).await? {
+        return Ok(());
+    }
+    let ending = if run.status == RunStatus::Cancelled { "was cancelled" } else { "failed" };
+    let words = format!(
+        "**Nothing was pushed.** Nightjar's {} round {ending}:\n\n{}\n\nComment again, or press Retry in Nightjar, for another.",
+        code_span(&run.kind.to_string()),
+        explanation(run, &repo.context.store.excerpts(run.id)?)
+    );
+    say(repo, run, None, "ended", &words).await
+}
+
+async fn say(
+    repo: &OpenRepo,
+    run: &Run,
+    thread: Option<&Thread>,
+    topic: &str,
+    words: &str,
+) -> Result<(), RepoError> {
+    let Some(pull) = run.delivered.pr_number else { return Ok(()) };
+    let marker = Marker::of(&format!(
+        "{topic}={} {} {}",
+        run.claim.commit.as_str(),
+        run.attempt,
+        thread.map_or("", |it| &it.id)
+    ));
+    pulls::say_once(repo, pull, thread, words, &marker).await
+}

@@ -1,0 +1,8 @@
+//! Following pull requests: what is said on them, how their checks stand, and how they end.
+
+pub(crate) mod ends;
+mod reader;
+mod watcher;
+
+pub(crate) use reader::{PullReader, Trust, say_once};
+pub(crate) use watcher::{PullHints, PullWatcher};

@@ -1,0 +1,259 @@
+//! One configured repository, opened: its clone, its remote and its forge.
+
+pub(crate) mod lease;
+pub(crate) mod problems;
+pub(crate) mod push;
+pub(crate) mod push_guard;
+pub(crate) mod worktrees;
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use nightjar_exec::{Environment, ExecutorChoice, Local};
+use nightjar_files::AtPath;
+use nightjar_git::{Depth, ManagedClone, Origin, RemoteState};
+use nightjar_model::{
+    branch::{BranchName, CommitId},
+    config::{Config, Host, Remote, Repo, ScheduledJob},
+    ids::{RepoName, TrackerProject},
+    visible::{visible, without_unseen},
+};
+use nightjar_services::{
+    Token,
+    forges::{self, Forge, ForgeError, ForgeKind},
+    http::HttpError,
+    trackers::{self, Source, Tracker, TrackerError},
+};
+use tempfile::TempDir;
+use tokio::sync::OnceCell;
+use url::Url;
+
+use crate::{
+    context::Context,
+    credentials::{self, CredentialError},
+    error::RepoError,
+};
+pub use lease::user_at_host;
+
+/// A repository that is ready for git, its forge and its tracker.
+///
+/// It keeps the settings that it was opened with, so a reload does not change a run half-way.
+pub(crate) struct OpenRepo {
+    pub context: Arc<Context>,
+    pub config: Arc<Config>,
+    pub settings: Repo,
+    pub clone: ManagedClone,
+    pub tracker_project: TrackerProject,
+    /// `None` if the tickets are its own backlog.
+    pub source: Option<Source>,
+    /// The user's own, less the variables that `[tokens]` reads.
+    pub user: Environment,
+    address: String,
+    executor: OnceCell<ExecutorChoice>,
+    dry_run: Option<DryRun>,
+}
+
+/// Tokens to try in place of the stored ones.
+pub(crate) type Offered = BTreeMap<Host, Token>;
+
+/// For a check that must leave nothing behind.
+struct DryRun {
+    folder: TempDir,
+    tokens: Offered,
+}
+
+impl OpenRepo {
+    pub(crate) async fn open(
+        context: &Arc<Context>,
+        config: &Arc<Config>,
+        name: &RepoName,
+    ) -> Result<Self, RepoError> {
+        Self::open_for(None, context, config, name).await
+    }
+
+    pub(crate) async fn for_scheduled_job(
+        context: &Arc<Context>,
+        config: &Arc<Config>,
+        scheduled_job: &ScheduledJob,
+    ) -> Result<Self, RepoError> {
+        let repo = config.repo_for(scheduled_job).ok_or(RepoError::NoRepository)?;
+        let open = Self::open(context, config, &repo.name).await?;
+        Ok(Self { source: Source::of(config, &repo), settings: repo, ..open })
+    }
+
+    pub(crate) async fn for_dry_run(
+        context: &Arc<Context>,
+        config: &Arc<Config>,
+        name: &RepoName,
+        tokens: Offered,
+    ) -> Result<Self, RepoError> {
+        // Beside the real clones, so that git's `includeIf` settings apply alike.
+        let dry_runs = context.home.dry_runs();
+        let folder = tempfile::tempdir_in(&dry_runs).at(&dry_runs)?;
+        Self::open_for(Some(DryRun { folder, tokens }), context, config, name).await
+    }
+
+    async fn open_for(
+        dry_run: Option<DryRun>,
+        context: &Arc<Context>,
+        config: &Arc<Config>,
+        name: &RepoName,
+    ) -> Result<Self, RepoError> {
+        let repo =
+            config.repo(name).cloned().ok_or_else(|| RepoError::RepoRemoved(name.clone()))?;
+        let mut environment =
+            nightjar_git::unattended(credentials::without_tokens(context.environment(), config));
+        if dry_run.is_some() {
+            environment = environment.with("GIT_LFS_SKIP_SMUDGE", "1");
+        }
+        let address = match &repo.remote {
+            Remote::Path(path) => {
+                environment.resolve(path, context.home.root()).display().to_string()
+            }
+            other => other.to_string(),
+        };
+        let path = dry_run
+            .as_ref()
+            .map_or_else(|| context.home.clone_of(name), |it| it.folder.path().join("clone.git"));
+        let commit_timeout = config.worker.commit_timeout;
+        let host = Local::with_reapers(context.home.reapers_lock()).workspace(environment);
+        let clone = ManagedClone::open(path, &address, host, commit_timeout).await?;
+        Ok(Self {
+            context: context.clone(),
+            config: config.clone(),
+            tracker_project: trackers::project_of(config, &repo),
+            source: Source::of(config, &repo),
+            user: context.environment().without(config.token_variables()),
+            settings: repo,
+            clone,
+            address,
+            executor: OnceCell::new(),
+            dry_run,
+        })
+    }
+
+    /// Where its worktrees' commands run. It is chosen once, so that no run loses its sandbox half-way.
+    pub(crate) async fn executor(&self) -> &ExecutorChoice {
+        self.executor.get_or_init(|| self.context.choose_executor(&self.config)).await
+    }
+
+    /// A ticket's text, less what its tracker does not show.
+    pub(crate) fn as_seen(&self, text: &str) -> String {
+        if self.source.iter().all(|it| it.kind.renders_html) {
+            visible(text)
+        } else {
+            without_unseen(text).into()
+        }
+    }
+
+    pub(crate) fn worktrees(&self) -> PathBuf {
+        let own = || self.context.home.worktrees_of(&self.settings.name);
+        self.dry_run.as_ref().map_or_else(own, |dry_run| dry_run.folder.path().join("worktrees"))
+    }
+
+    pub(crate) async fn fetch_large_files(&self, commit: &CommitId) -> Result<(), RepoError> {
+        if self.clone.settings.get("filter.lfs.smudge").is_some() {
+            self.origin().await?.fetch_large_files(commit).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn fetch(&self) -> Result<RemoteState, RepoError> {
+        let depth = if self.dry_run.is_some() { Depth::TipsOnly } else { Depth::Whole };
+        Ok(self.origin().await?.fetch(&self.clone, &self.settings, depth).await?)
+    }
+
+    pub(crate) async fn dry_run_push(
+        &self,
+        commit: &CommitId,
+        branch: &BranchName,
+    ) -> Result<(), RepoError> {
+        Ok(self.origin().await?.dry_run_push(commit, branch).await?)
+    }
+
+    pub(crate) async fn push(&self, branch: &BranchName) -> Result<(), RepoError> {
+        Ok(self.origin().await?.push(&self.clone, branch).await?)
+    }
+
+    pub(crate) async fn origin(&self) -> Result<Origin, RepoError> {
+        let origin =
+            match self.settings.remote.http_url().and_then(|url| Some((url, Host::of(url)?))) {
+                Some((url, host)) => {
+                    let token = self.token(&host).await;
+                    let url =
+                        if token.is_ok() { self.unredirected(url).await } else { url.clone() };
+                    let token = token.as_ref().map(Token::expose).map_err(ToString::to_string);
+                    Origin::over_http(&self.clone, &url, &host, token)
+                }
+                None => Origin::direct(&self.clone, self.address.clone(), &self.settings.remote),
+            };
+        self.clone.restore_settings()?;
+        Ok(origin)
+    }
+
+    /// GitLab redirects an address that lacks `.git`, and git follows no redirect with a token.
+    async fn unredirected(&self, remote: &Url) -> Url {
+        let mut url = remote.clone();
+        let path = remote.path().trim_end_matches('/');
+        if !path.ends_with(".git")
+            && matches!(self.forge_kind().await, Ok(Some(kind)) if kind.needs_git_suffix)
+        {
+            url.set_path(&format!("{path}.git"));
+        }
+        url
+    }
+
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.dry_run.is_some()
+    }
+
+    pub(crate) fn offered_hosts(&self) -> impl Iterator<Item = &Host> {
+        self.dry_run.iter().flat_map(|dry_run| dry_run.tokens.keys())
+    }
+
+    async fn token(&self, host: &Host) -> Result<Token, CredentialError> {
+        match self.dry_run.as_ref().and_then(|dry_run| dry_run.tokens.get(host)) {
+            Some(token) => Ok(token.clone()),
+            None => self.context.credentials.token(&self.config, host).await,
+        }
+    }
+
+    pub(crate) async fn forge_kind(&self) -> Result<Option<&'static ForgeKind>, HttpError> {
+        match (forges::configured(&self.settings), self.settings.site()) {
+            (None, Some(site)) => self.context.forges.kind_of(&self.settings, site).await,
+            (named, _) => Ok(named),
+        }
+    }
+
+    /// `None` if the result of a run here is a pushed branch.
+    pub(crate) async fn forge(&self) -> Result<Option<Box<dyn Forge>>, RepoError> {
+        let Some((site, project)) = self.settings.site().zip(self.settings.project()) else {
+            return Ok(None);
+        };
+        let Some(host) = Host::of(&site) else { return Ok(None) };
+        let forges = &self.context.forges;
+        match (self.forge_kind().await, self.token(&host).await) {
+            (Ok(Some(forge_kind)), token) => {
+                let http = forges.http().map_err(ForgeError::from)?;
+                let (site, project) = forge_kind.locate(&self.settings).unwrap_or((site, project));
+                Ok(Some(forges::connect(forge_kind, http, &site, host, project, token?)))
+            }
+            // No sign of a forge, and nobody has acted as if there were one: a plain git server.
+            (_, Err(no_token)) if no_token.means_none() && !self.settings.names_a_forge() => {
+                Ok(None)
+            }
+            (Ok(None), _) => Err(RepoError::UnknownForge {
+                site,
+                cause: "it answers as none of GitHub, GitLab and Gitea".into(),
+            }),
+            (Err(error), _) => Err(RepoError::UnknownForge { site, cause: error.to_string() }),
+        }
+    }
+
+    /// `None` if the tickets are the repository's own backlog.
+    pub(crate) async fn tracker(&self) -> Result<Option<Box<dyn Tracker>>, RepoError> {
+        let Some(source) = self.source.clone() else { return Ok(None) };
+        let http = self.context.forges.http().map_err(TrackerError::from)?;
+        let token = self.token(&source.host).await?;
+        Ok(Some((source.kind.connect)(http, source, token)))
+    }
+}

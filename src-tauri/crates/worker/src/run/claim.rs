@@ -1,0 +1,189 @@
+//! Claiming work. All that its run will need is tried here first, before any money is spent.
+
+use std::{sync::Arc, time::Duration};
+
+use nightjar_git::{GitError, ManagedClone, Signing, Worktree};
+use nightjar_model::{
+    branch::{BranchName, ClaimName, CommitId},
+    claim::Attempt,
+    config::Assignee,
+    ids::TicketKey,
+    issue::Column,
+    queue::WaitReason,
+};
+use nightjar_services::trackers::Tracker;
+use nightjar_store::NewRun;
+
+use super::{ActiveRun, agent, commits};
+use crate::{
+    backlog,
+    error::RepoError,
+    home::disk,
+    repo::{OpenRepo, lease, worktrees},
+    start_conditions::InstalledAgent,
+    tickets::{Brief, ReadyTicket},
+};
+
+/// A run that has been decided on.
+pub(crate) struct RunSpec {
+    pub new: NewRun,
+    pub claim: ClaimName,
+    /// The claim's ref when the decision was made. If it has moved since, the decision is void.
+    pub judged_at: Option<CommitId>,
+    pub ticket: Option<TicketClaim>,
+}
+
+impl RunSpec {
+    /// Lets a run that could only read commit to `branch`.
+    pub(crate) fn writing_on(mut self, branch: BranchName) -> Self {
+        self.new.attempt.branch = branch;
+        self.new.is_read_only = false;
+        self
+    }
+}
+
+/// What the claim of a ticket has beside that of any other job. Its branch is pushed with it.
+pub(crate) struct TicketClaim {
+    pub ready: ReadyTicket,
+    pub tracker: Option<Arc<dyn Tracker>>,
+    /// Whether the worktree exists already, with an earlier attempt's work in it.
+    pub is_checked_out: bool,
+    /// The branch in the clone and on the remote, before the claim.
+    pub local_tip: Option<CommitId>,
+    pub remote_tip: Option<CommitId>,
+}
+
+/// Refuses if no run could start in `repo`. Returns the agent that would do the work.
+pub(crate) async fn check_machine(
+    repo: &OpenRepo,
+    assignee: &Assignee,
+) -> Result<InstalledAgent, RepoError> {
+    worktrees::require_sandbox(repo, None).await?;
+    let agent = agent::readiest(repo, assignee)?;
+    worktrees::require_room(repo).await?;
+    disk::keep_reserve(&repo.context.home);
+    Ok(agent)
+}
+
+/// Takes the work for this machine, and starts its run. An error leaves the work as it was, and is
+/// `WaitReason::Taken` if another machine got there first.
+pub(crate) async fn claim(repo: OpenRepo, mut spec: RunSpec) -> Result<ActiveRun, RepoError> {
+    let worktree = worktrees::open(&repo, &spec.new.attempt.branch).await?;
+    if let Err(error) = acquire(&repo, &worktree, &mut spec).await {
+        return Err(back_out(&repo, &spec, error).await);
+    }
+    let RunSpec { mut new, ticket, .. } = spec;
+    if let Some(TicketClaim { tracker: Some(tracker), .. }) = &ticket
+        && let Err(error) = tracker.move_to(&new.key, Column::InProgress).await
+    {
+        worktree.remove().await?;
+        return Err(error.into());
+    }
+
+    let context = &repo.context;
+    worktrees::note_secrets(&repo).await;
+    new.brief = context.credentials.mask(&new.brief);
+    let run =
+        context.store.start_run(&new, worktree.workspace.is_sandboxed(), context.clock.now())?;
+    let attachments = ticket.map(|it| it.ready.attachments).unwrap_or_default();
+    Ok(ActiveRun { run, repo, worktree, attachments })
+}
+
+/// Makes the worktree, tries a commit in it, and pushes the claim.
+async fn acquire(
+    repo: &OpenRepo,
+    worktree: &Worktree,
+    spec: &mut RunSpec,
+) -> Result<(), RepoError> {
+    let RunSpec { new, claim, judged_at, ticket } = spec;
+    let Attempt { branch, start, .. } = &mut new.attempt;
+    if ticket.is_none() {
+        keep_unpushed_work(&repo.clone, branch, start).await?;
+    }
+    if new.is_read_only {
+        worktree.create_read_only(start).await?;
+    } else {
+        if !ticket.as_ref().is_some_and(|it| it.is_checked_out) {
+            worktree.create(start).await?;
+        }
+        *start = commits::dry_run(repo, branch, &new.title, &new.key).await?;
+        if let Some(ticket) = ticket {
+            *start = commit_claim(repo, &ticket.ready, branch, start).await?;
+        }
+        worktree.reset(start).await?;
+        worktrees::copy_into(repo, worktree)?;
+    }
+    lease::acquire(repo, new, claim, judged_at.as_ref()).await
+}
+
+/// Moving `branch` to `start` must not lose commits that it alone has.
+async fn keep_unpushed_work(
+    clone: &ManagedClone,
+    branch: &BranchName,
+    start: &CommitId,
+) -> Result<(), GitError> {
+    if let Ok(own) = clone.tip(branch).await
+        && !clone.is_ancestor(&own, start).await?
+    {
+        let kept = BranchName::existing(format!("local/kept-{:.8}", own.as_str()));
+        clone.set_branch(&kept, Some(&own)).await?;
+    }
+    Ok(())
+}
+
+/// The commit whose push makes a ticket's branch ours.
+async fn commit_claim(
+    repo: &OpenRepo,
+    ready: &ReadyTicket,
+    branch: &BranchName,
+    tip: &CommitId,
+) -> Result<CommitId, RepoError> {
+    if let Brief::Task(task) = &ready.brief {
+        return backlog::claim(repo, branch, task).await;
+    }
+    let message = lease::as_claim(&format!("chore: start on {}", ready.ticket.key.label()));
+    let tree = format!("{}^{{tree}}", tip.as_str());
+    Ok(repo.clone.commit_tree(&tree, &[tip], &message, Signing::AsConfigured).await?)
+}
+
+/// Undoes a claim that has failed, and finds out whether another machine's claim is the reason.
+async fn back_out(repo: &OpenRepo, spec: &RunSpec, error: RepoError) -> RepoError {
+    let branch = &spec.new.attempt.branch;
+    match &spec.ticket {
+        Some(ticket) => undo_checkout(repo, &spec.new.key, branch, ticket.local_tip.as_ref()).await,
+        None => drop(worktrees::closed(repo, branch).remove().await),
+    }
+    let RepoError::Git(GitError::PushRefused(said)) = &error else { return error };
+    let has_moved = async || {
+        let branch_tip = repo.fetch().await?.branches.remove(branch);
+        let claim_tip = repo.clone.claim(&spec.claim).await?.map(|it| it.tip);
+        let has_branch_moved = spec.ticket.as_ref().is_some_and(|it| it.remote_tip != branch_tip);
+        Ok::<_, RepoError>(has_branch_moved || claim_tip != spec.judged_at)
+    };
+    // The winner may still hold the ref's lock.
+    let pauses: &[u64] = if said.contains("lock") { &[0, 200, 1000] } else { &[0] };
+    for pause in pauses {
+        tokio::time::sleep(Duration::from_millis(*pause)).await;
+        if has_moved().await.unwrap_or(false) {
+            return WaitReason::Taken.into();
+        }
+    }
+    error
+}
+
+/// Removes a ticket's worktree, which no agent has been in, and puts its branch back at `tip`.
+pub(crate) async fn undo_checkout(
+    repo: &OpenRepo,
+    key: &TicketKey,
+    branch: &BranchName,
+    tip: Option<&CommitId>,
+) {
+    let undoing = async {
+        worktrees::closed(repo, branch).remove().await?;
+        backlog::let_go(repo, key).await?;
+        Ok::<_, RepoError>(repo.clone.set_branch(branch, tip).await?)
+    };
+    if let Err(error) = undoing.await {
+        tracing::warn!("The unused claim on {branch} was not cleared away: {error}");
+    }
+}

@@ -1,0 +1,205 @@
+//! The end of a run: its work goes onto its branch, its worktree goes, and what it owes is stored
+//! for the outbox. A subtask owes only a reply to its parent.
+
+use std::sync::Arc;
+
+use nightjar_git::{GitError, Worktree};
+use nightjar_model::{
+    alert::Alert,
+    config::Config,
+    ids::RunId,
+    run::{
+        AgentReport, FailureCause, Run, RunState, RunStatus,
+        jobs::{Destination, NoResult, Publicity, Work},
+    },
+    text::{clip, one_line},
+};
+use nightjar_store::{RunResult, StoreError, SubtaskResult};
+
+use super::{ActiveRun, RunEnd, commits, notes, pull_request, team};
+use crate::{
+    context::Context,
+    home::disk,
+    outbox::{self, Undeliverable},
+    repo::{OpenRepo, worktrees},
+    transcript::Transcript,
+};
+
+const MAX_REASON_CHARS: usize = 1000;
+const MAX_REPLY_CHARS: usize = 20_000;
+
+/// The result of a run whose plan is complete, as its job needs to know it.
+pub(super) async fn describe_work(
+    repo: &OpenRepo,
+    run: &Run,
+    state: RunState,
+) -> Result<Work, RunEnd> {
+    let changes = commits::changes(repo, run, &state.target).await?;
+    let may_open_pull = state.target.has_forge && run.policy().destination == Destination::NewPull;
+    let pull = may_open_pull
+        .then(|| pull_request::describe(repo, run.id, &state, &changes))
+        .transpose()?;
+    Ok(Work { report: state.report, target: state.target, has_changes: !changes.is_empty(), pull })
+}
+
+/// Ends a run that has a result. It waits until the outbox has delivered that.
+pub(super) async fn with_result(active: &ActiveRun, work: Work) -> Result<(), StoreError> {
+    let ActiveRun { run, repo, worktree, .. } = active;
+    if run.is_subtask() {
+        return reply_with_result(active, work).await;
+    }
+    let effects = run.kind.job().effects_of_result(run, &work);
+    let AgentReport { summary, estimate, .. } = work.report;
+    let summary = estimate.map(|it| format!("{} {}", it.gist(), it.reasoning)).or(summary);
+    let result = RunResult { summary, effects, ..RunResult::of(RunStatus::Waiting) };
+    repo.context.store.close_run(run.id, &result, repo.context.clock.now())?;
+    retire_worktree(run, worktree).await;
+    Ok(())
+}
+
+/// Ends a run without a result, unless its team needs it to go on later.
+pub(super) fn without_result(
+    context: &Arc<Context>,
+    run: &Run,
+    end: &RunEnd,
+    publicity: Publicity,
+) -> Result<(), StoreError> {
+    let store = &context.store;
+    let end = &team::as_requested(store, run, end)?;
+    if team::postpone(context, run, end)? {
+        return Ok(());
+    }
+    let reason = clip(&one_line(&context.credentials.mask(end.reason())), MAX_REASON_CHARS);
+    let status = end.status();
+    let ended = if status == RunStatus::Failed { "failed".into() } else { format!("was {status}") };
+    Transcript::open(context, run.id).note(format!("The run {ended}: {reason}"));
+    if run.is_subtask() {
+        return reply(
+            context,
+            run,
+            &SubtaskResult { status, text: reason, tip: None, verdict: None },
+        );
+    }
+    tracing::warn!("Run {} of {} {ended}: {reason}", run.id, run.task_key.label());
+    if status == RunStatus::Failed {
+        context.post(&Alert::failure(run, &reason))?;
+    }
+    // A ticket comes back through the queue. Any other job has to be asked for again.
+    let is_first_stop =
+        matches!(end, RunEnd::Interrupted) && !store.follows_an_interruption(run.id)?;
+    if !run.policy().takes_ticket && (status == RunStatus::Deferred || is_first_stop) {
+        store.request_again(run.id)?;
+    }
+
+    let log_line = match status {
+        RunStatus::Deferred => reason.clone(),
+        _ => outbox::with_gist(&reason, &store.excerpts(run.id)?),
+    };
+    let facts =
+        NoResult { status, log_line, publicity, was_deferred_before: store.is_resumption(run)? };
+    let result = RunResult {
+        reason: Some(reason),
+        failure: end.failure_kind(&run.task_key),
+        effects: run.kind.job().effects_of_no_result(run, &facts),
+        ..RunResult::of(status)
+    };
+    store.close_run(run.id, &result, context.clock.now())
+}
+
+/// Has the outbox deliver what the run owes. If its result turns out to be undeliverable, the run
+/// ends without one, and that is delivered instead.
+pub(crate) async fn deliver(
+    context: &Arc<Context>,
+    config: &Arc<Config>,
+    id: RunId,
+) -> Result<(), StoreError> {
+    while let Some(why) = outbox::deliver(context, config, id).await? {
+        let end = match why {
+            Undeliverable::Cancelled => RunEnd::cancelled(),
+            Undeliverable::Refused { reason, error } => {
+                RunEnd::failed_on(FailureCause::Error, &error, reason)
+            }
+        };
+        without_result(context, &context.store.existing_run(id)?, &end, Publicity::All)?;
+    }
+    Ok(())
+}
+
+/// Commits whatever is in the run's worktree, and removes that. If it cannot be committed the files
+/// are kept, and the end that is returned says so.
+pub(super) async fn save_work(repo: &OpenRepo, run: &Run, end: RunEnd) -> RunEnd {
+    let worktree = worktrees::closed(repo, &run.branch);
+    if !worktree.path().exists() {
+        return end;
+    }
+    let is_parked = repo.context.store.run_state(run.id).is_ok_and(|state| state.is_parked());
+    let committing = async {
+        if run.is_read_only || is_parked {
+            return Ok(());
+        }
+        notes::collect(repo, run, true).await;
+        worktrees::require_sandbox(repo, Some(run)).await?;
+        commits::commit_unfinished(repo, run, &worktrees::open(repo, &run.branch).await?).await
+    };
+    let Err(error) = committing.await else {
+        warn_if_left(&worktree, worktree.remove().await);
+        return end;
+    };
+
+    disk::make_room_if_full(&repo.context.home);
+    let kept = worktree.set_aside().await.unwrap_or_else(|_| worktree.path().to_owned());
+    let mut reason = format!(
+        "the files are kept in {}, because they could not be committed ({error})",
+        kept.display()
+    );
+    if !reason.contains(end.reason()) {
+        reason += &format!(". Before that, {}", end.reason());
+    }
+    match end {
+        RunEnd::Cancelled(_) => RunEnd::Cancelled(reason),
+        _ => RunEnd::failed_on(FailureCause::Error, &error, reason),
+    }
+}
+
+async fn reply_with_result(active: &ActiveRun, work: Work) -> Result<(), StoreError> {
+    let ActiveRun { run, repo, worktree, .. } = active;
+    let tip = repo.clone.tip(&run.branch).await.ok().filter(|tip| *tip != run.claim.commit);
+    retire_worktree(run, worktree).await;
+    if tip.is_none() {
+        repo.clone.set_branch(&run.branch, None).await.ok();
+    }
+    let status = if work.has_changes { RunStatus::Shipped } else { RunStatus::Reported };
+    let AgentReport { summary, follow_up, verdict, .. } = work.report;
+    let left = follow_up.map(|it| format!("\n\nLeft undone: {}. {}", it.title, it.body));
+    let text = clip(&(summary.unwrap_or_default() + &left.unwrap_or_default()), MAX_REPLY_CHARS);
+    Transcript::open(&repo.context, run.id).note("The session has ended, and its parent is told");
+    reply(&repo.context, run, &SubtaskResult { status, text, tip, verdict })
+}
+
+/// Ends a subtask, and tells its parent.
+fn reply(context: &Context, run: &Run, result: &SubtaskResult) -> Result<(), StoreError> {
+    tracing::info!(
+        "Session {} of {} is {}: {}",
+        run.id,
+        run.task_key.label(),
+        result.status,
+        run.title
+    );
+    context.store.end_subtask(&context.store.existing_member(run.id)?, result, context.clock.now())
+}
+
+/// Removes the worktree of a run that has a result, and caches its files for the next. What a
+/// read-only run has left is not cached, because it was never checked for secrets.
+async fn retire_worktree(run: &Run, worktree: &Worktree) {
+    let removed = if run.is_read_only { worktree.remove().await } else { worktree.retire().await };
+    warn_if_left(worktree, removed);
+}
+
+fn warn_if_left(worktree: &Worktree, removed: Result<(), GitError>) {
+    if let Err(error) = removed {
+        tracing::warn!(
+            "{} is no longer needed, but could not be removed: {error}",
+            worktree.path().display()
+        );
+    }
+}

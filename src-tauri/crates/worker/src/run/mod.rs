@@ -1,0 +1,41 @@
+//! One run, from its claim to its end.
+//!
+//! `claim` starts it, `runner` takes it through the stages of its plan, and `finish` ends it. What
+//! is then owed to the outside is the outbox's.
+
+pub(crate) mod agent;
+pub(crate) mod attachments;
+pub(crate) mod claim;
+mod commands;
+pub(crate) mod commits;
+mod end;
+pub(crate) mod finish;
+mod notes;
+pub(crate) mod prompt;
+mod pull_request;
+pub(crate) mod recovery;
+mod runner;
+mod stages;
+mod stop;
+pub(crate) mod team;
+#[cfg(test)]
+pub(crate) mod testing;
+pub(crate) mod wake;
+
+use nightjar_git::Worktree;
+use nightjar_model::run::Run;
+use nightjar_services::trackers::Attachment;
+
+use crate::repo::OpenRepo;
+pub(crate) use end::RunEnd;
+pub(crate) use runner::{Entry, Runner};
+pub(crate) use stop::Stop;
+
+/// A run that is ours, with its repository and its worktree open.
+pub(crate) struct ActiveRun {
+    pub run: Run,
+    repo: OpenRepo,
+    worktree: Worktree,
+    /// The files of its ticket that are still to be fetched.
+    attachments: Vec<Attachment>,
+}

@@ -1,0 +1,126 @@
+//! Finding out whether an agent may start now. The rules themselves are in the model.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use nightjar_exec::{ExecutorChoice, NoSandbox};
+use nightjar_model::{
+    config::{Agent, Config, Repo},
+    ids::RepoName,
+    start_conditions::{Conditions, Cooldown, StartRefusal, keeps_failing},
+};
+use nightjar_services::power;
+use nightjar_store::StoreError;
+
+use crate::{context::Context, home::disk, license};
+
+/// An installed one of a repository's agents.
+pub(crate) struct InstalledAgent {
+    pub agent: Agent,
+    pub program: PathBuf,
+    pub cooldown: Option<Cooldown>,
+}
+
+/// Why no agent may start now.
+pub(crate) async fn refusal(
+    context: &Context,
+    config: &Config,
+) -> Result<Option<StartRefusal>, StoreError> {
+    context.choose_executor(config).await;
+    // The licence comes last, so that it hides no refusal from the work that needs none.
+    Ok(conditions(context, config)?.refusal(&config.worker).or(license::refusal(context)?))
+}
+
+fn conditions(context: &Context, config: &Config) -> Result<Conditions, StoreError> {
+    let now = context.clock.now();
+    Ok(Conditions {
+        is_paused: context.store.is_paused(now)?,
+        spent: context.store.spending(now)?,
+        stop: common_stop(context, config)?,
+        no_sandbox: missing_sandbox(context, config).map(|why| why.to_string()),
+        battery_percent: (config.worker.min_battery_percent > 0)
+            .then(power::discharging_percent)
+            .flatten(),
+        free_bytes: disk::free_bytes(&context.home),
+    })
+}
+
+/// Why no session of a tree may take a turn now. Its run has been counted already.
+pub(crate) fn refusal_of_team_turns(
+    context: &Context,
+    config: &Config,
+) -> Result<Option<StartRefusal>, StoreError> {
+    let mut conditions = conditions(context, config)?;
+    conditions.spent.runs = 0;
+    conditions.stop = None;
+    Ok(conditions.refusal(&config.worker))
+}
+
+/// Those of `agents` that are installed, in the same order.
+pub(crate) fn installed_agents(
+    context: &Context,
+    agents: Vec<Agent>,
+) -> Result<Vec<InstalledAgent>, StoreError> {
+    let environment = context.environment();
+    let cooldowns = context.store.cooldowns(context.clock.now())?;
+    let find = |agent: Agent| {
+        let program = environment.locate(&agent.command.program, context.home.root()).ok()?;
+        let cooldown = cooldowns.iter().find(|cooldown| cooldown.agent == agent.name).cloned();
+        Some(InstalledAgent { agent, program, cooldown })
+    };
+    Ok(agents.into_iter().filter_map(find).collect())
+}
+
+/// The repositories whose runs keep failing, or whose agents are all cooling down.
+pub(crate) fn stopped_repos(
+    context: &Context,
+    config: &Config,
+) -> Result<BTreeMap<RepoName, StartRefusal>, StoreError> {
+    let mut stops = BTreeMap::new();
+    for repo in &config.repos {
+        let (_, kinds): (Vec<_>, Vec<_>) =
+            context.store.latest_failures(Some(&repo.name))?.into_iter().unzip();
+        let failing = keeps_failing(&kinds).then_some(StartRefusal::LikeFailures);
+        let cooling_down = common_cooldown(context, config, repo)?
+            .map(|cooldown| cooldown.refusal(config.schedule(|| context.clock.zone()).zone));
+        stops.extend(failing.or(cooling_down).map(|why| (repo.name.clone(), why)));
+    }
+    Ok(stops)
+}
+
+/// Like failures in more than one repository are the machine's own.
+fn common_stop(context: &Context, config: &Config) -> Result<Option<StartRefusal>, StoreError> {
+    let (repos, kinds): (Vec<_>, Vec<_>) = context.store.latest_failures(None)?.into_iter().unzip();
+    if keeps_failing(&kinds) && repos.iter().any(|repo| *repo != repos[0]) {
+        return Ok(Some(StartRefusal::LikeFailures));
+    }
+    let stops = stopped_repos(context, config)?;
+    Ok(stops.values().next().filter(|_| stops.len() == config.repos.len()).cloned())
+}
+
+/// If every agent is cooling down, the one that is back first.
+fn common_cooldown(
+    context: &Context,
+    config: &Config,
+    repo: &Repo,
+) -> Result<Option<Cooldown>, StoreError> {
+    if context.store.cooldowns(context.clock.now())?.is_empty() {
+        return Ok(None);
+    }
+    let cooldowns =
+        installed_agents(context, config.agents_for(repo))?.into_iter().map(|agent| agent.cooldown);
+    let cooldowns: Option<Vec<_>> = cooldowns.collect();
+    Ok(cooldowns.into_iter().flatten().min_by_key(|cooldown| cooldown.until))
+}
+
+/// Why the last `choose_executor` found no sandbox, if the settings ask for one.
+pub(crate) fn missing_sandbox(context: &Context, config: &Config) -> Option<NoSandbox> {
+    context.executors.last_choice(config.worker.sandbox)?.missing_sandbox().cloned()
+}
+
+/// Whether the last `choose_executor` found a sandbox.
+pub(crate) fn has_sandbox(context: &Context, config: &Config) -> bool {
+    matches!(
+        context.executors.last_choice(config.worker.sandbox),
+        Some(ExecutorChoice::Sandboxed(_))
+    )
+}
