@@ -486,7 +486,7 @@ export type RunId = number;
 
 export type RunKind = "ticket" | "review" | "mention" | "ci" | "conflict" | "automation" | "estimate" | "delegated" | "consultation" | "reviewer";
 
-export type RunLine = { id: RunId, repo: RepoName, key: TicketKey, title: string, step: Step, startedAt: number, prUrl: string | null, };
+export type RunLine = { id: RunId, repo: RepoName, key: TicketKey, title: string, step: Step, stage: Stage, startedAt: number, prUrl: string | null, };
 
 export type RunList = { runs: Array<Run>, total: number, };
 
@@ -522,7 +522,7 @@ when: string, repo: RepoName | null, agent: Array<string>, enabled: boolean,
  */
 nextAt: number | null, 
 /**
- * Why its last firing started nothing.
+ * Why it last started nothing.
  */
 skipped: string | null, lastRun: Run | null, };
 

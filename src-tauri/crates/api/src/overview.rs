@@ -6,7 +6,7 @@ use nightjar_model::{
     Timestamp,
     ids::{RepoName, Revision, RunId, TicketKey},
     request::Request,
-    run::{Run, RunStatus, Step},
+    run::{Run, RunStatus, Stage, Step},
     schedule::ScheduleSnapshot,
     start_conditions::StartRefusal,
     status::{NO_SANDBOX_NOTICE, State},
@@ -53,6 +53,7 @@ pub struct RunLine {
     pub key: TicketKey,
     pub title: String,
     pub step: Step,
+    pub stage: Stage,
     pub started_at: i64,
     pub pr_url: Option<String>,
 }
@@ -97,8 +98,9 @@ impl Overview {
 
 impl From<Run> for RunLine {
     fn from(run: Run) -> Self {
-        let Run { id, repo, task_key: key, title, step, pr_url, .. } = run;
-        Self { id, repo, key, title, step, started_at: run.started_at.timestamp_millis(), pr_url }
+        let started_at = run.started_at.timestamp_millis();
+        let Run { id, repo, task_key: key, title, step, stage, pr_url, .. } = run;
+        Self { id, repo, key, title, step, stage, started_at, pr_url }
     }
 }
 

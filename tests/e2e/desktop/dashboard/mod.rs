@@ -109,6 +109,7 @@ fn a_run_is_followed_live_cancelled_and_retried() {
     workspace.repo.task("slow", "# Slow");
     workspace.agent(r#"echo half > half.txt; echo Thinking; hold; [ "$NIGHTJAR_RUN" = 2 ] || { echo "Still at it"; echo $$ > "$MARKS/pid"; sleep 1000; }"#);
     let (_desktop, window) = open(&mut workspace);
+    window.wait_for("Agent · ");
     window.click("Slow");
     window.wait_for("Thinking");
     workspace.release();
