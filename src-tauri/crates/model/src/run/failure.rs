@@ -44,11 +44,14 @@ const TELLING_WORDS: usize = 16;
 
 impl FailureKind {
     /// `details` are the data of the failure, such as a command or what an agent said. The
-    /// ticket's key, numbers and short words are left out, as they differ between like failures.
+    /// ticket's key is left out, as it differs between like failures.
     pub fn new(cause: FailureCause, details: &str, key: &TicketKey) -> Self {
-        let words = details.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
+        let words = details.split(|c: char| !c.is_alphanumeric() && !"-_#".contains(c));
         let is_telling = |word: &&str| {
-            word.len() > 2 && *word != key.as_str() && !word.contains(|c: char| c.is_ascii_digit())
+            // A key such as `1` or `a` is also an exit code or an everyday word. So a bare number
+            // always counts, and a short word never does.
+            let is_number = word.parse::<u64>().is_ok();
+            is_number || (word.len() > 2 && word.trim_start_matches('#') != key.as_str())
         };
         let telling: Vec<_> = words.filter(is_telling).take(TELLING_WORDS).collect();
         Self { cause, details: Revision::of(&telling.join(" ")).short().to_owned() }
@@ -60,13 +63,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn failures_differ_by_cause_and_details_but_not_by_ticket_or_number() {
+    fn failures_differ_by_cause_and_details_but_not_by_ticket() {
         let kind = |cause, details, key| FailureKind::new(cause, details, &TicketKey::new(key));
-        let first = kind(FailureCause::Agent, "cannot open login (request 17)", "login");
+        let first = kind(FailureCause::Agent, "exit code 1: a file for login is missing", "login");
 
-        assert_eq!(first, kind(FailureCause::Agent, "cannot open search (request 9)", "search"));
-        assert_eq!(first, kind(FailureCause::Agent, "cannot open #41 (request 2)", "41"));
-        assert_ne!(first, kind(FailureCause::Agent, "cannot find login (request 17)", "login"));
-        assert_ne!(first, kind(FailureCause::Error, "cannot open login (request 17)", "login"));
+        for (details, key, is_alike) in [
+            ("exit code 1: a file for search is missing", "search", true),
+            ("exit code 1: a file for #41 is missing", "41", true),
+            ("exit code 1: a file for #1 is missing", "1", true),
+            ("exit code 1: a file for a is missing", "a", true),
+            ("exit code 2: a file for login is missing", "login", false),
+            ("exit code 1: a file for login is empty", "login", false),
+        ] {
+            assert_eq!(first == kind(FailureCause::Agent, details, key), is_alike, "{details}");
+        }
+        let details = "exit code 1: a file for login is missing";
+        assert_ne!(first, kind(FailureCause::Error, details, "login"));
     }
 }
