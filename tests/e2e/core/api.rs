@@ -183,7 +183,7 @@ fn a_busy_port_gives_way_to_a_free_one_and_a_new_port_is_taken_on_save() {
 }
 
 #[test]
-fn looking_at_the_queue_releases_a_repository_that_has_been_mended() {
+fn refreshing_the_queue_releases_a_repository_that_has_been_mended() {
     let mut workspace = Workspace::local();
     workspace.repo.git(&["rm", "-r", "backlog"]);
     workspace.repo.commit(&[]);
@@ -194,5 +194,10 @@ fn looking_at_the_queue_releases_a_repository_that_has_been_mended() {
     workspace.repo.task("first", "# First");
     assert_eq!(workspace.queue()["held"], json!([]));
     assert_eq!(workspace.call(Method::GET, "queue", json!({})).1["held"], json!([]));
+    let problems = || workspace.call(Method::GET, "worker", json!({})).1["problems"].clone();
+    assert_eq!(problems(), 1, "reading alone changes nothing");
+
+    assert_eq!(workspace.call(Method::POST, "queue/refresh", json!({})).1["held"], json!([]));
     worker.wait_for_log("app is no longer held");
+    wait_until("the problem to go", || problems() == 0);
 }

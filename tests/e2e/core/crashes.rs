@@ -46,12 +46,14 @@ fn stale_locks_go_and_a_folder_that_no_run_owns_is_kept_aside() {
 
 #[test]
 fn a_damaged_database_is_kept_aside_and_the_worker_waits_for_a_person() {
-    for damaged in [0..100, 4096..40_960] {
+    // The header, then every page but the first.
+    for damaged in [0..100, 4096..usize::MAX] {
         let workspace = with_task();
         workspace.work_once();
         let state = workspace.home().join("state");
         let mut bytes = fs::read(state.join("nightjar.db")).unwrap();
-        bytes[damaged].fill(0xAB);
+        let end = damaged.end.min(bytes.len());
+        bytes[damaged.start..end].fill(0xAB);
         fs::write(state.join("nightjar.db"), &bytes).unwrap();
         assert_has!(workspace.nightjar(&["runs"]).fails(), "the database is damaged");
 

@@ -75,7 +75,7 @@ fn a_second_start_leaves_the_first_result_to_review() {
     let get = |route| workspace.call(Method::GET, route, json!({})).1;
     assert_has!(get("report")["toReview"], "tidy: docs", "tidy: tests");
     let agent = &get("runs/1")["stages"][1];
-    assert_eq!([&agent["step"], &agent["state"]], ["agent", "passed"]);
+    assert_eq!([&agent["stage"], &agent["state"]], ["implement", "passed"]);
 }
 
 #[test]
