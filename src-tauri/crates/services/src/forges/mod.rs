@@ -105,9 +105,9 @@ mod tests {
 
     #[test]
     fn each_value_of_the_setting_selects_one_forge() {
-        for location in ForgeSetting::VARIANTS {
-            let kinds = KINDS.iter().filter(|kind| kind.settings.contains(location));
-            assert_eq!(kinds.count(), usize::from(*location != ForgeSetting::None), "{location}");
+        for setting in ForgeSetting::VARIANTS {
+            let kinds = KINDS.iter().filter(|kind| kind.settings.contains(setting));
+            assert_eq!(kinds.count(), usize::from(*setting != ForgeSetting::None), "{setting}");
         }
     }
 
