@@ -52,7 +52,7 @@
     border-radius: 2px;
     background: var(--tone, var(--line));
   }
-  .figure {
-    margin-left: 4px;
+  span:first-child {
+    margin-right: 4px;
   }
 </style>

@@ -39,6 +39,8 @@ pub(super) fn of_plan(run: &Run, state: &RunState, begun: &[(Stage, Timestamp)])
     let place_of = |stage| state.plan.iter().position(|it| *it == stage);
     let is_ahead = |stage| place_of(stage) > place_of(state.stage);
     let sent_back_by = begun.iter().map(|(stage, _)| *stage).rfind(|stage| is_ahead(*stage));
+    // A subtask that has delivered can be given more to do, which is no fault of its work.
+    let sent_back_by = sent_back_by.filter(|stage| *stage != Stage::Publish);
     let has_result = run.status.has_ended() && !run.status.has_no_result();
 
     let view = |&stage: &Stage| {
@@ -97,7 +99,13 @@ mod tests {
 
     #[test]
     fn a_stage_has_passed_only_if_the_run_stayed_past_it() {
-        let cases: [(&[Stage], &[Stage], _, _); 5] = [
+        let cases: [(&[Stage], &[Stage], _, _); 6] = [
+            (
+                &[Setup, Implement, Commit, Verify, Publish, Implement],
+                &[],
+                Running,
+                [Passed, Current, Outdated, Outdated, Outdated],
+            ),
             (
                 &[Setup, Implement],
                 &[],
