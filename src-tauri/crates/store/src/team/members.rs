@@ -40,6 +40,21 @@ impl Store {
         self.transaction(|db| subtasks.iter().map(|new| add(db, above, new, None, now)).collect())
     }
 
+    /// Adds reviewers below `run` and has it wait for them. A crash between the two would leave
+    /// verdicts that nobody counts.
+    pub fn add_reviewers(
+        &self,
+        run: RunId,
+        reviewers: &[NewSubtask],
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        self.transaction(|db| {
+            reviewers.iter().try_for_each(|new| add(db, run, new, None, now).map(drop))?;
+            states::update(db, run, |state| state.park(Wait::Reviewers))?;
+            states::show_waiting(db, run, &Wait::Reviewers.to_string())
+        })
+    }
+
     pub fn member(&self, run: RunId) -> Result<Option<TeamMember>, StoreError> {
         Ok(self.members("", "WHERE id = ?", [run.0])?.pop())
     }

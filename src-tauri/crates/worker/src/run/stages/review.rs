@@ -21,13 +21,10 @@ use crate::{
 
 const REVIEWERS: usize = 2;
 
-pub(super) async fn run(
-    cx: &mut StageContext<'_>,
-    state: &RunState,
-) -> Result<StageResult, RunEnd> {
+pub(super) fn run(cx: &mut StageContext<'_>, state: &RunState) -> Result<StageResult, RunEnd> {
     let member = cx.repo.context.store.existing_member(cx.run.id)?;
     if state.is_parked() {
-        count_verdicts(cx, state, &member).await
+        count_verdicts(cx, state, &member)
     } else {
         request_review(cx, state, &member)
     }
@@ -59,11 +56,11 @@ fn request_review(
         is_read_only: true,
     });
     cx.transcript.note("The work goes to two reviewers");
-    context.store.add_subtasks(run.id, &reviewers, context.clock.now())?;
+    context.store.add_reviewers(run.id, &reviewers, context.clock.now())?;
     Ok(StageResult::Wait(Wait::Reviewers))
 }
 
-async fn count_verdicts(
+fn count_verdicts(
     cx: &mut StageContext<'_>,
     state: &RunState,
     member: &TeamMember,
@@ -84,7 +81,8 @@ async fn count_verdicts(
         approvers.len()
     ));
     if approvers.len() == REVIEWERS {
-        let commit = repo.clone.tip(&run.branch).await?;
+        // Work that is only an answer has no commit of its own.
+        let commit = state.commit.as_ref().unwrap_or(&run.claim.commit).clone();
         store.begin_turn(run.id, &verdicts, &[])?;
         return Ok(StageResult::Proved(Evidence {
             commit,
