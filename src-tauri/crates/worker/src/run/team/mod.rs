@@ -110,7 +110,7 @@ async fn commit_progress(cx: &StageContext<'_>) -> Result<(), RepoError> {
 pub(super) fn as_requested(store: &Store, run: &Run, end: &RunEnd) -> Result<RunEnd, StoreError> {
     Ok(match (end, store.member(run.id)?.and_then(|it| it.stop_request)) {
         (RunEnd::Cancelled(_), Some(StopRequest { reason, is_failure: true, .. })) => {
-            RunEnd::failed(FailureCause::Delegation, reason)
+            RunEnd::failed_on(FailureCause::Delegation, &reason, &reason)
         }
         (RunEnd::Cancelled(_), Some(StopRequest { reason, .. })) => RunEnd::Cancelled(reason),
         _ => end.clone(),
