@@ -14,6 +14,15 @@ fn with_secret() -> Workspace {
 }
 
 #[test]
+fn the_agent_gets_its_ticket_as_it_was_written() {
+    let workspace = with_secret();
+    workspace.repo.task("greet", &format!("# Say hello\n\nRemove {CANARY} from the code."));
+    workspace.agent(r#"(cat; echo) > "$MARKS/prompt"; touch new"#);
+    workspace.work_once();
+    assert_has!(workspace.mark("prompt"), &format!("Remove {CANARY} from the code."));
+}
+
+#[test]
 fn a_secret_a_new_env_file_or_an_absurd_size_stays_on_a_local_branch() {
     for (edit, why) in [
         ("echo $API_TOKEN > bad", "holds a secret (API_TOKEN)"),

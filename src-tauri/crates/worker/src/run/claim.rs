@@ -82,11 +82,12 @@ pub(crate) async fn claim(repo: OpenRepo, mut spec: RunSpec) -> Result<ActiveRun
 
     let context = &repo.context;
     worktrees::note_secrets(&repo).await;
-    new.brief = context.credentials.mask(&new.brief);
+    let brief = new.brief;
+    new.brief = context.credentials.mask(&brief);
     let run =
         context.store.start_run(&new, worktree.workspace.is_sandboxed(), context.clock.now())?;
     let attachments = ticket.map(|it| it.ready.attachments).unwrap_or_default();
-    Ok(ActiveRun { run, repo, worktree, attachments })
+    Ok(ActiveRun { run, repo, worktree, brief, attachments })
 }
 
 /// Makes the worktree, tries a commit in it, and pushes the claim.

@@ -36,6 +36,9 @@ pub(crate) struct ActiveRun {
     pub run: Run,
     repo: OpenRepo,
     worktree: Worktree,
+    /// What its agent is to do. Secrets are masked only in the stored copy, so a run that has just
+    /// been claimed has this as it was written.
+    brief: String,
     /// The files of its ticket that are still to be fetched.
     attachments: Vec<Attachment>,
 }

@@ -138,7 +138,8 @@ pub(super) async fn resume(
                     store.set_sandboxed(run.id, false)?;
                     run.sandboxed = false;
                 }
-                return Ok(Some(ActiveRun { run, repo, worktree, attachments: Vec::new() }));
+                let brief = store.brief(run.id)?.unwrap_or_default();
+                return Ok(Some(ActiveRun { run, repo, worktree, brief, attachments: Vec::new() }));
             }
             // What a check has left is not the agent's work, and is not to be saved.
             if let Some(commit) = &state.commit {

@@ -66,13 +66,14 @@ impl Runner {
                 None => return Ok(()),
             },
         };
-        let ActiveRun { run, repo, worktree, attachments } = &active;
+        let ActiveRun { run, repo, worktree, brief, attachments } = &active;
         let mut transcript =
             Transcript::open(context, run.id).within(repo.config.worker.max_logs_mb);
         let mut cx = StageContext {
             run,
             repo,
             worktree,
+            brief: brief.clone(),
             attachments,
             runner: self,
             stop: &stop,

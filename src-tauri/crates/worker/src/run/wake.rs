@@ -50,7 +50,8 @@ pub(super) async fn open(
         worktree.create(own.as_ref().unwrap_or(&run.claim.commit)).await?;
         worktrees::copy_into(&repo, &worktree)?;
     }
-    Ok(ActiveRun { run, repo, worktree, attachments: Vec::new() })
+    let brief = context.store.brief(run.id)?.unwrap_or_default();
+    Ok(ActiveRun { run, repo, worktree, brief, attachments: Vec::new() })
 }
 
 /// A session starts from its parent's work, and does so anew once all of its own is part of that.

@@ -15,11 +15,10 @@ pub(super) async fn run(
 ) -> Result<StageResult, RunEnd> {
     let StageContext { run, repo, .. } = *cx;
     let store = &repo.context.store;
-    let brief = store.brief(run.id)?.unwrap_or_default();
     let member = store.member(run.id)?;
     let task = match &member {
-        Some(member) => team::prompt::whole(repo, run, member, &brief),
-        None => brief,
+        Some(member) => team::prompt::whole(repo, run, member, &cx.brief),
+        None => cx.brief.clone(),
     };
     let assignment = match (&state.failed_check, &member) {
         (Some(failed), _) => {

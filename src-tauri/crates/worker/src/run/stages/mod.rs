@@ -23,6 +23,7 @@ pub(super) struct StageContext<'a> {
     pub run: &'a Run,
     pub repo: &'a OpenRepo,
     pub worktree: &'a Worktree,
+    pub brief: String,
     pub attachments: &'a [Attachment],
     pub runner: &'a Runner,
     pub stop: &'a Stop,
@@ -39,7 +40,7 @@ pub(super) async fn run(
         Stage::Implement => implement::run(cx, state).await,
         Stage::Commit => commit::run(cx, state).await,
         Stage::Verify => verify::run(cx, state).await,
-        Stage::Review => review::run(cx, state).await,
+        Stage::Review => review::run(cx, state),
         Stage::Publish => publish::run(cx, state).await,
     }
 }

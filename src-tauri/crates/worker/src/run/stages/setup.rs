@@ -16,6 +16,7 @@ pub(super) async fn run(
         .unless_wanted(attachments::fetch(repo, cx.attachments, &worktree.paths, cx.transcript))
         .await??;
     repo.context.store.add_to_brief(run.id, &repo.context.credentials.mask(&files))?;
+    cx.brief.push_str(&files);
     prepare_worktree(cx).await?;
     if run.policy().merges_base {
         worktree.start_merge(&state.target.base_tip).await?;
