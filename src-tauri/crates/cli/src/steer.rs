@@ -45,7 +45,7 @@ pub(crate) fn cancel(home: &Home, id: RunId) -> Result<()> {
     let run = workspace::history(home)?.run(id)?;
     let work = if run.is_read_only {
         String::new()
-    } else if run.is_pull_feedback() {
+    } else if run.works_on_open_pull() {
         " Its work is kept in Nightjar's clone, and not pushed.".into()
     } else {
         format!(" Its work stays on {}.", run.branch)

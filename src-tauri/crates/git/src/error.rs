@@ -32,9 +32,13 @@ pub enum GitError {
     #[error("git cannot commit ({0}). Check your commit hooks: they must pass with nobody there")]
     Commit(String),
     #[error(
-        "the remote refused the push ({0}). Check its branch rules and hooks, and if it turns the claim's ref away, set claim_refs"
+        "the remote refused the push ({said}). Check its branch rules and hooks, and if it turns the claim's ref away, set claim_refs"
     )]
-    PushRefused(String),
+    PushRefused {
+        said: String,
+        /// Whether another push had locked a ref, and so may be about to move it.
+        was_locked: bool,
+    },
     #[error(
         "GitHub refused the push, because the work changes a file in .github/workflows and the token lacks the `workflow` scope (Workflows, for a fine-grained token or an App). With it, a workflow that an agent writes can run with the repository's secrets before anyone has reviewed it. If you accept that, give the token the scope. Otherwise push the work yourself"
     )]
@@ -70,7 +74,10 @@ impl GitError {
     pub fn is_permanent(&self) -> bool {
         matches!(
             self,
-            Self::PushRefused(_) | Self::WorkflowScope | Self::Diverged(_) | Self::NoBaseBranch(_)
+            Self::PushRefused { .. }
+                | Self::WorkflowScope
+                | Self::Diverged(_)
+                | Self::NoBaseBranch(_)
         )
     }
 
@@ -98,7 +105,9 @@ impl GitError {
             "push" if mentions(&["internal server error", "service unavailable"]) => {
                 Self::Other { subcommand, said }
             }
-            "push" if mentions(&["[rejected]", "[remote rejected]"]) => Self::PushRefused(said),
+            "push" if mentions(&["[rejected]", "[remote rejected]"]) => {
+                Self::PushRefused { said, was_locked: mentions(&["lock"]) }
+            }
             _ if mentions(&["host key verification failed"]) => Self::HostKey(said),
             _ if mentions(&["permission denied (", "permission denied, please"]) => {
                 Self::SshKey(said)

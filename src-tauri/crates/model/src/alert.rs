@@ -71,7 +71,8 @@ impl Alert {
     /// For when a working window has closed.
     pub fn summary(runs: &[Run]) -> Self {
         let count = |statuses: &[RunStatus]| {
-            let counts = |run: &&Run| !(run.is_pull_feedback() && run.status == RunStatus::Shipped);
+            let counts =
+                |run: &&Run| !(run.works_on_open_pull() && run.status == RunStatus::Shipped);
             runs.iter().filter(counts).filter(|run| statuses.contains(&run.status)).count()
         };
         let tally = [

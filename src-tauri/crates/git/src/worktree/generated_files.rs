@@ -68,6 +68,7 @@ impl Worktree {
         self.paths.meta_dir.join("lasting-excludes")
     }
 
+    /// The file keeps the name that it has in the worktrees of 0.1.0.
     fn generated_files_list(&self) -> PathBuf {
         self.paths.meta_dir.join("litter")
     }

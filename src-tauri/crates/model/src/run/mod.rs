@@ -180,7 +180,7 @@ impl Run {
     }
 
     /// Whether it works on a pull request that was open before it began.
-    pub fn is_pull_feedback(&self) -> bool {
+    pub fn works_on_open_pull(&self) -> bool {
         self.policy().destination == Destination::OpenPull
     }
 
@@ -205,12 +205,12 @@ impl Run {
     /// Whether a person may still cancel it. It is too late once it has opened its pull request, or has pushed to one.
     pub fn can_be_cancelled(&self) -> bool {
         let has_delivered =
-            self.has_opened_pull() || (self.is_pull_feedback() && self.delivered.tip.is_some());
+            self.has_opened_pull() || (self.works_on_open_pull() && self.delivered.tip.is_some());
         !self.status.has_ended() && !has_delivered
     }
 
     pub fn has_opened_pull(&self) -> bool {
-        self.pr_url.is_some() && !self.is_pull_feedback()
+        self.pr_url.is_some() && !self.works_on_open_pull()
     }
 
     pub fn is_declined(&self) -> bool {

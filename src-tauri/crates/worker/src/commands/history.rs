@@ -153,7 +153,7 @@ impl History {
             (base_of(run), end)
         } else if let Some(next) = store.next_on_branch(run)? {
             // Its end was not noted, but the next run began there. A retry merges a newer base first.
-            (base_of(if next.is_pull_feedback() { run } else { &next }), next.claim.commit)
+            (base_of(if next.works_on_open_pull() { run } else { &next }), next.claim.commit)
         } else if let Some(tip) = run.delivered.tip.clone() {
             (base_of(run), tip)
         } else {

@@ -110,7 +110,7 @@ async fn check_is_wanted(
 ) -> Result<(), RepoError> {
     let repo = OpenRepo::open(context, config, &run.repo).await?;
     if !run.policy().takes_ticket {
-        let is_closed = run.is_pull_feedback() && tickets::is_withdrawn(&repo, run).await?;
+        let is_closed = run.works_on_open_pull() && tickets::is_withdrawn(&repo, run).await?;
         return if is_closed { Err(WaitReason::Closed.into()) } else { Ok(()) };
     }
     if repo.tracker_project != run.tracker_project {

@@ -23,7 +23,7 @@ pub(super) async fn push_branch(repo: &OpenRepo, run: &Run) -> Result<(), RepoEr
     if !is_ticket && clone.tip(&run.branch).await? == run.claim.commit {
         return Ok(());
     }
-    if !run.is_pull_feedback() && !run.has_opened_pull() {
+    if !run.works_on_open_pull() && !run.has_opened_pull() {
         let remote = repo.fetch().await?;
         if let Some(base) = rewritten_base(repo, run, &remote).await? {
             let is_only_the_log = run.kept_on.is_some() && run.status.has_ended();

@@ -143,7 +143,7 @@ async fn advance(
         }
     };
     match attempt().await {
-        Err(RepoError::ClaimLost(_) | RepoError::Git(GitError::PushRefused(_))) => {
+        Err(RepoError::ClaimLost(_) | RepoError::Git(GitError::PushRefused { .. })) => {
             repo.fetch().await.map(drop)?
         }
         other => return other,

@@ -34,17 +34,17 @@ pub(crate) async fn reword_commits(repo: &OpenRepo, run: &Run) -> Result<(), Git
 pub(crate) async fn result(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> {
     let branch = &run.branch;
     // Where a person has taken commits back, even a plain push would bring them again.
-    if run.is_pull_feedback() {
+    if run.works_on_open_pull() {
         let theirs = repo.fetch().await?.branches.remove(branch);
         let theirs = theirs.ok_or_else(|| RepoError::BranchGone(branch.clone()))?;
         require_start_in(repo, run, &theirs).await?;
     }
     let pushed = repo.push(branch).await;
-    if let Err(RepoError::Git(GitError::PushRefused(_))) = pushed
+    if let Err(RepoError::Git(GitError::PushRefused { .. })) = pushed
         && let Some(theirs) = repo.fetch().await?.branches.get(branch)
         && !repo.clone.is_ancestor(theirs, &repo.clone.tip(branch).await?).await?
     {
-        if run.is_pull_feedback() {
+        if run.works_on_open_pull() {
             require_start_in(repo, run, theirs).await?;
         }
         // From here on, the branch is not the commit that the run's evidence is about.

@@ -154,7 +154,7 @@ async fn back_out(repo: &OpenRepo, spec: &RunSpec, error: RepoError) -> RepoErro
         Some(ticket) => undo_checkout(repo, &spec.new.key, branch, ticket.local_tip.as_ref()).await,
         None => drop(worktrees::closed(repo, branch).remove().await),
     }
-    let RepoError::Git(GitError::PushRefused(said)) = &error else { return error };
+    let RepoError::Git(GitError::PushRefused { was_locked, .. }) = error else { return error };
     let has_moved = async || {
         let branch_tip = repo.fetch().await?.branches.remove(branch);
         let claim_tip = repo.clone.claim(&spec.claim).await?.map(|it| it.tip);
@@ -162,7 +162,7 @@ async fn back_out(repo: &OpenRepo, spec: &RunSpec, error: RepoError) -> RepoErro
         Ok::<_, RepoError>(has_branch_moved || claim_tip != spec.judged_at)
     };
     // The winner may still hold the ref's lock.
-    let pauses: &[u64] = if said.contains("lock") { &[0, 200, 1000] } else { &[0] };
+    let pauses: &[u64] = if was_locked { &[0, 200, 1000] } else { &[0] };
     for pause in pauses {
         tokio::time::sleep(Duration::from_millis(*pause)).await;
         if has_moved().await.unwrap_or(false) {

@@ -114,7 +114,7 @@ pub(super) async fn require_claim(repo: &OpenRepo, run: &Run) -> Result<(), RunE
 pub(super) async fn require_still_wanted(repo: &OpenRepo, run: &Run) -> Result<(), RunEnd> {
     match tickets::is_withdrawn(repo, run).await {
         Ok(true) => {
-            let what = if run.is_pull_feedback() { "pull request" } else { "ticket" };
+            let what = if run.works_on_open_pull() { "pull request" } else { "ticket" };
             Err(RunEnd::Cancelled(format!("its {what} was closed during the run")))
         }
         _ => Ok(()),

@@ -389,7 +389,7 @@ impl Scheduler {
         run: &Run,
     ) -> Result<(), StoreError> {
         // More may have been said on its pull request meanwhile.
-        if run.status.has_ended() && run.is_pull_feedback() {
+        if run.status.has_ended() && run.works_on_open_pull() {
             self.pulls.look_soon(Some(&run.repo));
         }
         if run.status.has_ended() && !run.is_subtask() {
