@@ -25,7 +25,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Watch a few sample tasks go through the pipeline, with no account or key
+    /// Watch a few sample tasks being worked on, with no account or key
     Demo {
         /// Keep the throwaway home and repository, to look around in
         #[arg(long)]

@@ -1,4 +1,4 @@
-//! `demo`: the sample tasks through the real pipeline, in the terminal.
+//! `demo`: real runs of the sample tasks, in the terminal.
 
 use std::{
     io::{self, IsTerminal},
@@ -13,7 +13,7 @@ use nightjar_worker::{Context, Control, History, Home, Mode, RunFilter, SystemCl
 use crate::{output, reports, work};
 
 const INTRODUCTION: &str = "\
-A throwaway repository with a few tasks goes through the real pipeline: claim, worktree, agent,
+A throwaway repository with a few tasks goes through real runs: claim, worktree, agent,
 checks, commit, push. The agent is a built-in stand-in that calls no model and costs nothing.
 ";
 
