@@ -16,15 +16,16 @@ check() {
 test_everything() {
   cd "$root" || return
   need_build_tools
+  need_rust_linters
   need_test_tools
   install_packages shellcheck
-  shellcheck --external-sources dev .ci/run scripts/*.sh icons/render tests/tools/with-desktop
+  shellcheck --external-sources dev .ci/run scripts/*.sh scripts/clippy-compiler icons/render tests/tools/with-desktop
   install_node_packages ui
   npm run --prefix ui lint
   npm test --prefix ui
-  lint_rust
-  # The end-to-end tests start the built programs.
-  build --bins --tests
+  cargo fmt --all --check
+  export RUSTC_WORKSPACE_WRAPPER=$root/scripts/clippy-compiler
+  build --all-targets
   cargo_test --tests
 }
 

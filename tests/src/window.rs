@@ -216,6 +216,7 @@ impl Window {
             let (_, picture) = http::answer(http::get(&format!("{}/screenshot", self.session)));
             self.run("window.stir.cancel()", json!([]));
             let picture = BASE64_STANDARD.decode(picture["value"].as_str().unwrap()).unwrap();
+            fs::create_dir_all(&folder).unwrap();
             fs::write(Path::new(&folder).join(format!("{name}.png")), picture).unwrap();
         }
         if self.run("return !window.axe", json!([])) == true {

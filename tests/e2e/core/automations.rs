@@ -118,7 +118,7 @@ fn a_firing_that_a_stop_cuts_off_is_made_again_once() {
     workspace.agent("hold");
     for starts in 1..=2 {
         let _worker = workspace.start_worker();
-        wait_until("the firing", || workspace.starts().len() == starts);
+        wait_until("the scheduled start", || workspace.starts().len() == starts);
     }
     workspace.release();
     workspace.work_once();

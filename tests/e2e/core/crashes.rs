@@ -91,7 +91,7 @@ fn an_agent_that_prints_a_gigabyte_takes_little_memory_and_disk() {
     ["head", "yes"].iter().for_each(|tool| workspace.install(tool));
     workspace.configure(json!({"worker": {"max_logs_mb": 4}}));
     workspace.agent(
-        r#"touch new; yes "$(printf %8000s x)" | head -c 600M; yes x | head -c 50K; head -c 424M /dev/zero >&2"#,
+        r#"touch new; yes "$(printf %08000d 0)" | head -c 600M; yes x | head -c 50K; head -c 424M /dev/zero >&2"#,
     );
     let mut limited = workspace.command(on_path("prlimit"));
     limited.arg(format!("--data={}", 256 << 20)).arg(built("nightjar")).args(["worker", "--once"]);
