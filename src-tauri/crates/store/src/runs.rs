@@ -102,9 +102,11 @@ impl Store {
                 ],
             )?;
             let id = RunId(db.last_insert_rowid());
-states::add_brief(db, id, &new.brief)?;
-if let Some(terms) = &new.terms { members::add_root(db, id, terms)?; }
-Ok(id)
+            states::add_brief(db, id, &new.brief)?;
+            if let Some(terms) = &new.terms {
+                members::add_root(db, id, terms)?;
+            }
+            Ok(id)
         })?;
         self.existing_run(id)
     }
@@ -189,7 +191,8 @@ Ok(id)
              WHERE (status IN ('failed', 'deferred') OR status IN ('shipped', 'sliced') AND ?1)
                AND kind = 'ticket' AND dismissed = 0 AND repo = ?2 AND ticket_key NOT IN (SELECT value FROM json_each(?3))
                AND ended_at <= ?4 AND id NOT IN (SELECT run_id FROM outbox)",
-  params![has_results, Text(repo), json!(open), Millis(seen_at)])
+            params![has_results, Text(repo), json!(open), Millis(seen_at)],
+        )
     }
 
     pub fn run(&self, id: RunId) -> Result<Option<Run>, StoreError> {
@@ -257,6 +260,16 @@ Ok(id)
                 params![Text(&tracker_project.tracker), tracker_project.project, Text(key)],
             )?
             .pop())
+    }
+
+    /// The latest run of the same ticket as `run`, which may be `run` itself.
+    pub fn latest_attempt(&self, run: &Run) -> Result<RunId, StoreError> {
+        let TrackerProject { tracker, project } = &run.tracker_project;
+        self.one(
+            &format!("SELECT max(id) FROM runs WHERE {OF_TICKET}"),
+            params![Text(tracker), project, Text(&run.task_key)],
+            |row| row.get(0).map(RunId),
+        )
     }
 
     pub fn last_run(

@@ -80,7 +80,7 @@ pub(super) async fn detail(scope: Scope, Path(id): Path<RunId>) -> Answer<RunDet
         stages: history.stages(&run)?,
         actions: Actions::new(scope.0.context().clone()).of(&run)?,
         approvals: scope.team().asked_by(id)?,
-        superseded_by: Some(history.latest_attempt(&run)?.id).filter(|latest| *latest != id),
+        superseded_by: Some(history.latest_attempt(&run)?).filter(|latest| *latest != id),
         cancel_requested: run.cancel_requested,
         retry_requested: run.retry_requested,
         run,

@@ -36,8 +36,10 @@ impl Store {
             )?;
             let approval = ApprovalId(db.last_insert_rowid());
             let asking = Mail::Question { approval, session: asker.id, text: text.clone() };
-            if let Some(to) = addressee { mail::post(db, *to, &asking, true)?; }
-Ok(approval)
+            if let Some(to) = addressee {
+                mail::post(db, *to, &asking, true)?;
+            }
+            Ok(approval)
         })
     }
 

@@ -67,7 +67,7 @@ impl Actions {
     /// Those that `run` allows now.
     pub fn of(&self, run: &Run) -> Result<Vec<Action>, StoreError> {
         let facts = Facts {
-            is_latest: History::new(self.0.clone()).latest_attempt(run)?.id == run.id,
+            is_latest: self.0.store.latest_attempt(run)? == run.id,
             dismissal: self.0.store.dismissal(run.id)?,
             takes_messages: Team::new(self.0.clone()).takes_messages(run.id)?,
         };

@@ -258,7 +258,7 @@ impl Control {
         if let Some(root) = run.root {
             return Err(ControlError::IsASession(id, root));
         }
-        match History::new(self.context.clone()).latest_attempt(&run)?.id {
+        match self.context.store.latest_attempt(&run)? {
             latest if latest != id => return Err(ControlError::Superseded(id, latest)),
             _ if !run.has_no_result() => return Err(ControlError::NotRetryable(id, run.status)),
             _ => {}

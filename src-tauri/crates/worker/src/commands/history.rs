@@ -84,12 +84,8 @@ impl History {
     }
 
     /// The latest run of the same ticket, which may be `run` itself.
-    pub fn latest_attempt(&self, run: &Run) -> Result<Run, StoreError> {
-        Ok(self
-            .0
-            .store
-            .latest_run(&run.tracker_project, &run.task_key)?
-            .unwrap_or_else(|| run.clone()))
+    pub fn latest_attempt(&self, run: &Run) -> Result<RunId, StoreError> {
+        self.0.store.latest_attempt(run)
     }
 
     /// Changes with anything that is stored.
