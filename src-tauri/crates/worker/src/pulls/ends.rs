@@ -94,9 +94,7 @@ pub(crate) async fn reopen_pull(
     }
     let mut effects = Vec::new();
     // Otherwise the ticket is a later run's.
-    if run.policy().takes_ticket
-        && store.latest_run(&run.tracker_project, &run.task_key)?.is_some_and(|it| it.id == run.id)
-    {
+    if run.policy().takes_ticket && store.latest_attempt(&run)? == run.id {
         effects.push(Effect::Release { status: run.status });
         effects.extend((!run.is_backlog_task()).then_some(Effect::MoveToReview));
     }
