@@ -106,7 +106,7 @@ impl GitError {
                 Self::Other { subcommand, said }
             }
             "push" if mentions(&["[rejected]", "[remote rejected]"]) => {
-                Self::PushRefused { said, was_locked: mentions(&["lock"]) }
+                Self::PushRefused { was_locked: said.contains("lock"), said }
             }
             _ if mentions(&["host key verification failed"]) => Self::HostKey(said),
             _ if mentions(&["permission denied (", "permission denied, please"]) => {
