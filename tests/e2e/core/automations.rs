@@ -56,7 +56,7 @@ fn changes_become_one_pull_request_at_a_time_and_no_change_is_a_report() {
 }
 
 #[test]
-fn a_cron_fires_once_through_clock_changes_and_missed_firings_collapse() {
+fn a_cron_fires_once_through_clock_changes_and_missed_starts_collapse() {
     let mut workspace = Workspace::local();
     automate(&mut workspace, json!({"cron": "30 2 * * *"}));
     workspace.agent("true");
@@ -112,7 +112,7 @@ fn one_that_outlasts_its_interval_takes_turns_with_tickets() {
 }
 
 #[test]
-fn a_firing_that_a_stop_cuts_off_is_made_again_once() {
+fn a_scheduled_start_that_a_stop_cuts_off_is_made_again_once() {
     let mut workspace = Workspace::local();
     automate(&mut workspace, json!({"interval": "7d"}));
     workspace.agent("hold");
