@@ -6,9 +6,9 @@ use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 use anyhow::Result;
 use futures_util::StreamExt;
 use nightjar_api::{AppRequest, Client, Event, Overview, Quit};
-use nightjar_model::{backoff::Backoff, pause::PauseLength};
+use nightjar_model::{backoff::Backoff, config::Sandbox, pause::PauseLength};
 use nightjar_services::login_item::LoginItem;
-use nightjar_worker::{Context, Control, StopSignals};
+use nightjar_worker::{Context, Control, Sandboxes, StopSignals};
 use tokio::{
     sync::{
         Notify,
@@ -153,6 +153,9 @@ impl TrayController {
             Some(Command::PauseUntilTomorrow) => pause(PauseLength::UntilTomorrow)?,
             Some(Command::Resume) => drop(control.resume()?),
             Some(Command::DismissFailures) => control.dismiss_failures()?,
+            Some(Command::TurnSandboxOff) => {
+                Sandboxes::new(self.context.clone()).turn(Sandbox::Off)?
+            }
             Some(Command::StartAtLogin(on)) => {
                 if let Some(item) = &self.login_item {
                     item.set(on)?;

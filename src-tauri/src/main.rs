@@ -43,7 +43,7 @@ enum Role {
 }
 
 fn main() -> ExitCode {
-    nightjar_exec::enable_reaper();
+    nightjar_exec::enable_helpers();
     match run(&Args::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

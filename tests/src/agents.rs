@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub struct ScriptedModel {
-    url: String,
+    pub url: String,
     requests: PathBuf,
     _process: Tethered,
 }

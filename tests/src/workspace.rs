@@ -95,6 +95,8 @@ impl Workspace {
             ("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent".into()),
             ("HTTPS_PROXY", NO_INTERNET.into()),
             ("NO_PROXY", "127.0.0.1".into()),
+            // No name server is ever asked.
+            ("RES_OPTIONS", "attempts:0".into()),
             ("SSL_CERT_FILE", ONE_ROOT_CERTIFICATE.into()),
         ];
         write_script(&path("bin/xdg-open"), r#"echo "$1" >> "$MARKS/browsed""#);
@@ -109,7 +111,7 @@ impl Workspace {
             "workspace": {"dashboard_port": 0},
             // No test can pass by waiting for the next poll.
             "defaults": {"agent": "scripted", "poll_interval": 86400},
-            "worker": {"min_battery_percent": 0, "min_free_disk_mb": 0},
+            "worker": {"sandbox": "off", "min_battery_percent": 0, "min_free_disk_mb": 0},
             "agents": {"scripted": {"command": [workspace.path("agent")]}},
         }));
         workspace
@@ -149,7 +151,7 @@ impl Workspace {
     pub fn allow_sandbox(&mut self) {
         self.install("bwrap");
         self.configure(
-            json!({"worker": {"sandbox": "required", "sandbox_writable": [self.path("marks")]}}),
+            json!({"worker": {"sandbox": "auto", "sandbox_writable": [self.path("marks")]}}),
         );
     }
 

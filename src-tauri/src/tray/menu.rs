@@ -16,6 +16,7 @@ pub(crate) enum Command {
     PauseUntilTomorrow,
     Resume,
     DismissFailures,
+    TurnSandboxOff,
     StartAtLogin(bool),
     /// A page of the window, or whichever it shows.
     Open(Option<String>),
@@ -113,6 +114,12 @@ fn needs_you(problems: &[ProblemLine]) -> Entry {
     let mut entries =
         Vec::from_iter(has_failures.then(|| action("Dismiss failures", Command::DismissFailures)));
     entries.extend(problems.iter().take(MAX_PROBLEMS).map(entry));
+    if problems.iter().any(|problem| problem.kind == ProblemKind::NoSandbox) {
+        entries.push(action(
+            "Run without a sandbox: agents can do whatever you can",
+            Command::TurnSandboxOff,
+        ));
+    }
     if let Some(more @ 1..) = problems.len().checked_sub(MAX_PROBLEMS) {
         entries.push(open(&format!("And {}", counted(more, "more problem")), "/"));
     }

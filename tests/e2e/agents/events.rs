@@ -24,14 +24,14 @@ fn claude_codes_events_become_a_transcript_tokens_and_cost() {
 }
 
 #[test]
-fn codexs_events_become_a_transcript_and_tokens_but_no_cost() {
+fn codexs_events_become_a_transcript_and_tokens_and_an_estimate() {
     let mut workspace = with_task();
     let model = ScriptedModel::greeting(&workspace);
     model.serve_codex(&mut workspace);
     workspace.work_once();
     let run = workspace.only_run("shipped");
     assert_eq!([&run["inputTokens"], &run["outputTokens"]], [200, 40]);
-    assert_eq!(run["costUsd"], json!(null));
+    assert_eq!((&run["costUsd"], &run["costIsEstimate"]), (&json!(0.0032), &json!(true)));
     let transcript = workspace.nightjar(&["logs", "1"]).ok();
     assert_has!(transcript, "$ Shell:", "echo hello > hello.txt", "» Added a greeting.");
 }
@@ -48,7 +48,7 @@ fn the_events_of_gemini_cli_and_opencode_become_a_transcript_and_tokens() {
         let run = workspace.only_run("shipped");
         assert_eq!([&run["inputTokens"], &run["outputTokens"]], [200, 40]);
         assert_eq!(
-            (run["costUsd"].is_number(), &run["billing"]),
+            (run["costIsEstimate"] == false, &run["billing"]),
             (reports_cost, &json!("metered"))
         );
         let transcript = workspace.nightjar(&["logs", "1"]).ok();

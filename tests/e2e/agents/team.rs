@@ -19,6 +19,7 @@ fn every_agent_reaches_the_tools_and_keeps_its_conversation() {
     ];
     for (serve, (engine, mut call)) in EVERY_AGENT.into_iter().zip(calls) {
         let mut workspace = team();
+        workspace.allow_sandbox();
         call["input"] = json!({"employee": "builder", "prompt": "Through MCP"});
         let model = ScriptedModel::start(&workspace, "ok", &json!([call, {"shell": "touch done"}]));
         serve(&model, &mut workspace);

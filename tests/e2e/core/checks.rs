@@ -132,7 +132,8 @@ fn the_ticket_shows_the_failing_test_and_the_agents_last_words_without_secrets()
 
 /// The check leaves the mark `walls`, and then waits. Returns once it does.
 fn stop_during_the_check(workspace: &mut Workspace, signal: Signal) {
-    let check = r#"[ -e "$HOME/.nightjar/state/nightjar.db" ] && w=outside || w=inside; echo $w >> "$MARKS/walls"
+    let check = r#"! git diff --quiet origin/trunk || exit 0 # It runs on the base too.
+        [ -e "$HOME/.nightjar/state/nightjar.db" ] && w=outside || w=inside; echo $w >> "$MARKS/walls"
         until [ -e "$MARKS/released" ]; do sleep 0.05; done"#;
     workspace.configure_repo(json!({"verify": [check, "test ! -e broken"]}));
     let mut worker = workspace.start_worker();

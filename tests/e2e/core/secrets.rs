@@ -28,6 +28,7 @@ fn a_secret_a_new_env_file_or_an_absurd_size_stays_on_a_local_branch() {
         ("echo $API_TOKEN > bad", "holds a secret (API_TOKEN)"),
         ("echo $API_TOKEN > bad; exit 1", "holds a secret (API_TOKEN)"),
         ("echo $API_TOKEN > bad; git add .; git commit -m Oops; git rm bad", "holds a secret"),
+        ("echo me:$API_TOKEN | base64 -w 12 > bad", "holds a secret (API_TOKEN)"),
         ("git commit --allow-empty -m $API_TOKEN", "holds a secret"),
         ("mkdir web; echo A=1 > web/.ENV.local", "adds web/.ENV.local"),
         ("head -c 2M /dev/zero > big", "larger than 1 MiB"),
@@ -35,7 +36,7 @@ fn a_secret_a_new_env_file_or_an_absurd_size_stays_on_a_local_branch() {
         ("git lfs track '*.bin'; head -c 2M /dev/zero > a.bin", "larger than 1 MiB"),
     ] {
         let mut workspace = with_secret();
-        workspace.install("head");
+        ["base64", "head"].iter().for_each(|tool| workspace.install(tool));
         workspace.git_config("filter.lfs.process", "git-lfs filter-process");
         workspace.configure(json!({"worker": {"max_diff_mb": 1}}));
         workspace.agent(&format!("echo good > good; {edit}"));

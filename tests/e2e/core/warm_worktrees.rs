@@ -116,12 +116,12 @@ fn a_named_cache_is_handed_on_for_as_long_as_it_is_named_and_ignored() {
     );
     assert_eq!(seen_by(&workspace, "one"), "1 1 1");
     assert_eq!(seen_by(&workspace, "two"), "12 12 2");
-    assert_has!(workspace.nightjar(&["logs", "1"]).ok(), "There is no target from an earlier run");
     assert_has!(workspace.nightjar(&["logs", "2"]).ok(), "Took web/node modules over");
     assert!(!workspace.repo.files("feature/two").concat().contains("runs"));
 
     workspace.repo.commit(&[(".gitignore", "node modules/\nother\n")]);
     assert_eq!(seen_by(&workspace, "three"), "123 3 3");
+    assert_has!(workspace.nightjar(&["logs", "3"]).ok(), "There is no target from an earlier run");
     workspace.configure_repo(json!({"caches": []}));
     assert_eq!(seen_by(&workspace, "four"), "4 4 4");
     assert_eq!(workspace.statuses(), ["shipped"; 4]);

@@ -14,8 +14,13 @@ use nightjar_tests::{
     window::{ENTER, Window},
 };
 
-/// With settings that name no repository, and never open: only the wizard's offer can start a run.
 pub(crate) fn first_launch(workspace: &mut Workspace) -> (Desktop, Window) {
+    workspace.install("bwrap");
+    first_launch_as_it_is(workspace)
+}
+
+/// With settings that name no repository, and never open: only the wizard's offer can start a run.
+fn first_launch_as_it_is(workspace: &mut Workspace) -> (Desktop, Window) {
     let desktop = Desktop::start(workspace, "");
     let settings =
         "[workspace]\ndashboard_port = 0\n\n[worker.schedule]\nblocked = ['00:00-24:00']\n";
@@ -100,7 +105,7 @@ fn a_further_repository_with_no_ticket_gets_help_with_the_first() {
 fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
     let (jira, mut workspace) = (Double::start(Service::JiraCloud), Workspace::local());
     jira.open(Who::Member, "Say hello");
-    let (_desktop, window) = first_launch(&mut workspace);
+    let (_desktop, window) = first_launch_as_it_is(&mut workspace);
     window.click("Set up Nightjar");
     window.fill("Folder or address", &format!("{}{ENTER}", workspace.path("remote.git").display()));
     window.wait_for("Push unattended");
@@ -138,14 +143,18 @@ fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
         window.wait_for(next);
     }
     assert_eq!(window.run(unmended, json!([])), json!(["Agent"]));
+    window.wait_for("bubblewrap is not installed");
+    window.click("Try the sandbox again");
     window.audit("wizard-unmended");
+    window.click("Run without a sandbox");
     window.click("Finish");
     window.wait_for("Try one ticket now?");
     assert_has!(
         workspace.settings_text(),
         format!("tracker_url = \"http://{}\"", jira.host),
         "tracker_project = \"APP\"",
-        "in_progress = \"Doing\""
+        "in_progress = \"Doing\"",
+        "sandbox = \"off\""
     );
     assert_eq!(workspace.files_holding(TOKEN), "");
 }

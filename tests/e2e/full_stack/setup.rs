@@ -12,6 +12,7 @@ fn init_takes_flags_and_saves_nothing_until_the_checks_pass() {
     model.install_claude(&mut workspace);
     workspace.repo.task("greet", "# Say hello");
     workspace.be_new();
+    workspace.install("bwrap");
     let remote = gitea.remote();
     let init = [
         "worker",

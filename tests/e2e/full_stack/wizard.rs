@@ -94,7 +94,6 @@ fn the_wizard_offers_giteas_issues_and_previews_their_query() {
     gitea.open_issue("Say hello", &["ready"]);
     let model = ScriptedModel::start(&workspace, "usage-limit", &json!([]));
     model.install_claude(&mut workspace);
-    workspace.install("bwrap");
     let (_desktop, window) = first_launch(&mut workspace);
     window.click("Set up Nightjar");
     window.fill("Folder or address", &format!("{}{ENTER}", gitea.remote()));
@@ -131,6 +130,7 @@ fn the_wizard_finishes_with_no_keychain_and_no_label_and_outlasts_a_reload() {
     workspace.repo.commit(&[package, ("package-lock.json", "{}")]);
     workspace.set_variable("MY_TOKEN", gitea.token("all"));
     workspace.set_variable("GTK_THEME", "Adwaita:dark");
+    workspace.install("bwrap");
     let _desktop = Desktop::start(&mut workspace, "keyring");
     fs::write(workspace.settings_file(), "workspace.dashboard_port = 0\n").unwrap();
     let window = Window::open(&workspace);

@@ -28,6 +28,7 @@ fn init_finishes_with_no_keychain_no_label_and_no_known_agent() {
             ("Its command", "cat -u\r"),
             ("When may it take tickets?", "\r"),
             ("closed lid", "n"),
+            ("Run without a sandbox?", "y"),
             ("nightjar-relay", "\r"),
             ("Save to", "y"),
             ("A title for the first", "\r"),
@@ -41,6 +42,8 @@ fn init_finishes_with_no_keychain_no_label_and_no_known_agent() {
         workspace.settings_text(),
         "setup = [\"npm ci\"]\nverify = [\"npm test\"]",
         format!("[tokens.\"{}\"]\ncommand = [\"print-token\", \"for gitea\"]", gitea.host),
+        "caches = [\"node_modules\"]",
+        "sandbox = \"off\"",
         "[agents.custom]\ncommand = [\"cat\", \"-u\"]"
     );
     workspace.nightjar(&["doctor"]).ok();

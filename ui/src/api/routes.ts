@@ -57,6 +57,12 @@ export const api = {
 
   settings: () => get<T.Settings>('settings'),
   saveSettings: (change: T.SettingsChange) => call<T.Settings>('PATCH', '/api/settings', change),
+  sandboxes: () => get<T.RepoSandbox[]>('sandbox'),
+  allowHost: (repo: T.RepoName, host: T.NewHost) =>
+    post(`sandbox/${encodeURIComponent(repo)}/hosts`, host),
+  clearCaches: (repo: T.RepoName) =>
+    call('DELETE', `/api/sandbox/${encodeURIComponent(repo)}/caches`),
+  turnSandboxOff: () => call('DELETE', '/api/sandbox'),
   hoursChoices: () => get<T.HoursChoices>('hours'),
   previewHours: (question: T.HoursQuestion) => post<T.HoursPreview>('hours', question),
   tokens: () => get<T.TokenStatus[]>('tokens'),

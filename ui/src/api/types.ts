@@ -12,9 +12,15 @@ export type AgentFinding = {
 /**
  * As `defaults.agent` has it.
  */
-name: string, check: Check, };
+name: string, check: Check, 
+/**
+ * The host under which to store a token for it, if the sandbox keeps it from its own login.
+ */
+needsToken: Host | null, };
 
 export type AlertKind = "failure" | "token" | "keychain" | "hold" | "approval" | "summary" | "catch_up" | "restart";
+
+export type AllowReason = "setting" | "forge" | "packageManager" | "base" | "agentAddress" | "agentVendor" | "tools";
 
 export type ApiError = { code: ErrorCode, message: string, field?: FieldError, };
 
@@ -154,7 +160,7 @@ token: TokenNeed | null,
 /**
  * For a tracker on another host than the repository.
  */
-trackerToken: TokenNeed | null, trackers: Array<TrackerInfo>, choices: Choices, likelySetup: Array<string>, likelyVerify: string | null, 
+trackerToken: TokenNeed | null, trackers: Array<TrackerInfo>, choices: Choices, likelySetup: Array<string>, likelyVerify: string | null, likelyCaches: Array<string>, 
 /**
  * A label that the settings name and the tracker lacks.
  */
@@ -169,6 +175,14 @@ export type Hold = { repo: RepoName, cause: HoldCause, reason: string, };
 export type HoldCause = "noBacklog" | "token" | "other";
 
 export type Host = string;
+
+export type HostLine = { host: HostPattern, reason: AllowReason, 
+/**
+ * The reason in words.
+ */
+why: string, };
+
+export type HostPattern = string;
 
 export type Hours = { active: Array<string>, blocked: Array<string>, timezone: string, };
 
@@ -192,6 +206,8 @@ export type MissedWindowCause = "asleep" | "crashed" | "stopped";
 
 export type Name = string;
 
+export type NewHost = { host: HostPattern, };
+
 export type NewTask = { title: string, description: string, priority: number | null, timeout: string | null, arc: string | null, dependencies: Array<string>, };
 
 export type NewToken = { token: string, };
@@ -208,7 +224,7 @@ refusal: string | null, schedule: ScheduleSnapshot,
  */
 looking: boolean, catchingUp: boolean, runNowAnswer: string | null, 
 /**
- * Until the first run, if there is no sandbox.
+ * Until the first run, if the sandbox is turned off.
  */
 sandboxNotice: string | null, running: Array<RunLine>, recentPulls: Array<RunLine>, problems: Array<ProblemLine>, 
 /**
@@ -268,7 +284,7 @@ route: string, base: BranchName, branch: BranchName, agent: string, model: strin
 
 export type PreviewOf = { ticket: TicketName, };
 
-export type ProblemKind = "notSetUp" | "settings" | "keychain" | "database" | "held" | "heldForToken" | "trouble" | "approval" | "undelivered" | "failed" | "ticket";
+export type ProblemKind = "notSetUp" | "settings" | "keychain" | "database" | "noSandbox" | "held" | "heldForToken" | "trouble" | "approval" | "undelivered" | "failed" | "ticket";
 
 export type ProblemLine = { 
 /**
@@ -332,7 +348,7 @@ export type Quit = "now" | "afterRunningWork";
 
 export type Rank = "executive" | "manager" | "employee";
 
-export type RepoDraft = { name: string, remote: string, setup: Array<string>, verify: Array<string>, 
+export type RepoDraft = { name: string, remote: string, setup: Array<string>, verify: Array<string>, caches: Array<string>, 
 /**
  * The folder that it was found from.
  */
@@ -348,6 +364,8 @@ tracker?: TrackerKind, taskQuery?: string, trackerUrl?: string, trackerProject?:
 
 export type RepoName = string;
 
+export type RepoSandbox = { repo: RepoName, hosts: Array<HostLine>, cacheBytes: number, };
+
 export type RepoSettings = { name: RepoName, remote: string, tracker: TrackerKind, 
 /**
  * `None` for a backlog.
@@ -360,7 +378,7 @@ defaulted: Array<string>, routes: Array<RouteRule>, baseBranch: BranchName | nul
 /**
  * Empty if it has the workspace's.
  */
-agent: Array<string>, model: string | null, employee: Name | null, review: ReviewLevel | null, setup: Array<string>, caches: Array<string>, verify: Array<string>, mayHaveForge: boolean, relay: string | null, };
+agent: Array<string>, model: string | null, employee: Name | null, review: ReviewLevel | null, setup: Array<string>, caches: Array<string>, allowHosts: Array<HostPattern>, verify: Array<string>, mayHaveForge: boolean, relay: string | null, };
 
 export type Report = { toReview: Array<Run>, 
 /**
@@ -454,11 +472,23 @@ drift: Array<string>, startedAt: number, endedAt: number | null,
 /**
  * The last agent that worked on it, and how that is paid for, where this is known.
  */
-agent: string | null, billing: Billing | null, sandboxed: boolean, tracker: TrackerKind, inputTokens: number | null, outputTokens: number | null, costUsd: number | null, 
+agent: string | null, billing: Billing | null, sandboxed: boolean, 
+/**
+ * What its commands, or those of its sessions, asked for and the sandbox refused.
+ */
+blockedHosts: Array<HostPattern>, 
+/**
+ * The tool calls that its agent's own permissions refused.
+ */
+deniedTools: Array<string>, tracker: TrackerKind, inputTokens: number | null, outputTokens: number | null, costUsd: number | null, 
 /**
  * Whether the real cost may be higher, because a part of it was not reported.
  */
-costIsPartial: boolean, };
+costIsPartial: boolean, 
+/**
+ * Whether a part of the cost is Nightjar's own estimate, which errs high.
+ */
+costIsEstimate: boolean, };
 
 export type RunDetail = { run: Run, 
 /**
@@ -477,6 +507,10 @@ actions: Array<Action>,
  * What it has asked, and what was decided.
  */
 approvals: Array<Approval>, 
+/**
+ * Those of its blocked hosts that `allow_hosts` has now.
+ */
+allowedSince: Array<HostPattern>, 
 /**
  * A later run of the same ticket.
  */
@@ -546,7 +580,7 @@ costUsd: number | null,
 /**
  * Whether the real cost may be higher, because a part of it was not reported.
  */
-costIsPartial: boolean, workItemId: TodoId | null, 
+costIsPartial: boolean, costIsEstimate: boolean, workItemId: TodoId | null, 
 /**
  * Of feedback, since the operator last allowed more.
  */
@@ -682,7 +716,7 @@ export type Tree = { run: Run,
  */
 sessions: Array<Session>, todos: Array<Todo>, };
 
-export type Values = { "workspace.dashboard_port": number, "defaults.poll_interval": number, "defaults.agent": Array<string>, "defaults.employee": Name | null, "defaults.review": ReviewLevel, "delegation.max_depth": number, "delegation.max_children": number, "delegation.max_sessions": number, "worker.max_concurrency": number, "worker.agent_timeout": string, "worker.max_runs_per_day": number, "worker.max_usd_per_run": number, "worker.max_usd_per_day": number, "worker.schedule.catch_up_missed": boolean, "worker.silence_timeout": string, "worker.max_fix_rounds": number, "worker.sandbox": string, "worker.keep_awake": boolean, "worker.min_battery_percent": number, "worker.min_free_disk_mb": number, "pull_requests.mention": string, "pull_requests.trusted": Array<string>, "pull_requests.max_review_rounds": number, "pull_requests.max_ci_rounds": number, "pull_requests.max_conflict_rounds": number, };
+export type Values = { "workspace.dashboard_port": number, "defaults.poll_interval": number, "defaults.agent": Array<string>, "defaults.employee": Name | null, "defaults.review": ReviewLevel, "delegation.max_depth": number, "delegation.max_children": number, "delegation.max_sessions": number, "worker.max_concurrency": number, "worker.agent_timeout": string, "worker.max_runs_per_day": number, "worker.max_usd_per_run": number, "worker.max_usd_per_day": number, "worker.schedule.catch_up_missed": boolean, "worker.silence_timeout": string, "worker.max_fix_rounds": number, "worker.sandbox": string, "worker.network": string, "worker.sandbox_readable": Array<string>, "worker.sandbox_writable": Array<string>, "worker.max_caches_mb": number, "worker.keep_awake": boolean, "worker.min_battery_percent": number, "worker.min_free_disk_mb": number, "pull_requests.mention": string, "pull_requests.trusted": Array<string>, "pull_requests.max_review_rounds": number, "pull_requests.max_ci_rounds": number, "pull_requests.max_conflict_rounds": number, };
 
 export type Verdict = "pass" | "warn" | "fail";
 

@@ -9,7 +9,7 @@
 </script>
 
 <ul class="panel">
-  {#each checks as check (check.title)}
+  {#each checks as check, index (index)}
     <li class="row">
       <ToneIcon tone={VERDICT_TONES[check.verdict]} label={check.verdict} />
       <span class="name">{check.title}</span>

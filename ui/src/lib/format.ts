@@ -82,12 +82,20 @@ export function dollars(amount: number): string {
   return amount > 0 && amount < 0.005 ? '<$0.01' : `$${amount.toFixed(2)}`;
 }
 
-/** A cost that is only a lower bound says so. `null` if nothing is known. */
+export function bytes(count: number): string {
+  const megabytes = count / 2 ** 20;
+  if (megabytes >= 1024) return `${(megabytes / 1024).toFixed(1)} GiB`;
+  return megabytes < 1 ? `${Math.ceil(count / 1024)} KiB` : `${Math.round(megabytes)} MiB`;
+}
+
+/** A cost that is only a lower bound, or an estimate, says so. `null` if nothing is known. */
 export function costOf({
   costUsd,
   costIsPartial,
-}: Pick<Run, 'costUsd' | 'costIsPartial'>): string | null {
-  return costUsd === null ? null : `${costIsPartial ? 'At least ' : ''}${dollars(costUsd)}`;
+  costIsEstimate,
+}: Pick<Run, 'costUsd' | 'costIsPartial' | 'costIsEstimate'>): string | null {
+  if (costUsd === null) return null;
+  return `${costIsPartial ? 'At least ' : ''}${dollars(costUsd)}${costIsEstimate ? ' (estimated)' : ''}`;
 }
 
 export function pluralised(count: number, noun: string): string {

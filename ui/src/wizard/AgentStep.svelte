@@ -8,6 +8,7 @@
   import RadioRow from '../components/RadioRow.svelte';
   import Field from '../components/Field.svelte';
   import Loaded from '../components/Loaded.svelte';
+  import TokenField from '../components/TokenField.svelte';
   import ToneIcon from '../components/ToneIcon.svelte';
   import { Resource } from '../lib/resource.svelte';
   import { VERDICT_TONES } from '../lib/tones';
@@ -26,12 +27,21 @@
 
   const isCustom = $derived(answers.agentCommand !== undefined);
 
+  /** For an agent whose own login the sandbox keeps from it. */
+  let token = $state('');
+
   async function saveAnswer(): Promise<boolean> {
     if (answers.agentCommand !== undefined) {
       const command = answers.agentCommand.trim();
       if (!command) throw Failure.at('agentCommand', 'Write a program and its arguments.');
       answers.agent = (await api.agents({ command })).find(({ name }) => name === CUSTOM)?.check;
       return true;
+    }
+    if (chosen?.needsToken && token.trim()) {
+      answers.settings.set(PATH, chosen.name);
+      await api.replaceToken(chosen.needsToken, { token });
+      token = '';
+      await agents.reload();
     }
     if (chosen) answers.settings.set(PATH, chosen.name);
     answers.agent = chosen?.check;
@@ -78,7 +88,7 @@
       {#if isCustom}
         <Field
           label="Its command"
-          hint="It runs in the worktree, and reads the prompt on standard input."
+          hint="It runs in the worktree, and reads the prompt on standard input. Afterwards, allow its model’s host in Settings."
           path="agentCommand"
         >
           <input
@@ -87,6 +97,12 @@
             bind:value={answers.agentCommand}
           />
         </Field>
+      {:else if chosen?.needsToken}
+        <TokenField
+          label="Its token"
+          storageHint="Run `claude setup-token`, and paste what it prints. Continue stores it in the keychain."
+          bind:value={token}
+        />
       {/if}
       <div><Button icon={RefreshCw} onclick={agents.reload}>Look again</Button></div>
     {/snippet}

@@ -3,9 +3,12 @@
   The wizard's step that shows what still fails, asks for spending caps, and saves the set-up.
 -->
 <script lang="ts">
+  import { RefreshCw } from '@lucide/svelte';
+
   import { Failure } from '../api/http';
   import { live } from '../api/live.svelte';
   import { api } from '../api/routes';
+  import Button from '../components/Button.svelte';
   import Callout from '../components/Callout.svelte';
   import Checks from '../components/Checks.svelte';
   import Loaded from '../components/Loaded.svelte';
@@ -23,11 +26,15 @@
 
   const settings = new Resource(api.settings);
   const loginItem = new Resource(api.loginItem);
+  const SANDBOX = 'worker.sandbox';
+  const sandbox = $derived(settings.value?.sandbox);
+  const isTurnedOff = $derived(answers.settings.get(SANDBOX) === 'off');
   const faults = $derived(
-    [...(answers.findings?.checks ?? []), answers.agent ?? []]
+    [...(answers.findings?.checks ?? []), answers.agent ?? [], sandbox ?? []]
       .flat()
       .filter((check) => check.verdict === 'fail'),
   );
+  const isHeld = $derived(faults.some((check) => !isTurnedOff || check.subject !== 'sandbox'));
 
   async function finish(): Promise<void> {
     await answers.finish();
@@ -40,8 +47,8 @@
 </script>
 
 <Step
-  title={faults.length ? 'Not all is ready' : 'Ready to go'}
-  subtitle={faults.length
+  title={isHeld ? 'Not all is ready' : 'Ready to go'}
+  subtitle={isHeld
     ? 'You can finish now, but no ticket is taken until this is mended.'
     : 'Nothing has been saved so far.'}
   nextLabel="Finish"
@@ -49,6 +56,26 @@
   {...navigation}
 >
   {#if faults.length}<Checks checks={faults} />{/if}
+  {#if sandbox?.verdict === 'fail' || isTurnedOff}
+    {#if sandbox?.verdict === 'fail'}
+      <div>
+        <Button icon={RefreshCw} onclick={settings.reload}>Try the sandbox again</Button>
+      </div>{/if}
+    <div class="panel">
+      <Setting
+        label="Run without a sandbox"
+        hint="Agents can then read your files and logins, and reach any host."
+      >
+        <Switch
+          bind:checked={
+            () => isTurnedOff,
+            (isOff) =>
+              isOff ? answers.settings.set(SANDBOX, 'off') : answers.settings.delete(SANDBOX)
+          }
+        />
+      </Setting>
+    </div>
+  {/if}
   <div class="panel">
     {#if answers.repo}
       <Setting path="repos.*.name" label="Name" hint="What the repository is called in Nightjar.">

@@ -143,7 +143,12 @@ export class Answers {
     if (!this.repo) throw new Error('no repository is chosen');
     const [forge, tracker] = [toSend(this.token), toSend(this.trackerToken)];
     return {
-      repo: { ...this.repo, setup: this.setup ?? [], verify: [this.verify ?? ''] },
+      repo: {
+        ...this.repo,
+        setup: this.setup ?? [],
+        verify: [this.verify ?? ''],
+        caches: this.findings?.likelyCaches ?? [],
+      },
       token: forge.token,
       tokenFrom: forge.from,
       trackerToken: tracker.token,

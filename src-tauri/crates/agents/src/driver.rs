@@ -11,6 +11,7 @@ use nightjar_exec::{Clock, Environment, Workspace};
 use nightjar_model::{
     config::Agent,
     ids::{RunId, TicketKey},
+    network::AllowedHost,
     run::{AgentReport, Billing},
     team::Effort,
     transcript::{Conversation, Event, Usage},
@@ -55,6 +56,11 @@ pub trait AgentDriver: Send + Sync {
     fn files(&self, _user: &Environment) -> AgentFiles {
         AgentFiles::default()
     }
+
+    /// The hosts of its model and its login, which a sandbox lets it reach.
+    fn hosts(&self, _: &Agent, _user: &Environment) -> Vec<AllowedHost> {
+        Vec::new()
+    }
 }
 
 /// One agent's work on one prompt.
@@ -94,6 +100,8 @@ pub struct ToolServer<'a> {
 /// News from an agent at work.
 pub enum Progress {
     Event(Event),
+    /// A tool call that the agent's own permissions have refused.
+    Denied(String),
     /// All that it has used so far.
     Usage(Usage),
 }

@@ -1,59 +1,88 @@
-//! The files that agents keep in the user's home, and what a sandbox lets them do with those.
+//! The files that agents keep in the user's home, and what stands in for them in a sandbox.
+//!
+//! The user's own folder has their other projects' conversations, and scripts that their own
+//! sessions run. So a sandboxed agent gets a folder of Nightjar's in its place, with the user's
+//! settings read-only and a copy of their login.
 
 use std::{
     fs,
-    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use nightjar_exec::{Access, PathRule};
+use nightjar_files::folder;
+
+use crate::login_copy::LoginCopy;
 
 const SCRIPT_EXTENSIONS: [&str; 5] = ["sh", "py", "js", "mjs", "ts"];
 
 #[derive(Default)]
 pub struct AgentFiles {
-    /// Where it keeps its login and its conversations. A sandbox hides these from all others.
-    pub private: Vec<PathBuf>,
+    /// Where it keeps its login and its conversations.
+    pub folders: Vec<PathBuf>,
     pub settings: Vec<PathBuf>,
-    /// The file that holds its tokens.
+    /// The file that holds its tokens. It is in one of the `folders`.
     pub login: Option<PathBuf>,
+    /// Files of which it gets only a part, each with that part.
+    pub excerpts: Vec<(PathBuf, String)>,
+}
+
+/// An agent's files as a sandbox has them.
+#[derive(Default)]
+pub struct SandboxedFiles {
+    pub rules: Vec<PathRule>,
+    pub(crate) login: Option<LoginCopy>,
 }
 
 impl AgentFiles {
-    /// Creates those that are missing, and returns the rules for an agent with these `arguments`.
-    /// It may write its private files. It may only read its settings and scripts, which name
-    /// commands that the user's own sessions would run.
-    pub(crate) fn prepare_for_sandbox(self, arguments: &[String]) -> Vec<PathRule> {
-        for folder in self.private.iter().filter(|it| it.extension().is_none()) {
-            fs::create_dir_all(folder).ok();
+    /// Makes the stand-ins for its folders in `own`.
+    pub(crate) fn prepare_for_sandbox(self, own: &Path) -> SandboxedFiles {
+        let mut files = SandboxedFiles::default();
+        for (number, path) in self.folders.iter().enumerate() {
+            let stand_in = own.join(number.to_string());
+            fs::create_dir_all(&stand_in).ok();
+            files.rules.push((path.clone(), Access::Private(stand_in)));
         }
-        // One that did not exist could be made inside.
-        for path in &self.settings {
-            create_empty(path).ok();
+        // A setting that the user lacks could be left by one run for the next.
+        for planted in self.settings.iter().filter(|it| !it.exists()) {
+            let planted = files.outside(planted);
+            if planted.starts_with(own) {
+                fs::remove_file(&planted).or_else(|_| folder::remove_now(&planted)).ok();
+            }
         }
-        let named_scripts =
-            arguments.iter().map(PathBuf::from).filter(|it| it.is_absolute() && it.is_file());
+        files.login = self.login.map(|users| LoginCopy {
+            copy: files.outside(&users),
+            last_agreed: own.join("login-digest"),
+            users,
+        });
+        files.keep_login_in_step();
+
         let entries =
-            self.private.iter().filter_map(|it| fs::read_dir(it).ok()).flatten().flatten();
-        let own_scripts = entries.map(|it| it.path()).filter(|it| is_script(it));
-        let read_only = self.settings.into_iter().chain(named_scripts).chain(own_scripts);
-        let mut rules: Vec<_> = read_only.map(|path| (path, Access::Read)).collect();
-        for path in self.private {
-            let access = if path.is_dir() { Access::Write } else { Access::Throwaway };
-            rules.push((path, access));
+            self.folders.iter().filter_map(|it| fs::read_dir(it).ok()).flatten().flatten();
+        let scripts = entries.map(|it| it.path()).filter(|it| is_script(it));
+        files.rules.extend(self.settings.into_iter().chain(scripts).map(|it| (it, Access::Read)));
+        files.rules.extend(self.excerpts.into_iter().map(|(it, text)| (it, Access::Text(text))));
+        files
+    }
+}
+
+impl SandboxedFiles {
+    /// Where Nightjar finds what the agent knows as `path`.
+    pub(crate) fn outside(&self, path: &Path) -> PathBuf {
+        let moved = self.rules.iter().find_map(|(folder, access)| match access {
+            Access::Private(stand_in) => Some(stand_in.join(path.strip_prefix(folder).ok()?)),
+            _ => None,
+        });
+        moved.unwrap_or_else(|| path.to_owned())
+    }
+
+    pub(crate) fn keep_login_in_step(&self) {
+        if let Some(Err(error)) = self.login.as_ref().map(LoginCopy::keep_in_step) {
+            tracing::warn!("An agent's login was not kept up to date: {error}");
         }
-        rules
     }
 }
 
 fn is_script(path: &Path) -> bool {
     path.extension().is_some_and(|found| SCRIPT_EXTENSIONS.iter().any(|it| found == *it))
-}
-
-fn create_empty(path: &Path) -> io::Result<()> {
-    match path.extension().and_then(|it| it.to_str()) {
-        None => fs::create_dir(path),
-        Some("json" | "jsonc") => fs::File::create_new(path)?.write_all(b"{}\n"),
-        Some(_) => fs::File::create_new(path).map(drop),
-    }
 }

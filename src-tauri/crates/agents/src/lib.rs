@@ -6,7 +6,9 @@ mod cli;
 mod driver;
 mod error;
 mod files;
+mod hosts;
 mod login;
+mod login_copy;
 mod outcome;
 mod registry;
 mod spending;
@@ -14,7 +16,8 @@ mod version;
 
 pub use driver::{AgentDriver, PROGRESS_FILE, Progress, ToolServer, Turn, TurnEnd, TurnReport};
 pub use error::AgentError;
-pub use files::AgentFiles;
+pub use files::{AgentFiles, SandboxedFiles};
+pub use hosts::TELEMETRY_HOST;
 pub use login::Login;
 
 pub use registry::{driver_for, note_secrets, private_files};

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use nightjar_exec::{Environment, PathRule, Workspace};
-use nightjar_model::{config::Agent, run::Billing};
+use nightjar_exec::{Environment, Workspace};
+use nightjar_model::{config::Agent, network::AllowedHost, run::Billing};
+
+use crate::files::SandboxedFiles;
 
 /// An installed agent, ready to be started in one workspace.
 pub struct Login {
@@ -17,9 +19,11 @@ pub struct Login {
     pub withheld: Vec<String>,
     /// All of its variables.
     pub environment: Environment,
-    /// What it may do with its own files, beyond the rules of the workspace.
-    pub rules: Vec<PathRule>,
-    pub is_sandboxed: bool,
+    /// Its own files and hosts, which it gets beside those of the workspace.
+    pub files: SandboxedFiles,
+    pub hosts: Vec<AllowedHost>,
+    /// The worktree as the agent sees it, if it is in a sandbox.
+    pub sandboxed_in: Option<PathBuf>,
 }
 
 impl Login {
@@ -32,9 +36,14 @@ impl Login {
             problem: None,
             withheld: Vec::new(),
             environment: workspace.environment().clone(),
-            rules: Vec::new(),
-            is_sandboxed: workspace.is_sandboxed(),
+            files: SandboxedFiles::default(),
+            hosts: Vec::new(),
+            sandboxed_in: workspace.confinement().map(|it| it.worktree_inside.clone()),
         }
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.sandboxed_in.is_some()
     }
 
     /// What a person should know about the keys that it does not get.

@@ -1,7 +1,8 @@
 //! The file `NIGHTJAR_OUTCOME`, in which an agent may say how it ended.
 
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 
+use nightjar_files::read_within;
 use nightjar_model::{
     estimate::Estimate,
     pull::PullRequestMode,
@@ -39,11 +40,9 @@ struct Cost {
 
 /// Reads the file, up to just past its size limit. No file is the same as an empty one.
 pub(crate) fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if path.is_file() {
-        File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    }
-    Ok(bytes)
+    // The agent can replace the file and its folder, but not the scratch folder around those.
+    let scratch = path.ancestors().nth(2).unwrap_or(path);
+    if path.is_file() { read_within(scratch, path, MAX_BYTES + 1) } else { Ok(Vec::new()) }
 }
 
 fn read_text(path: &Path) -> Result<String, AgentError> {

@@ -12,6 +12,7 @@ use strum::VariantArray;
 use crate::{
     cli::{self, CliDriver},
     driver::AgentDriver,
+    files::AgentFiles,
 };
 
 pub fn driver_for(protocol: Protocol) -> &'static dyn AgentDriver {
@@ -26,15 +27,23 @@ pub fn driver_for(protocol: Protocol) -> &'static dyn AgentDriver {
 
 /// Where every kind of agent keeps its login and its conversations, for a sandbox to hide.
 pub fn private_files(user: &Environment) -> Vec<PathBuf> {
-    Protocol::VARIANTS.iter().flat_map(|it| driver_for(*it).files(user).private).collect()
+    let files = Protocol::VARIANTS.iter().map(|it| driver_for(*it).files(user));
+    let paths =
+        |it: AgentFiles| it.folders.into_iter().chain(it.excerpts.into_iter().map(|it| it.0));
+    files.flat_map(paths).collect()
 }
 
-/// Adds to `secrets` what `agent` can read of its own login.
+/// Adds to `secrets` what `agent` can read of its own login and settings.
 pub fn note_secrets(agent: &Agent, user: &Environment, secrets: &mut Secrets) {
     for (name, value) in Environment::default().passing(user, &agent.pass_env).variables() {
         secrets.consider(name, &value.to_string_lossy());
     }
-    if let Some(file) = driver_for(agent.protocol).files(user).login {
+    let AgentFiles { login, settings, excerpts, .. } = driver_for(agent.protocol).files(user);
+    if let Some(file) = login {
         secrets.consider_file(&fs::read_to_string(file).unwrap_or_default());
     }
+    let settings = settings.into_iter().filter_map(|file| fs::read_to_string(file).ok());
+    settings
+        .chain(excerpts.into_iter().map(|(_, text)| text))
+        .for_each(|it| secrets.consider_settings(&it));
 }

@@ -8,8 +8,8 @@ use axum::{
 use nightjar_model::config::{ConfigError, edit::EditError};
 use nightjar_services::{TokenError, keychain::KeychainError, login_item::LoginItemError};
 use nightjar_worker::{
-    ControlError, NameError, PairError, PathError, SaveError, SettingsError, StoreError,
-    delegation::TeamError, setup::SetupError,
+    ControlError, NameError, PairError, PathError, SandboxError, SaveError, SettingsError,
+    StoreError, delegation::TeamError, setup::SetupError,
 };
 use serde::Serialize;
 use ts_rs::TS;
@@ -163,6 +163,18 @@ impl From<SetupError> for ApiError {
             SetupError::Source(_) => Self::invalid("source", error),
             SetupError::TokenRefused(_) => Self::invalid("token", error),
             other => Code::Invalid.saying(other),
+        }
+    }
+}
+
+impl From<SandboxError> for ApiError {
+    fn from(error: SandboxError) -> Self {
+        match error {
+            SandboxError::Save(error) => error.into(),
+            SandboxError::Settings(error) => error.into(),
+            SandboxError::NoSuchRepo(_) => Code::NotFound.saying(error),
+            SandboxError::InUse(_) => Code::Refused.saying(error),
+            SandboxError::Store(_) | SandboxError::Path(_) => Code::Internal.saying(error),
         }
     }
 }

@@ -33,7 +33,7 @@ pub struct Overview {
     pub looking: bool,
     pub catching_up: bool,
     pub run_now_answer: Option<String>,
-    /// Until the first run, if there is no sandbox.
+    /// Until the first run, if the sandbox is turned off.
     pub sandbox_notice: Option<String>,
     pub running: Vec<RunLine>,
     pub recent_pulls: Vec<RunLine>,

@@ -37,6 +37,7 @@ pub enum ProblemKind {
     Settings,
     Keychain,
     Database,
+    NoSandbox,
     Held,
     HeldForToken,
     Trouble,
@@ -83,6 +84,9 @@ impl ProblemLine {
             }
             Problem::Database(detail) => {
                 Self::new(ProblemKind::Database, "A new database was begun", detail)
+            }
+            Problem::NoSandbox(detail) => {
+                Self::new(ProblemKind::NoSandbox, "There is no sandbox", detail)
             }
             Problem::Held(hold) => Self::of_hold(hold, "is held"),
             Problem::Trouble { title, detail } => Self::new(ProblemKind::Trouble, title, detail),

@@ -9,7 +9,9 @@ use ts_rs::{Config, TS, TypeVisitor};
 use crate::{
     Event,
     error::ApiError,
-    routes::{automations, backlog, control, hours, machine, report, runs, settings, setup, team},
+    routes::{
+        automations, backlog, control, hours, machine, report, runs, sandbox, settings, setup, team,
+    },
 };
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/api/types.ts");
@@ -74,6 +76,7 @@ fn the_uis_types_are_up_to_date() {
         nightjar_model::config::Employee,
         nightjar_model::config::Workflow
     );
+    declare!(sandbox::NewHost, nightjar_worker::RepoSandbox);
     declare!(automations::Pairing, nightjar_worker::ScheduledJobStatus);
     declare!(machine::NewToken, machine::StartAtLogin, setup::Source, setup::Plan, setup::TaskIdea);
     let declarations: String = all.1.values().map(|it| format!("\nexport {it}\n")).collect();

@@ -119,6 +119,13 @@ pub(crate) enum Command {
         #[command(subcommand)]
         command: Option<AutomationCommand>,
     },
+    /// Show which hosts each repository's runs may reach, and why
+    Sandbox {
+        #[command(flatten)]
+        format: Format,
+        #[command(subcommand)]
+        command: Option<crate::sandbox::SandboxCommand>,
+    },
     #[command(flatten)]
     Team(crate::team::TeamCommand),
     /// Have a forge's events arrive at once, instead of at the next poll
@@ -223,6 +230,9 @@ pub(crate) struct InitArgs {
     /// Let the machine doze off before and between runs
     #[arg(long)]
     pub no_keep_awake: bool,
+    /// Run without a sandbox, so that agents can do whatever you can
+    #[arg(long)]
+    pub no_sandbox: bool,
     /// Start the tray app at login
     #[arg(long)]
     pub start_at_login: bool,

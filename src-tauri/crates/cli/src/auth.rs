@@ -131,7 +131,7 @@ async fn status(home: &Home, config: &Config, hosts: BTreeSet<Host>) -> Result<(
 
 /// The hosts that `named` stands for: itself, a repository's, or with `None` the workspace's.
 fn hosts(config: &Config, named: Option<String>) -> Result<BTreeSet<Host>> {
-    let Some(named) = named else { return Ok(trackers::hosts(config)) };
+    let Some(named) = named else { return Ok(nightjar_worker::token_hosts(config)) };
     if let Some(repo) = config.repos.iter().find(|repo| repo.name.as_str() == named) {
         let hosts = BTreeSet::from_iter(trackers::hosts_of(config, repo));
         ensure!(!hosts.is_empty(), "{named} has no forge, so it needs no token");
@@ -139,7 +139,7 @@ fn hosts(config: &Config, named: Option<String>) -> Result<BTreeSet<Host>> {
     }
     // Not repeated in the error: it may be a token, typed in the wrong place.
     let host: Host = named.parse()?;
-    let is_known = trackers::hosts(config).contains(&host);
+    let is_known = nightjar_worker::token_hosts(config).contains(&host);
     ensure!(
         is_known || host.as_str().contains(['.', ':']) || host.as_str() == "localhost",
         "that is neither a host, such as github.com, nor a repository of the workspace"

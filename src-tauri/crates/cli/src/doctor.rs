@@ -4,7 +4,10 @@ use std::{io, path::Path};
 
 use anyhow::{Result, ensure};
 use console::{Style, style};
-use nightjar_model::check::{Check, Verdict};
+use nightjar_model::{
+    check::{Check, Subject, Verdict},
+    status::SANDBOX_OFF_ADVICE,
+};
 use nightjar_worker::{
     Home, replace_file,
     setup::{Setup, bare_report},
@@ -30,6 +33,10 @@ pub(crate) async fn run(home: &Home, report: Option<&Path>, format: Format) -> R
         for section in &sections {
             output::heading(&cell(&section.title))?;
             print(&section.checks)?;
+        }
+        let mut checks = sections.iter().flat_map(|it| &it.checks);
+        if checks.any(|it| it.subject == Subject::Sandbox && it.verdict == Verdict::Fail) {
+            output::line(format_args!("{SANDBOX_OFF_ADVICE}."))?;
         }
     }
     if let Some(file) = report {

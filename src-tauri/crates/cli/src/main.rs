@@ -15,6 +15,7 @@ mod progress;
 mod relay;
 mod reports;
 mod run_one;
+mod sandbox;
 mod service;
 mod shared_args;
 mod steer;
@@ -34,7 +35,7 @@ use nightjar_worker::{Home, Mode};
 use args::{AutomationCommand, Cli, Command, WorkerArgs, WorkerCommand};
 
 fn main() -> ExitCode {
-    nightjar_exec::enable_reaper();
+    nightjar_exec::enable_helpers();
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if output::has_no_reader(&error) => ExitCode::SUCCESS,
@@ -88,6 +89,8 @@ async fn run(cli: Cli) -> Result<()> {
             automations::run(&home, &id).await
         }
         Command::Automations { format, .. } => automations::list(&home, format),
+        Command::Sandbox { command: Some(command), .. } => sandbox::change(&home, command).await,
+        Command::Sandbox { format, .. } => sandbox::show(&home, format).await,
         Command::Team(command) => team::run(&home, command).await,
         Command::Relay(command) => relay::run(&home, command).await,
         Command::Auth(command) => auth::run(&home, command).await,

@@ -9,7 +9,8 @@ use std::{
     time::Duration,
 };
 
-use nightjar_exec::{CommandSpec, Environment, Local, process::ProcessError};
+use nightjar_exec::{CommandSpec, Environment, Executors, Local, process::ProcessError};
+use nightjar_model::config::Sandbox;
 use nightjar_worker::Home;
 
 use stand_in::Pace;
@@ -41,9 +42,13 @@ impl Demo {
         let environment = nightjar_worker::unattended(base)
             .with("GIT_CONFIG_GLOBAL", git_settings)
             .with("GIT_CONFIG_NOSYSTEM", "1");
+        // Its agent is Nightjar's own, so the demo is safe to watch where no sandbox works.
+        let executors = Executors::new(Local::default(), folder.to_owned());
+        let has_sandbox = executors.choose(Sandbox::Auto, &environment).await.executor().is_ok();
+        let sandbox = if has_sandbox { Sandbox::Auto } else { Sandbox::Off };
         let home = Home::at(folder.join("home"));
         let repository = folder.join("greeter");
-        write(home.config_file(), &settings(pace)?)?;
+        write(home.config_file(), &settings(pace, sandbox)?)?;
         sample::files().try_for_each(|(path, text)| write(&repository.join(path), text))?;
 
         let demo = Self { home, repository, environment };
@@ -62,7 +67,7 @@ impl Demo {
     }
 }
 
-fn settings(pace: Pace) -> io::Result<String> {
+fn settings(pace: Pace, sandbox: Sandbox) -> io::Result<String> {
     let mut command = vec![env::current_exe()?.display().to_string(), stand_in::COMMAND.into()];
     command.extend((pace == Pace::Watchable).then(|| "--slowly".into()));
     Ok(format!(
@@ -73,6 +78,7 @@ dashboard_port = 0
 agent = "stand-in"
 
 [worker]
+sandbox = "{sandbox}"
 min_battery_percent = 0
 min_free_disk_mb = 64
 

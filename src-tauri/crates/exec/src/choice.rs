@@ -1,63 +1,54 @@
 //! Choosing the executor that `worker.sandbox` asks for.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use nightjar_model::config::Sandbox;
 
-use crate::{
-    bubblewrap::{Bubblewrap, NoSandbox},
-    environment::Environment,
-    local::Local,
-    workspace::Executor,
-};
+use crate::{environment::Environment, local::Local, no_sandbox::NoSandbox, workspace::Executor};
 
 /// What the setting comes to on this machine.
 #[derive(Clone)]
 pub enum ExecutorChoice {
     Sandboxed(Arc<dyn Executor>),
-    /// `"off"`.
+    /// The user has chosen `"off"`.
     TurnedOff(Arc<dyn Executor>),
-    /// `"auto"`, where no sandbox works.
-    Fallback(Arc<dyn Executor>, NoSandbox),
-    /// `"required"`, where no sandbox works.
+    /// No sandbox works, so nothing may run.
     Refused(NoSandbox),
 }
 
 impl ExecutorChoice {
     pub fn executor(&self) -> Result<&dyn Executor, &NoSandbox> {
         match self {
-            Self::Sandboxed(it) | Self::TurnedOff(it) | Self::Fallback(it, _) => Ok(&**it),
+            Self::Sandboxed(it) | Self::TurnedOff(it) => Ok(&**it),
             Self::Refused(why) => Err(why),
-        }
-    }
-
-    /// Why there is no sandbox, if the setting asks for one.
-    pub fn missing_sandbox(&self) -> Option<&NoSandbox> {
-        match self {
-            Self::Fallback(_, why) | Self::Refused(why) => Some(why),
-            Self::Sandboxed(_) | Self::TurnedOff(_) => None,
         }
     }
 }
 
-/// The executors of this machine. It remembers whether bubblewrap works.
+/// The executors of this machine. It remembers whether the sandbox works.
 pub struct Executors {
     local: Local,
+    /// Where a trial launch keeps its files.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "there is no sandbox to try"))]
+    trials: PathBuf,
     probe: Mutex<Probe>,
 }
 
 #[derive(Default)]
 struct Probe {
-    result: Option<Result<Bubblewrap, NoSandbox>>,
+    result: Option<ExecutorChoice>,
     is_current: bool,
 }
 
 impl Executors {
-    pub fn new(local: Local) -> Self {
-        Self { local, probe: Mutex::default() }
+    pub fn new(local: Local, trials: PathBuf) -> Self {
+        Self { local, trials, probe: Mutex::default() }
     }
 
-    /// Chooses by `setting`. Bubblewrap is tried the first time that it matters, with `user`'s `PATH`.
+    /// Chooses by `setting`. The sandbox is tried the first time that it matters, with `user`'s `PATH`.
     pub async fn choose(&self, setting: Sandbox, user: &Environment) -> ExecutorChoice {
         let is_current = self.probe().is_current;
         if let Some(choice) = self.last_choice(setting)
@@ -65,37 +56,35 @@ impl Executors {
         {
             return choice;
         }
-        let result = Bubblewrap::probe(self.local.clone(), user).await;
-        *self.probe() = Probe { result: Some(result.clone()), is_current: true };
-        self.choice_after(result, setting)
+        let choice = self.try_sandbox(user).await;
+        *self.probe() = Probe { result: Some(choice.clone()), is_current: true };
+        choice
     }
 
-    /// Like `choose`, but from what is known already. `None` if bubblewrap has yet to be tried.
+    /// Like `choose`, but from what is known already. `None` if the sandbox has yet to be tried.
     pub fn last_choice(&self, setting: Sandbox) -> Option<ExecutorChoice> {
-        if setting == Sandbox::Off {
-            return Some(ExecutorChoice::TurnedOff(Arc::new(self.local.clone())));
+        match setting {
+            Sandbox::Off => Some(ExecutorChoice::TurnedOff(Arc::new(self.local.clone()))),
+            Sandbox::Auto | Sandbox::Required => self.probe().result.clone(),
         }
-        let result = self.probe().result.clone()?;
-        Some(self.choice_after(result, setting))
     }
 
-    /// Has the next `choose` try bubblewrap again, as it may have been installed or removed.
+    /// Has the next `choose` try the sandbox again, as it may have been installed or removed.
     pub fn invalidate(&self) {
         self.probe().is_current = false;
     }
 
-    fn choice_after(
-        &self,
-        probed: Result<Bubblewrap, NoSandbox>,
-        setting: Sandbox,
-    ) -> ExecutorChoice {
-        match probed {
-            Ok(bubblewrap) => ExecutorChoice::Sandboxed(Arc::new(bubblewrap)),
-            Err(why) if setting == Sandbox::Auto => {
-                ExecutorChoice::Fallback(Arc::new(self.local.clone()), why)
-            }
+    #[cfg(unix)]
+    async fn try_sandbox(&self, user: &Environment) -> ExecutorChoice {
+        match crate::sandbox::Sandbox::probe(self.local.clone(), user, &self.trials).await {
+            Ok(sandbox) => ExecutorChoice::Sandboxed(Arc::new(sandbox)),
             Err(why) => ExecutorChoice::Refused(why),
         }
+    }
+
+    #[cfg(not(unix))]
+    async fn try_sandbox(&self, _: &Environment) -> ExecutorChoice {
+        ExecutorChoice::Refused(NoSandbox::Unsupported)
     }
 
     fn probe(&self) -> MutexGuard<'_, Probe> {
@@ -105,43 +94,29 @@ impl Executors {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
-    use std::{fs, os::unix::fs::symlink};
+    use std::os::unix::fs::symlink;
 
     use super::*;
-    use crate::workspace::WorkspaceSpec;
 
     #[tokio::test]
-    async fn the_setting_and_the_probe_decide_and_a_lost_sandbox_is_an_error() {
+    async fn only_off_runs_without_a_sandbox_that_has_been_proved() {
+        crate::sandbox::enable();
         let folder = tempfile::tempdir().unwrap();
-        let bwrap = folder.path().join("bwrap");
         let user = Environment::default().with("PATH", folder.path()).with("HOME", folder.path());
-        let executors = Executors::new(Local::default());
+        let executors = Executors::new(Local::default(), folder.path().into());
         let choose = async |setting| executors.choose(setting, &user).await;
 
         assert!(matches!(choose(Sandbox::Off).await, ExecutorChoice::TurnedOff(_)));
         assert!(executors.last_choice(Sandbox::Auto).is_none(), "off tries nothing");
-        assert!(matches!(choose(Sandbox::Auto).await, ExecutorChoice::Fallback(..)));
-        assert!(matches!(choose(Sandbox::Required).await.executor(), Err(NoSandbox::NotInstalled)));
+        for setting in [Sandbox::Auto, Sandbox::Required] {
+            assert!(matches!(choose(setting).await.executor(), Err(NoSandbox::NotInstalled)));
+        }
 
-        symlink("/bin/sh", &bwrap).unwrap();
-        assert!(matches!(choose(Sandbox::Required).await.executor(), Err(NoSandbox::NotInstalled)));
+        symlink(which::which("true").unwrap(), folder.path().join("bwrap")).unwrap();
+        assert!(matches!(choose(Sandbox::Auto).await.executor(), Err(NoSandbox::NotInstalled)));
         executors.invalidate();
-        let refused = choose(Sandbox::Required).await;
-        assert!(matches!(refused.executor(), Err(NoSandbox::DoesNotStart(_))));
-
-        fs::remove_file(&bwrap).unwrap();
-        symlink(which::which("true").unwrap(), &bwrap).unwrap();
-        executors.invalidate();
-        let choice = choose(Sandbox::Auto).await;
-        let spec = WorkspaceSpec {
-            environment: user.clone(),
-            user: &user,
-            rules: Vec::new(),
-            scratch: folder.path(),
-        };
-        let executor = choice.executor().unwrap();
-        assert!(executor.open(&spec).await.unwrap().is_sandboxed());
-        fs::remove_file(&bwrap).unwrap();
-        assert!(executor.open(&spec).await.is_err());
+        let refused = choose(Sandbox::Auto).await;
+        let why = refused.executor().err();
+        assert!(matches!(why, Some(NoSandbox::DoesNotStart(_) | NoSandbox::AppArmor { .. })));
     }
 }

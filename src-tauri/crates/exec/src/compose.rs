@@ -3,6 +3,7 @@
 
 use std::{path::Path, time::Duration};
 
+use nightjar_model::ids::Revision;
 use serde::Deserialize;
 
 use crate::{command::CommandSpec, environment::Environment, local::Local};
@@ -18,9 +19,15 @@ struct Project {
     config_files: String,
 }
 
-/// Takes down the projects that are provably one run's: the one that has its `name`, and any whose
+/// The `COMPOSE_PROJECT_NAME` of a worktree's commands.
+pub fn project_of(worktree: &Path) -> String {
+    format!("nightjar-{}", Revision::of(&worktree.to_string_lossy()).short())
+}
+
+/// Takes down the projects that are provably one run's: the one that has its name, and any whose
 /// files are all in its `worktree`. Volumes stay. Returns a line about each.
-pub async fn stop(environment: &Environment, name: &str, worktree: &Path) -> Vec<String> {
+pub async fn stop(environment: &Environment, worktree: &Path) -> Vec<String> {
+    let name = project_of(worktree);
     // Not in the worktree, whose files Compose would read.
     let folder = worktree.parent().unwrap_or(worktree);
     let Ok(docker) = environment.locate("docker", folder) else { return Vec::new() };

@@ -86,10 +86,6 @@ impl Workspace for LocalWorkspace {
         &self.environment
     }
 
-    fn is_sandboxed(&self) -> bool {
-        false
-    }
-
     async fn spawn(&self, command: CommandSpec) -> Result<Child, ProcessError> {
         self.local.spawn(&command, false)
     }

@@ -4,6 +4,7 @@
 //! Each one's whole process group ends with it.
 
 use std::{
+    any::Any,
     io,
     pin::pin,
     process::{ExitStatus, Output, Stdio},
@@ -80,8 +81,14 @@ impl Child {
             stdin: Box::new(stdin),
             stdout: Box::new(stdout),
             stderr: Box::new(stderr),
-            process: Process { program, state: State::Running(leader) },
+            process: Process { program, state: State::Running(leader), kept: None },
         })
+    }
+
+    /// Keeps `value` for as long as the process is supervised.
+    pub fn keeping(mut self, value: impl Any + Send + Sync) -> Self {
+        self.process.kept = Some(Box::new(value));
+        self
     }
 
     /// One that has printed this and exited, for a fake workspace to return.
@@ -94,7 +101,7 @@ impl Child {
             stdin: Box::new(tokio::io::sink()),
             stdout: Box::new(io::Cursor::new(stdout.to_owned())),
             stderr: Box::new(io::Cursor::new(stderr.to_owned())),
-            process: Process { program: String::new(), state: State::Ended(status) },
+            process: Process { program: String::new(), state: State::Ended(status), kept: None },
         }
     }
 
@@ -178,6 +185,7 @@ async fn lines(
 pub struct Process {
     program: String,
     state: State,
+    kept: Option<Box<dyn Any + Send + Sync>>,
 }
 
 enum State {

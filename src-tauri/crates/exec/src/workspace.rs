@@ -1,12 +1,14 @@
 //! The traits behind which a run's commands are started, wherever they run.
 
-use std::{io, path::Path, sync::Arc};
+use std::{io, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
+use nightjar_model::packages::Logins;
 
 use crate::{
     command::{CommandSpec, PathRule},
     environment::Environment,
+    network::Network,
     process::{Child, ProcessError},
 };
 
@@ -23,8 +25,19 @@ pub trait Workspace: Send + Sync {
     /// The variables that a command here starts from.
     fn environment(&self) -> &Environment;
 
-    /// Whether path rules are enforced.
-    fn is_sandboxed(&self) -> bool;
+    /// `None` if its commands have all of the user's rights.
+    fn confinement(&self) -> Option<&Confinement> {
+        None
+    }
+
+    fn is_sandboxed(&self) -> bool {
+        self.confinement().is_some()
+    }
+
+    /// `None` if its commands can reach any host.
+    fn network(&self) -> Option<&Network> {
+        self.confinement()?.network.as_deref()
+    }
 
     /// Starts `command`, with its standard input left open.
     async fn spawn(&self, command: CommandSpec) -> Result<Child, ProcessError>;
@@ -37,8 +50,41 @@ pub struct WorkspaceSpec<'a> {
     pub user: &'a Environment,
     /// Added to the executor's own. Of two rules for one path, the later wins.
     pub rules: Vec<PathRule>,
-    /// A folder that commands may write to, and in which the executor may keep files.
-    pub scratch: &'a Path,
+    pub worktree: PathBuf,
+    /// Where commands see it, if the executor can choose that. Many caches record their own path.
+    pub worktree_inside: PathBuf,
+    pub folders: SandboxFolders,
+    /// Whether the settings of package managers come with their logins.
+    pub logins: Logins,
+    /// `None` leaves the network open.
+    pub network: Option<Arc<Network>>,
+}
+
+/// Where a sandbox keeps what stands in for the user's own folders.
+#[derive(Clone)]
+pub struct SandboxFolders {
+    /// For what lasts as long as the worktree.
+    pub run: PathBuf,
+    /// For the caches of package managers.
+    pub packages: PathBuf,
+    /// For the agents' own folders, with their conversations.
+    pub agents: PathBuf,
+}
+
+impl SandboxFolders {
+    /// What commands have as their home.
+    pub fn home(&self) -> PathBuf {
+        self.run.join("home")
+    }
+}
+
+/// What there is to know of a workspace that confines its commands.
+pub struct Confinement {
+    pub worktree: PathBuf,
+    /// The folder that its commands start in, as they see it.
+    pub worktree_inside: PathBuf,
+    pub agents_folder: PathBuf,
+    pub network: Option<Arc<Network>>,
 }
 
 /// A workspace that starts nothing, for a worktree that is only to be moved or removed.
@@ -49,10 +95,6 @@ pub struct ClosedWorkspace(Environment);
 impl Workspace for ClosedWorkspace {
     fn environment(&self) -> &Environment {
         &self.0
-    }
-
-    fn is_sandboxed(&self) -> bool {
-        false
     }
 
     async fn spawn(&self, command: CommandSpec) -> Result<Child, ProcessError> {

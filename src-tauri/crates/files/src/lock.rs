@@ -23,10 +23,27 @@ impl Lock {
         }
     }
 
+    /// Any number may share it, and then nobody can take it.
+    pub async fn wait_to_share(path: &Path) -> Result<Self, PathError> {
+        loop {
+            if let Some(lock) = Self::attempt(path, File::try_lock_shared)? {
+                return Ok(lock);
+            }
+            tokio::time::sleep(RETRY_INTERVAL).await;
+        }
+    }
+
     /// `None` if another has it.
     pub fn try_take(path: &Path) -> Result<Option<Self>, PathError> {
+        Self::attempt(path, File::try_lock)
+    }
+
+    fn attempt(
+        path: &Path,
+        lock: fn(&File) -> Result<(), TryLockError>,
+    ) -> Result<Option<Self>, PathError> {
         let file = File::options().create(true).truncate(false).write(true).open(path).at(path)?;
-        match file.try_lock() {
+        match lock(&file) {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(cause)) => Err(cause).at(path),

@@ -132,6 +132,7 @@ impl<'a> Call<'a> {
     async fn spawn(&self) -> Result<Child, GitError> {
         let Git { workspace, program, environment, folder } = self.git;
         let mut command = CommandSpec {
+            runs_users_code: self.runs_hooks,
             needs_reaper: REAPED.contains(&self.subcommand),
             may_prompt: !PLUMBING.split(' ').any(|it| it == self.subcommand),
             ..CommandSpec::new(program, folder, environment)

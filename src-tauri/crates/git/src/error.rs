@@ -29,8 +29,14 @@ pub enum GitError {
         "git cannot sign a commit unattended ({0}). Keep the key unlocked in its agent, or turn commit.gpgSign off"
     )]
     Signing(String),
-    #[error("git cannot commit ({0}). Check your commit hooks: they must pass with nobody there")]
+    #[error(
+        "git cannot commit ({0}). Check your commit hooks: they must pass with nobody there, and in the sandbox they read only what worker.sandbox_readable adds"
+    )]
     Commit(String),
+    #[error(
+        "the base branch's files in {0} are not the remote's. Remove that clone, and it is made anew"
+    )]
+    Altered(std::path::PathBuf),
     #[error(
         "the remote refused the push ({said}). Check its branch rules and hooks, and if it turns the claim's ref away, set claim_refs"
     )]

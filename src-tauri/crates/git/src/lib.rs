@@ -33,7 +33,9 @@ pub use index::Index;
 pub use objects::ChangedFile;
 pub use objects::TreeFile;
 pub use remote::{Depth, Origin, RemoteState};
-pub use worktree::{Caches, Gathered, Worktree, WorktreePaths, drop_cached_worktrees};
+pub use worktree::{
+    Caches, Gathered, Worktree, WorktreePaths, cached_worktree_of, drop_cached_worktrees,
+};
 
 /// `environment` as git, or an agent that runs git, should have it.
 pub fn unattended(environment: Environment) -> Environment {

@@ -11,7 +11,8 @@ pub struct TreeFile {
     pub path: String,
     pub is_symlink: bool,
     pub size: u64,
-    blob: String,
+    /// Git's digest of its content.
+    pub blob: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

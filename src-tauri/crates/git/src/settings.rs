@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::{Git, GitError};
 
 /// A key that holds one of these gives a credential, or leads to one.
-const PRIVATE: [&str; 9] = [
+const PRIVATE: [&str; 11] = [
     "credential.",
     "include.",
     "includeif.",
@@ -13,6 +13,8 @@ const PRIVATE: [&str; 9] = [
     "cookiefile",
     "sslkey",
     "token",
+    "apikey",
+    "secret",
     "password",
     "smtppass",
 ];
@@ -63,6 +65,17 @@ impl Settings {
             let named = named.map(|file| file.trim_matches([' ', '=', '"', '\'']));
             origin.strip_prefix("file:").into_iter().chain(named)
         })
+    }
+
+    /// What the user's settings have a commit read or run. A path may start with `~`.
+    pub fn needed_files(&self) -> impl Iterator<Item = &str> {
+        let keys = ["core.hookspath", "core.attributesfile", "commit.template"];
+        keys.into_iter().filter_map(|key| self.get(key)).filter(|it| it.starts_with(['/', '~']))
+    }
+
+    /// For a sandbox, in which only Nightjar's own proxy can be reached.
+    pub(crate) fn without_proxies(&self) -> Self {
+        Self(self.0.iter().filter(|setting| !setting.key.ends_with(".proxy")).cloned().collect())
     }
 
     /// The text of a settings file: the user's, less all that is private, and then `added`.

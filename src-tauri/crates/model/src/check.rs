@@ -69,6 +69,8 @@ pub struct LikelyCommands {
     /// They install dependencies before the agent starts, because a worktree has none.
     pub setup: Vec<&'static str>,
     pub verify: Option<&'static str>,
+    /// The folders that they fill, and that are worth keeping for the next run.
+    pub caches: Vec<&'static str>,
 }
 
 /// The commands that most likely prepare and test a project, from the files at its top.
@@ -119,6 +121,18 @@ pub fn likely_commands(
     LikelyCommands {
         setup: used.iter().filter_map(|(_, install, _)| *install).collect(),
         verify: used.iter().find_map(|(.., test)| *test),
+        caches: used.iter().filter_map(|(_, install, _)| filled_by((*install)?)).collect(),
+    }
+}
+
+/// The folder of the worktree that the tool of this command builds on.
+fn filled_by(install: &str) -> Option<&'static str> {
+    match install.split(' ').take(2).collect::<Vec<_>>()[..] {
+        ["cargo" | "mvn", _] => Some("target"),
+        ["npm" | "pnpm" | "yarn" | "bun", _] => Some("node_modules"),
+        ["uv" | "python3", _] => Some(".venv"),
+        ["mix", _] => Some("_build"),
+        _ => None,
     }
 }
 
@@ -159,6 +173,15 @@ mod tests {
         }
         let both = [package, ("Cargo.toml", "")];
         assert_suggests(&both, &["cargo fetch", "npm install"], Some("cargo test"));
+    }
+
+    #[test]
+    fn the_folders_that_a_tool_builds_on_are_caches() {
+        let caches = |files: &str| {
+            likely_commands(|it| files.split(' ').any(|file| file == it), |_| String::new()).caches
+        };
+        assert_eq!(caches("Cargo.toml package.json uv.lock"), ["target", "node_modules", ".venv"]);
+        assert!(caches("go.mod").is_empty());
     }
 
     #[test]

@@ -16,6 +16,8 @@ pub mod hint;
 pub mod ids;
 pub mod issue;
 pub mod missed_window;
+pub mod network;
+pub mod packages;
 pub mod pause;
 pub mod pull;
 pub mod queue;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Timestamp,
-    config::{Megabytes, Sandbox, WorkerSettings},
+    config::{Megabytes, WorkerSettings},
     ids::RepoName,
     queue::{Hold, HoldCause},
     run::{FailureCause, FailureKind},
@@ -48,6 +48,7 @@ pub struct Conditions {
     pub spent: Spending,
     /// What stops every repository at once.
     pub stop: Option<StartRefusal>,
+    /// Why there is none, unless the user has turned it off.
     pub no_sandbox: Option<String>,
     /// The charge, if the machine runs on its battery.
     pub battery_percent: Option<u8>,
@@ -62,7 +63,7 @@ pub enum StartRefusal {
     RunCap(u32),
     #[error("the cap of ${0:.2} in 24 hours is reached. Wait, or raise worker.max_usd_per_day")]
     SpendCap(f64),
-    #[error("worker.sandbox is \"required\", but {0}")]
+    #[error("there is no sandbox: {0}")]
     NoSandbox(String),
     #[error(
         "the last {LIKE_FAILURES} runs failed in the same way. Mend the cause, then retry or dismiss one of them"
@@ -96,7 +97,7 @@ impl StartRefusal {
         match self {
             Self::Paused => "Paused".into(),
             Self::RunCap(_) | Self::SpendCap(_) => "Stopped: a daily cap is reached".into(),
-            Self::NoSandbox(_) => "Stopped: a sandbox is required".into(),
+            Self::NoSandbox(_) => "Stopped: there is no sandbox".into(),
             Self::LikeFailures => "Stopped: runs keep failing".into(),
             Self::UsageLimit { at, .. } => format!("Usage limit until {at}"),
             Self::LoggedOut(_) => "Stopped: the agent is logged out".into(),
@@ -162,10 +163,9 @@ impl Conditions {
             ..
         } = *settings;
         let usd = settings.max_usd_per_day.amount();
-        let required = self.no_sandbox.clone().filter(|_| settings.sandbox == Sandbox::Required);
         let refusals = [
             self.is_paused.then_some(StartRefusal::Paused),
-            required.map(StartRefusal::NoSandbox),
+            self.no_sandbox.clone().map(StartRefusal::NoSandbox),
             self.free_bytes
                 .filter(|free| *free < disk.bytes())
                 .map(|_| StartRefusal::LowDisk(disk)),
@@ -219,10 +219,8 @@ mod tests {
     }
 
     #[test]
-    fn a_sandbox_is_waived_unless_it_is_required() {
+    fn by_default_nothing_starts_without_a_sandbox() {
         let bare = Conditions { no_sandbox: Some("none".into()), ..Default::default() };
-        let strict = WorkerSettings { sandbox: Sandbox::Required, ..WorkerSettings::default() };
-        assert_eq!(bare.refusal(&strict), Some(StartRefusal::NoSandbox("none".into())));
-        assert_eq!(ask(bare), None);
+        assert_eq!(ask(bare), Some(StartRefusal::NoSandbox("none".into())));
     }
 }

@@ -31,11 +31,13 @@ pub struct Status {
     pub problems: Vec<Problem>,
     /// The answer to the latest Run now, for a while, if it started nothing.
     pub run_now_answer: Option<String>,
-    /// Whether the first run is still ahead, and will have no sandbox around it.
+    /// Whether the first run is still ahead, and the user has turned the sandbox off.
     pub warns_of_no_sandbox: bool,
 }
 
 pub const NO_SANDBOX_NOTICE: &str = "Agents run without a sandbox: they can do whatever you can";
+pub const SANDBOX_OFF_ADVICE: &str =
+    "To run without a sandbox, and let agents do whatever you can, run `nightjar sandbox off`";
 
 /// Something that waits for a person.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -50,6 +52,8 @@ pub enum Problem {
     Keychain(String),
     #[error("{0}")]
     Database(String),
+    #[error("there is no sandbox: {0}")]
+    NoSandbox(String),
     #[error("{} is held: {}", .0.repo, .0.reason)]
     Held(Hold),
     /// Something other than a ticket cannot be looked at or begun.

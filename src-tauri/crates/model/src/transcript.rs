@@ -51,6 +51,9 @@ pub struct Usage {
     /// Whether the real cost may be higher, because a part of it was not reported.
     #[serde(default)]
     pub cost_is_partial: bool,
+    /// Whether a part of the cost is Nightjar's own estimate, which errs high.
+    #[serde(default)]
+    pub cost_is_estimate: bool,
 }
 
 impl std::ops::Add for Usage {
@@ -63,6 +66,7 @@ impl std::ops::Add for Usage {
             output_tokens: sum(self.output_tokens, other.output_tokens),
             cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(|a, b| a + b),
             cost_is_partial: self.cost_is_partial || other.cost_is_partial,
+            cost_is_estimate: self.cost_is_estimate || other.cost_is_estimate,
         }
     }
 }
@@ -82,7 +86,8 @@ impl Usage {
     /// The cost as a person reads it, or `None` if it is unknown.
     pub fn cost_in_words(&self) -> Option<String> {
         let start = if self.cost_is_partial { "at least " } else { "" };
-        self.cost_usd.map(|usd| format!("{start}${usd:.2}"))
+        let end = if self.cost_is_estimate { " (estimated)" } else { "" };
+        self.cost_usd.map(|usd| format!("{start}${usd:.2}{end}"))
     }
 }
 
@@ -115,5 +120,7 @@ mod tests {
         assert_eq!(total(&[Some(0.1), Some(0.2)]), "$0.30");
         assert_eq!(total(&[None, Some(0.1)]), "at least $0.10");
         assert_eq!(total(&[None, None]), "cost unknown");
+        let estimate = Usage { cost_usd: Some(1.0), cost_is_estimate: true, ..Usage::default() };
+        assert_eq!((Usage::default() + estimate).to_string(), "$1.00 (estimated)");
     }
 }

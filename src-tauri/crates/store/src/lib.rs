@@ -15,6 +15,7 @@ mod outbox;
 mod pulls;
 mod requests;
 mod runs;
+mod sandbox;
 mod search;
 mod sessions;
 mod states;
@@ -45,6 +46,7 @@ pub use pulls::Baseline;
 pub use runs::{NewRun, RunResult};
 use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior, functions::FunctionFlags};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
+pub use sandbox::BaseHosts;
 pub use search::RunFilter;
 pub use sessions::{NewSession, SessionId};
 
@@ -68,6 +70,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/012_costs.sql")),
     M::up(include_str!("migrations/013_window.sql")),
     M::up(include_str!("migrations/014_run_state.sql")),
+    M::up(include_str!("migrations/015_sandbox.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]

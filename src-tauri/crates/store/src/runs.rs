@@ -348,6 +348,8 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
         agent: row.get("agent")?,
         billing: optional_text(row, "billing")?,
         sandboxed: row.get("sandboxed")?,
+        blocked_hosts: columns::json(row, "blocked_hosts")?,
+        denied_tools: columns::json(row, "denied_tools")?,
 
         claim,
         delivered,

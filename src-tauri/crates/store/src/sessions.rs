@@ -22,7 +22,8 @@ pub(crate) const USAGE_OF_RUN: &str = "
     (SELECT sum(output_tokens) FROM sessions WHERE run_id = runs.id OR root_id = runs.id) AS output_tokens,
     (SELECT sum(cost_usd) FROM sessions WHERE run_id = runs.id OR root_id = runs.id) AS cost_usd,
     (SELECT sum(cost_usd) IS NOT NULL AND max(cost_usd IS NULL OR cost_is_partial OR sessions.ended_at IS NULL)
-     FROM sessions WHERE run_id = runs.id OR root_id = runs.id) AS cost_is_partial";
+     FROM sessions WHERE run_id = runs.id OR root_id = runs.id) AS cost_is_partial,
+    (SELECT total(cost_is_estimate) > 0 FROM sessions WHERE run_id = runs.id OR root_id = runs.id) AS cost_is_estimate";
 
 pub(crate) fn read_usage(row: &Row<'_>) -> rusqlite::Result<Usage> {
     let count =
@@ -32,6 +33,7 @@ pub(crate) fn read_usage(row: &Row<'_>) -> rusqlite::Result<Usage> {
         output_tokens: count("output_tokens")?,
         cost_usd: row.get("cost_usd")?,
         cost_is_partial: row.get("cost_is_partial")?,
+        cost_is_estimate: row.get("cost_is_estimate")?,
     })
 }
 
@@ -62,11 +64,12 @@ impl Store {
     pub fn set_usage(&self, session: SessionId, usage: Usage) -> Result<(), StoreError> {
         let count = |tokens: Option<u64>| tokens.map(|it| u32::try_from(it).unwrap_or(u32::MAX));
         self.execute(
-            "UPDATE sessions SET input_tokens = ?, output_tokens = ?, cost_usd = ? WHERE id = ?",
+            "UPDATE sessions SET input_tokens = ?, output_tokens = ?, cost_usd = ?, cost_is_estimate = ? WHERE id = ?",
             params![
                 count(usage.input_tokens),
                 count(usage.output_tokens),
                 usage.cost_usd,
+                usage.cost_is_estimate,
                 session.0
             ],
         )
@@ -104,7 +107,8 @@ impl Store {
         agent: &str,
     ) -> Result<Option<Conversation>, StoreError> {
         let sql = "SELECT conversation, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
-                          sum(cost_usd) AS cost_usd, max(cost_is_partial) AS cost_is_partial FROM sessions
+                          sum(cost_usd) AS cost_usd, max(cost_is_partial) AS cost_is_partial,
+                          max(cost_is_estimate) AS cost_is_estimate FROM sessions
                    WHERE agent = ?1 AND conversation IS NOT NULL AND run_id IN (SELECT ?2 UNION SELECT id FROM runs WHERE parent_id = ?2)
                    GROUP BY conversation ORDER BY max(id) DESC LIMIT 1";
         let found = self.all(sql, params![agent, run.0], |row| {

@@ -63,7 +63,7 @@ impl Context {
 
             credentials: Credentials::new(environment.clone(), home.root().to_owned()),
             forges: ForgeCache::default(),
-            executors: Executors::new(Local::with_reapers(home.reapers_lock())),
+            executors: Executors::new(Local::with_reapers(home.reapers_lock()), home.dry_runs()),
             skips_comments: AtomicBool::default(),
             license_key: BUILT_IN_KEY
                 .filter(|key| !key.is_empty())

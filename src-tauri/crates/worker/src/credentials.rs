@@ -14,7 +14,7 @@ use nightjar_exec::{
 };
 use nightjar_model::{
     Timestamp,
-    config::{App, CommandLine, Config, Host, TokenSource},
+    config::{App, CommandLine, Config, Host, Protocol, Sandbox, TokenSource},
     secrets::Secrets,
 };
 use nightjar_services::{
@@ -177,7 +177,7 @@ impl Credentials {
     /// Reads what the keychain has for the workspace. Returns a trouble that time may cure.
     pub(crate) async fn read_ahead(&self, config: &Config) -> Option<KeychainError> {
         use KeychainError::{Locked, NotUpYet};
-        for host in trackers::hosts(config)
+        for host in token_hosts(config)
             .iter()
             .filter(|host| matches!(config.tokens.get(host), None | Some(TokenSource::App(_))))
         {
@@ -259,4 +259,35 @@ impl Credentials {
 /// `environment` less every variable that is known to hold a forge token.
 pub(crate) fn without_tokens(environment: Environment, config: &Config) -> Environment {
     environment.without(config.token_variables().chain(WELL_KNOWN_VARIABLES))
+}
+
+/// Each host for which the workspace needs a token.
+pub fn token_hosts(config: &Config) -> BTreeSet<Host> {
+    let agents = config.repos.iter().flat_map(|repo| config.agents_for(repo));
+    let engines = config.org.employees.values().filter_map(|it| config.engine_of(it));
+    let uses_claude = agents.chain(engines).any(|agent| agent.protocol == Protocol::Claude);
+    trackers::hosts(config)
+        .into_iter()
+        .chain(claude_token_host(config).filter(|_| uses_claude))
+        .collect()
+}
+
+/// The host under which Claude Code's own token is kept, if it needs one or has been given one. On
+/// macOS its login is in the keychain, which the sandbox closes.
+pub(crate) fn claude_token_host(config: &Config) -> Option<Host> {
+    let is_needed = cfg!(target_os = "macos") && config.worker.sandbox != Sandbox::Off;
+    "claude.ai".parse().ok().filter(|host| is_needed || config.tokens.contains_key(host))
+}
+
+/// `user` with that token, if there is one.
+pub(crate) async fn with_claude_token(
+    user: Environment,
+    credentials: &Credentials,
+    config: &Config,
+) -> Environment {
+    let Some(host) = claude_token_host(config) else { return user };
+    match credentials.token(config, &host).await {
+        Ok(token) => user.with("CLAUDE_CODE_OAUTH_TOKEN", token.expose()),
+        Err(_) => user,
+    }
 }

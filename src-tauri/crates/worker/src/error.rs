@@ -53,6 +53,9 @@ pub(crate) enum RepoError {
     /// The ticket is at fault, and not its repository.
     #[error(transparent)]
     Waits(#[from] WaitReason),
+    /// With the sentences that name the hosts.
+    #[error("{0}{1}")]
+    HookBlocked(GitError, String),
     #[error("its claim ran out, and {0} has taken the ticket over")]
     ClaimLost(String),
     #[error("{0} is no longer in workspace.toml")]
@@ -73,8 +76,6 @@ pub(crate) enum RepoError {
         "there is no backlog on {0}. Set one up on the Board page, or run `nightjar backlog init` and push"
     )]
     NoBacklog(BranchName),
-    #[error("it began in a sandbox and goes on only in one, but {0}")]
-    SandboxGone(String),
     #[error(
         "the history of {0} was rewritten during the run, and this work builds on commits that were taken out of it. A retry starts afresh"
     )]

@@ -28,9 +28,12 @@ mod webhooks;
 mod worker;
 
 pub use backlog::{Checkout, Proposal, SharedFolder};
-pub use commands::{Action, Actions, Control, ControlError, History, StageState, StageView, Team};
+pub use commands::{
+    Action, Actions, Control, ControlError, History, RepoSandbox, SandboxError, Sandboxes,
+    StageState, StageView, Team,
+};
 pub use context::Context;
-pub use credentials::{CredentialError, Credentials, TokenStatus};
+pub use credentials::{CredentialError, Credentials, TokenStatus, token_hosts};
 pub use error::{CheckoutError, FatalError};
 pub use home::{Holder, Home, SaveError, SettingsError, SettingsFile};
 pub use jobs::{Retried, ScheduledJobStatus, ticket::Preview};

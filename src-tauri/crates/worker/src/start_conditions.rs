@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use nightjar_exec::{ExecutorChoice, NoSandbox};
+use nightjar_exec::NoSandbox;
 use nightjar_model::{
     config::{Agent, Config, Repo},
     ids::RepoName,
@@ -114,13 +114,5 @@ fn common_cooldown(
 
 /// Why the last `choose_executor` found no sandbox, if the settings ask for one.
 pub(crate) fn missing_sandbox(context: &Context, config: &Config) -> Option<NoSandbox> {
-    context.executors.last_choice(config.worker.sandbox)?.missing_sandbox().cloned()
-}
-
-/// Whether the last `choose_executor` found a sandbox.
-pub(crate) fn has_sandbox(context: &Context, config: &Config) -> bool {
-    matches!(
-        context.executors.last_choice(config.worker.sandbox),
-        Some(ExecutorChoice::Sandboxed(_))
-    )
+    context.executors.last_choice(config.worker.sandbox)?.executor().err().cloned()
 }

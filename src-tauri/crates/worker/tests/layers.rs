@@ -62,6 +62,8 @@ fn names_after(prefix: &str, code: &str) -> Vec<String> {
             }
         }
     }
+    // A list may end in a comma.
+    names.retain(|name: &String| !name.is_empty());
     names
 }
 

@@ -5,6 +5,7 @@
   import { live } from '../../api/live.svelte';
   import { api } from '../../api/routes';
   import Button from '../../components/Button.svelte';
+  import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Section from '../../components/Section.svelte';
   import Sentence from '../../components/Sentence.svelte';
   import ToneIcon from '../../components/ToneIcon.svelte';
@@ -52,6 +53,14 @@
             <Button href="#/settings">Open Settings</Button>
           {:else if kind === 'database'}
             <Button onclick={api.resume}>Resume</Button>
+          {:else if kind === 'noSandbox'}
+            <ConfirmButton
+              label="Run without a sandbox"
+              question="Run without a sandbox?"
+              consequence="Agents can then read your files and logins, and reach any host. One poisoned ticket or dependency is enough to misuse that."
+              answer="Turn the sandbox off"
+              onconfirm={api.turnSandboxOff}
+            />
           {:else if kind === 'notSetUp'}
             <Button look="primary" href="#/setup">Set up</Button>
           {/if}

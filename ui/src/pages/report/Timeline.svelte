@@ -34,7 +34,8 @@
   const spending = $derived.by(() => {
     const unknown = runs.length - costs.length;
     if (unknown && !costs.length) return 'cost unknown';
-    const known = `${dollars(costs.reduce((all, cost) => all + cost, 0))} of ${dollars(report.maxUsdPerDay)}`;
+    const estimated = runs.some((run) => run.costIsEstimate) ? ' (estimated)' : '';
+    const known = `${dollars(costs.reduce((all, cost) => all + cost, 0))}${estimated} of ${dollars(report.maxUsdPerDay)}`;
     if (unknown) return `at least ${known}, and ${unknown} unknown`;
     return runs.some((run) => run.costIsPartial) ? `at least ${known}` : known;
   });

@@ -21,6 +21,7 @@
   import Changes from './Changes.svelte';
   import { dismiss } from './dismiss';
   import PullRequestStatus from './PullRequestStatus.svelte';
+  import Refusals from './Refusals.svelte';
   import { retry } from './retry';
   import Stages from './Stages.svelte';
   import RunTeam from './RunTeam.svelte';
@@ -29,7 +30,7 @@
   let { id }: { id: RunId } = $props();
   const detail = new Resource(
     () => api.run(id),
-    () => live.revision,
+    () => [live.revision, live.settingsRevision],
   );
   const run = $derived(detail.value?.run);
   const hasOpenedPullRequest = $derived(run?.prUrl && ['ticket', 'automation'].includes(run.kind));
@@ -76,7 +77,16 @@
     {/if}
   {/snippet}
   <Loaded from={detail}>
-    {#snippet children({ run, stages, actions, approvals, declined, retryRequested, supersededBy })}
+    {#snippet children({
+      run,
+      stages,
+      actions,
+      approvals,
+      allowedSince,
+      declined,
+      retryRequested,
+      supersededBy,
+    })}
       {const ending = $derived(declined ? 'Its pull request was closed unmerged.' : run.reason)}
       {#if hasOpenedPullRequest && !declined}<div><PullRequestStatus {run} /></div>{/if}
       <!-- Cancel, Retry and Run it again now follow each other, so each has a place of its own. -->
@@ -102,6 +112,7 @@
           {/if}
         </Callout>
       {/if}
+      <Refusals {run} allowed={allowedSince} />
       {#if approvals.length}
         <Section title="Approvals" count={approvals.length}>
           {#each approvals as approval (approval.id)}<ApprovalCard {approval} />{/each}

@@ -21,6 +21,7 @@
   import LoginItem from './LoginItem.svelte';
   import OptionalSetting from './OptionalSetting.svelte';
   import Repositories from './Repositories.svelte';
+  import Sandbox from './Sandbox.svelte';
   import Toggle from './Toggle.svelte';
   import Tokens from './Tokens.svelte';
   import WithSettings from './WithSettings.svelte';
@@ -127,21 +128,9 @@
           </div>
         </div>
       </Section>
-
+      <Sandbox {values} check={sandbox} {repos} />
       <Section title="This machine">
         <div class="panel">
-          <Setting label="Sandbox" hint="{sandbox.detail}.">
-            <select
-              bind:value={
-                () => settings.get('worker.sandbox', values['worker.sandbox']),
-                (mode) => settings.set('worker.sandbox', values['worker.sandbox'], mode)
-              }
-            >
-              <option value="auto">Where it works</option>
-              <option value="required">Required</option>
-              <option value="off">Off</option>
-            </select>
-          </Setting>
           <Toggle {...KEEP_AWAKE} saved={values[KEEP_AWAKE.path]} />
           {@render limits(MACHINE_LIMITS, values)}
         </div>

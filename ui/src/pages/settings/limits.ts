@@ -12,7 +12,7 @@ export const SPENDING_CAPS: Limit[] = [
   {
     path: 'worker.max_usd_per_run',
     label: 'Dollars for one run',
-    hint: 'Where the agent reports its cost.',
+    hint: 'As the agent reports it, or on a metered key as Nightjar estimates it.',
   },
   {
     path: 'worker.max_usd_per_day',
@@ -104,6 +104,12 @@ export const MACHINE_LIMITS: Limit[] = [
     hint: 'Below this, no run starts.',
   },
 ];
+
+export const CACHE_LIMIT = {
+  path: 'worker.max_caches_mb',
+  label: 'Caches for one repository, in MiB',
+  hint: 'Past this, they are cleared after a run.',
+} as const satisfies Limit;
 
 export const KEEP_AWAKE = {
   path: 'worker.keep_awake',

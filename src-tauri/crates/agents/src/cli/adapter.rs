@@ -3,7 +3,7 @@
 use std::{
     ffi::OsString,
     fs, io,
-    path::Path,
+    path::{Path, PathBuf},
     process::{ExitStatus, Output},
     time::Duration,
 };
@@ -56,12 +56,28 @@ pub(crate) trait CliAdapter: Sync {
     /// Notes what a line on standard error says of the run.
     fn read_stderr(&self, _line: &str, _heard: &mut TurnState) {}
 
+    /// Whether it is told its budget, and stops by itself when that is spent.
+    fn keeps_to_budget(&self) -> bool {
+        false
+    }
+
     /// Adds what is known only once the agent has ended.
-    fn on_exit(&self, _status: ExitStatus, _environment: &Environment, _heard: &mut TurnState) {}
+    fn on_exit(&self, _status: ExitStatus, _: &Login, _: &mut TurnState) {}
 
     fn variables(&self, agent: &Agent) -> VendorVariables;
 
     fn files(&self, environment: &Environment) -> AgentFiles;
+
+    /// The hosts of its vendor's models and logins.
+    fn vendor_hosts(&self, _: &Agent, _user: &Environment) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What it is told inside Nightjar's sandbox, such as to start none of its own, and to leave out
+    /// the telemetry and the updates that would show as blocked hosts.
+    fn sandbox_variables(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
 
     /// How its work is paid for. `None` if it is not logged in, or does not say how.
     async fn billing(&self, workspace: &dyn Workspace, login: &Login) -> Option<Billing>;
@@ -88,8 +104,16 @@ pub(crate) struct VendorVariables {
 /// The command that starts the agent in `folder`, with the arguments of the user's settings.
 pub(super) fn command(login: &Login, folder: &Path) -> CommandSpec {
     let command = CommandSpec::new(&login.program, folder, &login.environment);
-    CommandSpec { rules: login.rules.clone(), needs_reaper: true, ..command }
-        .args(&login.agent.command.args)
+    let arguments = &login.agent.command.args;
+    let scripts = arguments.iter().map(PathBuf::from).filter(|it| it.is_absolute() && it.is_file());
+    CommandSpec {
+        rules: login.files.rules.clone(),
+        scripts: scripts.collect(),
+        hosts: login.hosts.clone(),
+        runs_users_code: true,
+        needs_reaper: true,
+        ..command.args(arguments)
+    }
 }
 
 /// Runs the agent with `arguments` that only ask something. Returns its answer, if it succeeds.
@@ -154,4 +178,13 @@ pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 pub(super) fn json_in(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
+}
+
+/// The space-separated `names` in `folder`.
+pub(super) fn files_in(folder: &Path, names: &str) -> Vec<PathBuf> {
+    names.split_whitespace().map(|name| folder.join(name)).collect()
+}
+
+pub(super) fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(str::to_owned).collect()
 }

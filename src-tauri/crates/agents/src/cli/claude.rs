@@ -15,15 +15,26 @@ use serde_json::{Value, json};
 use super::{
     adapter::{
         CliAdapter, TOKEN_VARIABLE, Variables, VendorVariables, ask, base_arguments, describe_call,
-        items, resume_arguments, text,
+        files_in, items, json_in, resume_arguments, text, words,
     },
     background::{self, BackgroundTask},
     state::{self, TurnState},
 };
-use crate::{driver::Turn, error::AgentError, files::AgentFiles, login::Login, version::Version};
+use crate::{
+    driver::Turn, error::AgentError, files::AgentFiles, hosts::vertex_hosts, login::Login,
+    version::Version,
+};
 
 /// A stored sum of costs may differ from the agent's own by rounding.
 const ROUNDING_USD: f64 = 1e-9;
+
+const UNCONFINED: &str = "--permission-mode acceptEdits";
+/// The walls are Nightjar's, so it may use every tool. They are also named, because an administrator
+/// can turn this mode off. Its own sandbox cannot start inside ours.
+const IN_SANDBOX: &str = r#"--permission-mode bypassPermissions --allowedTools Edit,Write,WebFetch,WebSearch
+    --settings {"sandbox":{"enabled":false},"enableAllProjectMcpServers":true}"#;
+const SETTINGS: &str =
+    "settings.json CLAUDE.md hooks commands agents skills plugins rules output-styles";
 
 pub(crate) struct Claude;
 
@@ -33,8 +44,9 @@ impl CliAdapter for Claude {
         // No event tells of a wake-up that it has scheduled, so its turn would look like its end.
         let fixed = "-p --output-format stream-json --verbose \
                      --disallowedTools ScheduleWakeup,CronCreate \
-                     --permission-mode acceptEdits --allowedTools Bash --permission-prompts none";
-        let mut arguments = base_arguments(fixed, &turn.login.agent);
+                     --allowedTools Bash --permission-prompts none";
+        let permissions = if turn.login.is_sandboxed() { IN_SANDBOX } else { UNCONFINED };
+        let mut arguments = base_arguments(&format!("{fixed} {permissions}"), &turn.login.agent);
         arguments.extend(resume_arguments(turn, "--resume"));
         arguments.extend(["--add-dir".into(), turn.scratch.into()]);
         arguments.extend(["--max-budget-usd".into(), turn.budget_usd.to_string().into()]);
@@ -65,6 +77,10 @@ impl CliAdapter for Claude {
         Ok(vec![("CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS", "0".into())])
     }
 
+    fn keeps_to_budget(&self) -> bool {
+        true
+    }
+
     fn read_event(&self, event: &Value, state: &mut TurnState) -> Vec<Event> {
         match (event["type"].as_str(), event["subtype"].as_str()) {
             // Each turn begins so, also the one that wakes it when background work has ended.
@@ -92,16 +108,54 @@ impl CliAdapter for Claude {
 
     fn files(&self, environment: &Environment) -> AgentFiles {
         let folder = environment.folder("CLAUDE_CONFIG_DIR", "~/.claude");
-        let settings =
-            ["settings.json", "CLAUDE.md", "hooks", "commands", "agents", "skills", "plugins"];
-        AgentFiles {
-            settings: settings.map(|name| folder.join(name)).into(),
-            login: Some(folder.join(".credentials.json")),
-            private: vec![
-                folder,
-                environment.folder("CLAUDE_CONFIG_DIR", "~").join(".claude.json"),
-            ],
+        let state_file = environment.folder("CLAUDE_CONFIG_DIR", "~").join(".claude.json");
+        let mut state = json_in(&state_file);
+        if let Some(state) = state.as_object_mut() {
+            // These tell of the user's other projects, and hold the keys of those projects' servers.
+            state.retain(|name, _| !["projects", "githubRepoPaths"].contains(&name.as_str()));
         }
+        AgentFiles {
+            settings: files_in(&folder, SETTINGS),
+            login: Some(folder.join(".credentials.json")),
+            excerpts: vec![(
+                state_file,
+                if state.is_object() { state } else { json!({}) }.to_string(),
+            )],
+            folders: vec![folder],
+        }
+    }
+
+    fn vendor_hosts(&self, agent: &Agent, user: &Environment) -> Vec<String> {
+        let settings =
+            json_in(&user.folder("CLAUDE_CONFIG_DIR", "~/.claude").join("settings.json"));
+        let user = user.clone().passing(user, &agent.pass_env);
+        let value = |name: &str| {
+            user.get(name).and_then(|it| it.to_str()).or(settings["env"][name].as_str())
+        };
+        let mut hosts = words("api.anthropic.com claude.ai platform.claude.com");
+        if value("CLAUDE_CODE_USE_BEDROCK").is_some() {
+            let region = value("AWS_REGION").unwrap_or("us-east-1");
+            hosts.extend(
+                ["bedrock", "bedrock-runtime", "sts"]
+                    .map(|it| format!("{it}.{region}.amazonaws.com")),
+            );
+        }
+        if value("CLAUDE_CODE_USE_VERTEX").is_some() {
+            hosts.extend(vertex_hosts(value("CLOUD_ML_REGION")));
+        }
+        hosts.extend(
+            value("ANTHROPIC_FOUNDRY_RESOURCE").map(|it| format!("{it}.services.ai.azure.com")),
+        );
+        hosts
+    }
+
+    /// Its memory would carry one ticket's words into the next, as every run has the same folder.
+    fn sandbox_variables(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("IS_SANDBOX", "1"),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
+        ]
     }
 
     async fn billing(&self, workspace: &dyn Workspace, login: &Login) -> Option<Billing> {
@@ -197,8 +251,9 @@ fn result(event: &Value, state: &mut TurnState) -> Vec<Event> {
     state.last_message = state::join_messages(state.last_message.take(), message);
     let denied = items(&event["permission_denials"])
         .map(|it| describe_call(&it["tool_name"], &it["tool_input"]));
-    let warnings =
-        denied.map(|call| EventKind::Warning.saying(format!("Permission was denied for {call}")));
+    state.denied = denied.collect();
+    let warnings = (state.denied.iter())
+        .map(|call| EventKind::Warning.saying(format!("Permission was denied for {call}")));
     let waiting = (!state.left_running.is_empty()).then(|| {
         let tasks = background::list(&state.left_running);
         EventKind::Note.saying(format!("Waiting for the agent's background work: {tasks}"))
@@ -221,15 +276,17 @@ fn add_usage(event: &Value, state: &mut TurnState) {
     });
     let counts_afresh = all_output.is_some_and(|all| Some(all) <= output_tokens);
     let total = event["total_cost_usd"].as_f64();
-    let cost_usd = total.map(|total| match state.total.cost_usd {
+    // What was estimated for an earlier turn is in no total of Claude Code's.
+    let before =
+        state.total.cost_usd.filter(|_| !std::mem::take(&mut state.total.cost_is_estimate));
+    let cost_usd = total.map(|total| match before {
         Some(before) if !counts_afresh && before <= total + ROUNDING_USD => {
             (total - before).max(0.0)
         }
         _ => total,
     });
     state.total.cost_usd = total.or(state.total.cost_usd);
-    state.usage =
-        state.usage + Usage { input_tokens, output_tokens, cost_usd, cost_is_partial: false };
+    state.usage = state.usage + Usage { input_tokens, output_tokens, cost_usd, ..Usage::default() };
 }
 
 #[cfg(test)]

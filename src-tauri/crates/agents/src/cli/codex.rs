@@ -22,7 +22,8 @@ use walkdir::WalkDir;
 
 use super::{
     adapter::{
-        CliAdapter, TOKEN_VARIABLE, VendorVariables, ask, base_arguments, resume_arguments, text,
+        CliAdapter, TOKEN_VARIABLE, VendorVariables, ask, base_arguments, files_in,
+        resume_arguments, text, words,
     },
     background::BackgroundTask,
     state::TurnState,
@@ -48,8 +49,10 @@ pub(crate) struct Codex;
 impl CliAdapter for Codex {
     fn arguments(&self, turn: &Turn<'_>) -> Vec<OsString> {
         // Its own sandbox cannot start inside ours, and stays on where ours is missing.
-        let sandbox = if turn.login.is_sandboxed {
-            "danger-full-access"
+        let sandbox = if turn.login.is_sandboxed() {
+            // It would fetch a list of plugins from a host that is not allowed.
+            "danger-full-access -c analytics.enabled=false -c check_for_update_on_startup=false \
+             -c features.plugins=false"
         } else {
             "workspace-write -c sandbox_workspace_write.network_access=true"
         };
@@ -59,6 +62,12 @@ impl CliAdapter for Codex {
             &turn.login.agent,
         );
         arguments.extend(["--add-dir".into(), turn.scratch.into()]);
+        if let Some(worktree) = &turn.login.sandboxed_in {
+            // So that it reads the repository's own settings.
+            let path = Value::from(worktree.to_string_lossy());
+            let trust = format!("projects={{{path}={{trust_level=\"trusted\"}}}}");
+            arguments.extend(["-c".into(), trust.into()]);
+        }
         if let Some(effort) = turn.effort {
             arguments.extend(["-c".into(), format!("model_reasoning_effort={effort}").into()]);
         }
@@ -103,6 +112,11 @@ impl CliAdapter for Codex {
                     ),
                     ..Usage::default()
                 };
+                // In a resumed conversation, all earlier input is taken to have been cached.
+                let earlier = event["usage"]["input_tokens"].as_u64().zip(state.usage.input_tokens);
+                let cached = event["usage"]["cached_input_tokens"].as_u64().unwrap_or_default();
+                state.cached_input_tokens =
+                    cached.saturating_sub(earlier.map_or(0, |(all, own)| all - own));
             }
             "turn.failed" => state.result = Some(Err(failure(text(&event["error"]["message"])))),
             // Retries are reported this way too, so it is no failure yet.
@@ -118,12 +132,12 @@ impl CliAdapter for Codex {
         Vec::new()
     }
 
-    fn on_exit(&self, _: ExitStatus, environment: &Environment, state: &mut TurnState) {
+    fn on_exit(&self, _: ExitStatus, login: &Login, state: &mut TurnState) {
         if let (Some(Err(AgentError::Limited { until, .. })), Some(thread)) =
             (&mut state.result, &state.conversation)
         {
-            *until =
-                reset_time(&environment.folder("CODEX_HOME", "~/.codex").join("sessions"), thread);
+            let folder = login.files.outside(&login.environment.folder("CODEX_HOME", "~/.codex"));
+            *until = reset_time(&folder.join("sessions"), thread);
         }
     }
 
@@ -137,12 +151,18 @@ impl CliAdapter for Codex {
     fn files(&self, environment: &Environment) -> AgentFiles {
         let folder = environment.folder("CODEX_HOME", "~/.codex");
         AgentFiles {
-            settings: ["config.toml", "hooks.json", "AGENTS.md", "rules"]
-                .map(|name| folder.join(name))
-                .into(),
+            settings: files_in(
+                &folder,
+                "config.toml hooks.json AGENTS.md AGENTS.override.md rules prompts .env",
+            ),
             login: Some(folder.join("auth.json")),
-            private: vec![folder],
+            excerpts: Vec::new(),
+            folders: vec![folder],
         }
+    }
+
+    fn vendor_hosts(&self, _: &Agent, _: &Environment) -> Vec<String> {
+        words("api.openai.com chatgpt.com auth.openai.com")
     }
 
     async fn billing(&self, workspace: &dyn Workspace, login: &Login) -> Option<Billing> {

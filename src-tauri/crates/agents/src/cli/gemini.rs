@@ -19,13 +19,16 @@ use serde_json::{Value, json};
 
 use super::{
     adapter::{
-        CliAdapter, Variables, VendorVariables, base_arguments, describe_call, json_in,
-        resume_arguments, text,
+        CliAdapter, Variables, VendorVariables, base_arguments, describe_call, files_in, json_in,
+        resume_arguments, text, words,
     },
     background::BackgroundTask,
     state::TurnState,
 };
-use crate::{driver::Turn, error::AgentError, files::AgentFiles, login::Login, version::Version};
+use crate::{
+    driver::Turn, error::AgentError, files::AgentFiles, hosts::vertex_hosts, login::Login,
+    version::Version,
+};
 
 const KEY: &str = "GEMINI_API_KEY";
 const KEYS: [&str; 2] = [KEY, "GOOGLE_API_KEY"];
@@ -37,6 +40,8 @@ const RETIRED_LOGIN: &str = "Google no longer serves free, Pro or Ultra accounts
 /// The statuses that tell of the account or the service, and not of the request.
 const VENDOR_STATUSES: [u16; 7] = [401, 403, 429, 500, 502, 503, 504];
 const HOME: &str = "GEMINI_CLI_HOME";
+const SETTINGS: &str = "settings.json GEMINI.md .env google_accounts.json gemini-credentials.json \
+                        extensions commands agents skills policies";
 const MAX_MESSAGE_BYTES: usize = 64 * 1024;
 const EXIT_NO_LOGIN: i32 = 41;
 
@@ -69,7 +74,8 @@ impl CliAdapter for Gemini {
         let theirs = folder(environment);
         let ours = home.join(".gemini");
         // Conversations are kept there, and must outlast this home.
-        fs::create_dir_all(theirs.join("tmp"))?;
+        let stand_in = turn.login.files.outside(&theirs);
+        fs::create_dir_all(stand_in.join("tmp"))?;
         fs::create_dir_all(ours.join("extensions"))?;
         if needs_key {
             let mut settings = settings(environment);
@@ -84,12 +90,19 @@ impl CliAdapter for Gemini {
             fs::create_dir(&extension)?;
             fs::write(extension.join("gemini-extension.json"), manifest.to_string())?;
         }
-        for part in ["", "extensions"] {
-            for entry in fs::read_dir(theirs.join(part)).into_iter().flatten().flatten() {
-                let link = ours.join(part).join(entry.file_name());
-                if entry.path().exists() && !link.exists() {
-                    symlink::symlink_auto(entry.path(), link)?;
-                }
+        let names =
+            |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name());
+        let own = names(stand_in).map(|name| theirs.join(name));
+        let settings = self.files(environment).settings.into_iter().filter(|it| it.exists());
+        let extensions =
+            names(theirs.join("extensions")).map(|it| theirs.join("extensions").join(it));
+        for path in own.chain(settings).chain(extensions) {
+            let link = ours.join(path.strip_prefix(&theirs).unwrap_or(&path));
+            if link.symlink_metadata().is_err() {
+                // On Linux the stand-in is mounted at the user's path. On macOS it is not.
+                let is_mounted = cfg!(target_os = "linux") || path.parent() != Some(&theirs);
+                let target = if is_mounted { path } else { turn.login.files.outside(&path) };
+                symlink::symlink_auto(target, link).ok();
             }
         }
         Ok(vec![(HOME, home.into())])
@@ -136,7 +149,7 @@ impl CliAdapter for Gemini {
     }
 
     /// Tells the kind of an error by the exit code, which is the low byte of its HTTP status.
-    fn on_exit(&self, status: ExitStatus, _: &Environment, state: &mut TurnState) {
+    fn on_exit(&self, status: ExitStatus, _: &Login, state: &mut TurnState) {
         let http = VENDOR_STATUSES
             .into_iter()
             .find(|http| status.code().map(|code| code % 256) == Some(i32::from(*http % 256)));
@@ -167,13 +180,38 @@ impl CliAdapter for Gemini {
 
     fn files(&self, environment: &Environment) -> AgentFiles {
         let folder = folder(environment);
+        // It also reads its variables from this file, which may have those of other programs.
+        let variables_file = environment.folder(HOME, "~").join(".env");
+        let variables = fs::read_to_string(&variables_file).ok().map(|text| {
+            let is_own = |line: &&str| {
+                let line = line.trim().trim_start_matches("export ");
+                line.starts_with("GEMINI_") || line.starts_with("GOOGLE_")
+            };
+            (variables_file, text.lines().filter(is_own).collect::<Vec<_>>().join("\n"))
+        });
         AgentFiles {
-            settings: ["settings.json", "GEMINI.md", "extensions", "commands"]
-                .map(|name| folder.join(name))
-                .into(),
+            settings: files_in(&folder, SETTINGS),
             login: Some(folder.join("oauth_creds.json")),
-            private: vec![folder],
+            excerpts: Vec::from_iter(variables),
+            folders: vec![folder],
         }
+    }
+
+    fn vendor_hosts(&self, _: &Agent, user: &Environment) -> Vec<String> {
+        let region = user.get("GOOGLE_CLOUD_LOCATION").and_then(|it| it.to_str());
+        let mut hosts = words(
+            "generativelanguage.googleapis.com cloudcode-pa.googleapis.com oauth2.googleapis.com",
+        );
+        if settings(user)["security"]["auth"]["selectedType"] == "vertex-ai"
+            || is_set("GOOGLE_GENAI_USE_VERTEXAI", user)
+        {
+            hosts.extend(vertex_hosts(region));
+        }
+        hosts
+    }
+
+    fn sandbox_variables(&self) -> &'static [(&'static str, &'static str)] {
+        &[("GEMINI_SANDBOX", "false")]
     }
 
     /// It has no command that tells, so its settings are read.
@@ -236,6 +274,7 @@ fn result(event: &Value, state: &mut TurnState) {
         output_tokens: event["stats"]["output_tokens"].as_u64(),
         ..Usage::default()
     };
+    state.cached_input_tokens = event["stats"]["cached"].as_u64().unwrap_or_default();
     if event["status"] == "success" {
         state.end_turn();
     } else {

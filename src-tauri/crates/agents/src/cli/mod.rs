@@ -5,6 +5,7 @@ mod background;
 pub(crate) mod claude;
 pub(crate) mod codex;
 pub(crate) mod custom;
+mod estimate;
 pub(crate) mod gemini;
 pub(crate) mod opencode;
 mod state;
@@ -12,20 +13,23 @@ mod state;
 mod tests;
 mod turn;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use nightjar_exec::{Environment, Workspace};
-use nightjar_model::{config::Agent, run::Billing};
+use nightjar_model::{config::Agent, network::AllowedHost, run::Billing};
 
 use crate::{
     driver::{AgentDriver, Progress, Turn, TurnReport},
     files::AgentFiles,
+    hosts,
     login::Login,
     version::TooOld,
 };
 use adapter::CliAdapter;
+
+const LOGIN_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(crate) struct CliDriver(pub &'static dyn CliAdapter);
 
@@ -38,7 +42,19 @@ impl AgentDriver for CliDriver {
         on_progress: &mut (dyn FnMut(Progress) + Send),
         stop: BoxFuture<'_, ()>,
     ) -> TurnReport {
-        turn::run(self.0, workspace, turn, on_progress, stop).await
+        let files = &turn.login.files;
+        let renewals = async {
+            loop {
+                tokio::time::sleep(LOGIN_POLL_INTERVAL).await;
+                files.keep_login_in_step();
+            }
+        };
+        let report = tokio::select! {
+            report = turn::run(self.0, workspace, turn, on_progress, stop) => report,
+            never = renewals => never,
+        };
+        files.keep_login_in_step();
+        report
     }
 
     /// Asking the CLI costs nothing, and proves no key valid.
@@ -58,7 +74,10 @@ impl AgentDriver for CliDriver {
         let is_named = |name: &str| {
             workspace.environment().get(name).is_some() || pass_env.iter().any(|it| it == name)
         };
-        let has_named_key = keys.variables().any(|(name, _)| is_named(name));
+        // A built-in agent may also be given the key of a provider that is not its vendor.
+        let has_other_key =
+            adapter.prints_events() && pass_env.iter().any(|it| it.ends_with("_KEY"));
+        let has_named_key = has_other_key || keys.variables().any(|(name, _)| is_named(name));
         // These happen to be set, and no setting asks for them.
         let stray_keys: Vec<_> = keys
             .variables()
@@ -71,9 +90,12 @@ impl AgentDriver for CliDriver {
             .with_matching(user, &variables.all)
             .without(&stray_keys)
             .passing(user, pass_env);
-        if login.is_sandboxed {
-            login.rules =
-                adapter.files(&login.environment).prepare_for_sandbox(&login.agent.command.args);
+        if let Some(confinement) = workspace.confinement() {
+            let own = confinement.agents_folder.join(login.agent.protocol.to_string());
+            login.files = adapter.files(&login.environment).prepare_for_sandbox(&own);
+            login.hosts = self.hosts(&login.agent, user);
+            login.environment = (adapter.sandbox_variables().iter())
+                .fold(login.environment, |all, (name, value)| all.with(name, value));
         }
         let billing =
             adapter.billing(workspace, &login).await.or(has_named_key.then_some(Billing::Metered));
@@ -95,5 +117,11 @@ impl AgentDriver for CliDriver {
 
     fn files(&self, user: &Environment) -> AgentFiles {
         self.0.files(user)
+    }
+
+    fn hosts(&self, agent: &Agent, user: &Environment) -> Vec<AllowedHost> {
+        let own = Environment::default().with_matching(user, &self.0.variables(agent).all);
+        let vendors = self.0.vendor_hosts(agent, user);
+        hosts::all(&vendors, &own.passing(user, &agent.pass_env), &self.0.files(user).settings)
     }
 }

@@ -13,8 +13,8 @@ use serde_json::{Map, Value, json};
 
 use super::{
     adapter::{
-        CliAdapter, Variables, VendorVariables, base_arguments, describe_call, json_in,
-        resume_arguments, text,
+        CliAdapter, Variables, VendorVariables, base_arguments, describe_call, files_in, json_in,
+        resume_arguments, text, words,
     },
     state::TurnState,
 };
@@ -23,6 +23,18 @@ use crate::{driver::Turn, error::AgentError, files::AgentFiles, login::Login, ve
 const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 /// For an agent whose settings name no model.
 const USUAL_PROVIDERS: [&str; 4] = ["anthropic", "openai", "google", "openrouter"];
+const PROVIDER_HOSTS: [(&str, &str); 8] = [
+    ("anthropic", "api.anthropic.com claude.ai platform.claude.com"),
+    ("openai", "api.openai.com chatgpt.com auth.openai.com"),
+    ("google", "generativelanguage.googleapis.com"),
+    ("openrouter", "openrouter.ai"),
+    ("github-copilot", "api.githubcopilot.com"),
+    ("groq", "api.groq.com"),
+    ("mistral", "api.mistral.ai"),
+    ("xai", "api.x.ai"),
+];
+const SETTINGS_FILES: &str = "opencode.json opencode.jsonc config.json AGENTS.md \
+                              agent agents command commands plugin plugins skill skills tool tools";
 /// It sits out a short rate limit by itself. A longer one is a usage limit.
 const SHORT_LIMIT: Duration = Duration::from_mins(2);
 
@@ -113,7 +125,7 @@ impl CliAdapter for OpenCode {
     }
 
     /// Takes its last step for its result. It has no result event, and may go on after any step.
-    fn on_exit(&self, _: ExitStatus, _: &Environment, state: &mut TurnState) {
+    fn on_exit(&self, _: ExitStatus, _: &Login, state: &mut TurnState) {
         let of_last_step = state.last_step.take().map(|reason| match reason.as_str() {
             "length" | "content-filter" | "error" => {
                 Err(AgentError::Reported(format!("the model's last answer was cut off ({reason})")))
@@ -140,12 +152,31 @@ impl CliAdapter for OpenCode {
         let data = folder("XDG_DATA_HOME", "~/.local/share");
         let settings = folder("XDG_CONFIG_HOME", "~/.config");
         AgentFiles {
-            settings: ["opencode.json", "opencode.jsonc", "plugin", "plugins"]
-                .map(|name| settings.join(name))
-                .into(),
+            settings: files_in(&settings, SETTINGS_FILES),
             login: Some(data.join("auth.json")),
-            private: vec![data, settings, folder("XDG_STATE_HOME", "~/.local/state")],
+            excerpts: Vec::new(),
+            folders: vec![data, settings, folder("XDG_STATE_HOME", "~/.local/state")],
         }
+    }
+
+    /// Those of the providers that it uses or is logged in to. Its own list of providers has the
+    /// addresses of all but the largest.
+    fn vendor_hosts(&self, agent: &Agent, user: &Environment) -> Vec<String> {
+        let listed =
+            json_in(&user.folder("XDG_CACHE_HOME", "~/.cache").join("opencode/models.json"));
+        let logins = self.files(user).login.map(|file| json_in(&file)).unwrap_or_default();
+        let logins = logins.as_object().filter(|_| agent.model.is_none()).into_iter().flatten();
+        let used = providers(agent).into_iter().chain(logins.map(|(name, _)| name.as_str()));
+        let hosts = used.flat_map(|provider| {
+            let known = PROVIDER_HOSTS.iter().find(|(name, _)| *name == provider);
+            let listed = listed[provider]["api"].as_str().map(str::to_owned);
+            words(known.map_or("", |(_, hosts)| hosts)).into_iter().chain(listed)
+        });
+        hosts.chain(words("opencode.ai models.opencode.ai models.dev")).collect()
+    }
+
+    fn sandbox_variables(&self) -> &'static [(&'static str, &'static str)] {
+        &[("OPENCODE_DISABLE_AUTOUPDATE", "1")]
     }
 
     /// `auth list` succeeds with no login too, so the file behind it is read.
@@ -178,14 +209,18 @@ fn step_finished(part: &Value, state: &mut TurnState) {
             ]),
             output_tokens: sum(&[&tokens["output"], &tokens["reasoning"]]),
             cost_usd: part["cost"].as_f64(),
-            cost_is_partial: false,
+            ..Usage::default()
         };
+    state.cached_input_tokens += tokens["cache"]["read"].as_u64().unwrap_or_default();
     state.clear_result();
     state.last_step = Some(text(&part["reason"])).filter(|reason| reason != "tool-calls");
 }
 
 #[cfg(test)]
 mod tests {
+    use nightjar_exec::ClosedWorkspace;
+    use nightjar_model::config::Config;
+
     use super::*;
 
     #[test]
@@ -199,7 +234,9 @@ mod tests {
                 &mut state,
             );
             assert!(state.result.is_none(), "a step alone decides nothing");
-            OpenCode.on_exit(ExitStatus::default(), &Environment::default(), &mut state);
+            let agent = Config::default().known_agents().remove(0);
+            let login = Login::new(&ClosedWorkspace::default(), agent, "opencode".into());
+            OpenCode.on_exit(ExitStatus::default(), &login, &mut state);
             assert_eq!(state.result.map(|result| result.is_ok()), has_finished, "{reason}");
         }
     }

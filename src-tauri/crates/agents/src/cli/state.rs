@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use nightjar_model::transcript::Usage;
 
-use super::background::BackgroundTask;
+use super::{background::BackgroundTask, estimate::Unreported};
 use crate::error::AgentError;
 
 #[derive(Debug, Default)]
@@ -19,9 +19,14 @@ pub(crate) struct TurnState {
     /// Prose that arrives in pieces, and is not in the transcript yet.
     pub partial_message: String,
     pub usage: Usage,
+    /// The part of the input that the model had in its cache, for an agent that may report no cost.
+    pub cached_input_tokens: u64,
+    pub unreported: Unreported,
     /// The conversation's running total, as last known. Some agents go on counting from there.
     pub total: Usage,
     pub conversation: Option<String>,
+    /// Tool calls that were refused, and are not reported yet.
+    pub denied: Vec<String>,
     /// What is running in the background now.
     pub background: Vec<BackgroundTask>,
     /// What was running when its latest turn ended.

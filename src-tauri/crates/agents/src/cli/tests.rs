@@ -44,10 +44,6 @@ impl Workspace for FakeWorkspace {
         &self.environment
     }
 
-    fn is_sandboxed(&self) -> bool {
-        false
-    }
-
     async fn spawn(&self, command: CommandSpec) -> Result<Child, ProcessError> {
         if let Some(file) = command.environment.get("NIGHTJAR_OUTCOME") {
             fs::write(file, self.outcome).unwrap();
@@ -65,8 +61,14 @@ impl FakeWorkspace {
 
     fn login(&self, protocol: Protocol) -> Login {
         let command = CommandLine { program: "agent".into(), args: Vec::new() };
-        let agent =
-            Agent { name: "agent".into(), protocol, command, model: None, pass_env: Vec::new() };
+        let agent = Agent {
+            name: "agent".into(),
+            protocol,
+            command,
+            model: None,
+            pass_env: Vec::new(),
+            prices: Default::default(),
+        };
         Login::new(self, agent, "agent".into())
     }
 

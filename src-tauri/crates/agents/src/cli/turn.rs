@@ -8,7 +8,8 @@ use nightjar_exec::{
     process::{self, Ending, Pipe},
 };
 use nightjar_model::{
-    run::AgentReport,
+    network::{AllowReason, web_addresses_in},
+    run::{AgentReport, Billing},
     text::{clip, one_line},
     transcript::{Conversation, EventKind, Usage},
 };
@@ -23,6 +24,7 @@ use super::{
 use crate::{
     driver::{PROGRESS_FILE, Progress, Turn, TurnEnd, TurnReport},
     error::AgentError,
+    login::Login,
     outcome::{OUTCOME_FILE, Outcome},
     spending,
 };
@@ -162,12 +164,17 @@ impl Launch<'_> {
         }
         let has_reported_all = match &ending {
             Ok(Ending::Exited(status)) => {
-                adapter.on_exit(*status, &turn.login.environment, state);
+                adapter.on_exit(*status, turn.login, state);
                 state.result.is_some() || (!adapter.prints_events() && status.code().is_some())
             }
             _ => matches!(state.result, Some(Ok(()))),
         };
-        state.usage.cost_is_partial |= !has_reported_all;
+        // It may have been waiting for an answer that is paid for all the same.
+        if !has_reported_all && state.result.is_none() && state.conversation.is_some() {
+            state.unreported.note_answer(0);
+        }
+        let mut usage = self.charged(state);
+        usage.cost_is_partial |= !has_reported_all && !usage.cost_is_estimate;
         let mut end = match ending {
             Err(error) => TurnEnd::Failed(error.into()),
             Ok(Ending::Stopped(StopCause::Caller)) => TurnEnd::Stopped,
@@ -185,7 +192,21 @@ impl Launch<'_> {
         {
             end = TurnEnd::Failed(too_old.into());
         }
-        TurnReport { end, usage: state.usage, conversation: state.conversation.clone() }
+        TurnReport { end, usage, conversation: state.conversation.clone() }
+    }
+
+    /// What the agent has reported, and on a metered key an estimate for the rest.
+    fn charged(&self, state: &TurnState) -> Usage {
+        let Login { billing, agent, .. } = self.turn.login;
+        if *billing != Some(Billing::Metered) || !self.adapter.prints_events() {
+            return state.usage;
+        }
+        let usage = state.unreported.added_to(state.usage, state.cached_input_tokens, agent.prices);
+        if !self.adapter.keeps_to_budget() {
+            return usage;
+        }
+        let most = self.turn.budget_usd.max(state.usage.cost_usd.unwrap_or_default());
+        Usage { cost_usd: usage.cost_usd.map(|usd| usd.min(most)), ..usage }
     }
 
     fn outcome_file(&self) -> PathBuf {
@@ -196,6 +217,7 @@ impl Launch<'_> {
         let turn = &self.turn;
         let command =
             adapter::command(turn.login, turn.worktree).args(self.adapter.arguments(turn));
+        let mut hosts = command.hosts;
         let mut environment = command
             .environment
             .with("NIGHTJAR_TASK", turn.task.as_str())
@@ -219,11 +241,13 @@ impl Launch<'_> {
                 .with(TOKEN_VARIABLE, tools.token)
                 .with("NO_PROXY", &exempt)
                 .with("no_proxy", &exempt);
+            let server = web_addresses_in(tools.url).into_iter();
+            hosts.extend(server.map(|it| AllowReason::Tools.allowing(it)));
             if let Some(name) = tools.employee {
                 environment = environment.with("NIGHTJAR_EMPLOYEE", name);
             }
         }
-        CommandSpec { environment, ..command }
+        CommandSpec { environment, hosts, ..command }
     }
 
     /// Notes what a line says in `state`, and reports its events and any new usage.
@@ -234,7 +258,7 @@ impl Launch<'_> {
         state: &mut TurnState,
         report: impl Fn(Progress),
     ) {
-        let used = state.usage;
+        let (reported_before, charged_before) = (state.usage, self.charged(state));
         let events = match pipe {
             Pipe::Stderr => {
                 self.adapter.read_stderr(&line, state);
@@ -252,12 +276,21 @@ impl Launch<'_> {
                 vec![EventKind::Message.saying(line)]
             }
         };
-        events.into_iter().map(Progress::Event).for_each(&report);
-        if state.usage != used {
-            report(Progress::Usage(state.usage));
+        if pipe == Pipe::Stdout {
+            events.iter().for_each(|event| state.unreported.note(event));
         }
+        if state.usage != reported_before {
+            state.unreported.clear();
+        }
+        events.into_iter().map(Progress::Event).for_each(&report);
+        state.denied.drain(..).map(Progress::Denied).for_each(&report);
+        let charged = self.charged(state);
+        if charged != charged_before {
+            report(Progress::Usage(charged));
+        }
+        let spent = if self.adapter.keeps_to_budget() { state.usage } else { charged };
         let is_working = state.result.is_none() && state.last_step.is_none();
-        if is_working && state.usage.cost_usd >= Some(self.turn.budget_usd) {
+        if is_working && spent.cost_usd >= Some(self.turn.budget_usd) {
             state.give_up(AgentError::OverBudget, Duration::ZERO);
         }
     }

@@ -7,8 +7,8 @@ use axum::{
     extract::{Path, State},
 };
 use nightjar_model::config::Host;
-use nightjar_services::{Token, keychain, login_item::LoginItem, trackers};
-use nightjar_worker::{TokenStatus, setup::TokenNeed};
+use nightjar_services::{Token, keychain, login_item::LoginItem};
+use nightjar_worker::{TokenStatus, setup::TokenNeed, token_hosts};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -31,7 +31,7 @@ pub(crate) struct StartAtLogin {
 /// No route reads a token back.
 pub(super) async fn tokens(real: Real) -> Answer<Vec<TokenStatus>> {
     let config = real.setup().config()?;
-    Ok(Json(real.0.context().credentials().statuses(&config, trackers::hosts(&config)).await))
+    Ok(Json(real.0.context().credentials().statuses(&config, token_hosts(&config)).await))
 }
 
 pub(super) async fn token_need(real: Real, Path(host): Path<Host>) -> Answer<Option<TokenNeed>> {

@@ -8,6 +8,7 @@ pub(crate) mod machine;
 mod open;
 pub(crate) mod report;
 pub(crate) mod runs;
+pub(crate) mod sandbox;
 pub(crate) mod settings;
 pub(crate) mod setup;
 pub(crate) mod team;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use axum::{
     Extension, Router,
     middleware::{from_fn_with_state, map_response},
-    routing::{get, patch, post, put},
+    routing::{delete, get, patch, post, put},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -62,6 +63,9 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/pause", post(control::pause))
         .route("/resume", post(control::resume))
         .route("/settings", get(settings::read).patch(settings::save))
+        .route("/sandbox", get(sandbox::list).delete(sandbox::turn_off))
+        .route("/sandbox/{repo}/hosts", post(sandbox::allow))
+        .route("/sandbox/{repo}/caches", delete(sandbox::clear_caches))
         .route("/hours", get(hours::choices).post(hours::preview))
         .route("/tokens", get(machine::tokens))
         .route(

@@ -6,6 +6,7 @@ use axum::{
 };
 use nightjar_model::{
     ids::RunId,
+    network::HostPattern,
     run::{Run, RunStatus, Step},
     team::Approval,
 };
@@ -46,6 +47,8 @@ pub(crate) struct RunDetail {
     actions: Vec<Action>,
     /// What it has asked, and what was decided.
     approvals: Vec<Approval>,
+    /// Those of its blocked hosts that `allow_hosts` has now.
+    allowed_since: Vec<HostPattern>,
     /// A later run of the same ticket.
     superseded_by: Option<RunId>,
     cancel_requested: bool,
@@ -74,7 +77,11 @@ pub(super) async fn detail(scope: Scope, Path(id): Path<RunId>) -> Answer<RunDet
     let history = scope.history();
     let run = history.run(id)?;
     let steps = history.steps(&run)?;
+    let config = scope.config();
+    let allowed = config.repo(&run.repo).map_or(&[][..], |repo| &repo.allow_hosts);
+    let is_allowed = |host: &&HostPattern| allowed.iter().any(|it| it.covers(host));
     Ok(Json(RunDetail {
+        allowed_since: run.blocked_hosts.iter().filter(is_allowed).cloned().collect(),
         declined: run.is_declined(),
         steps: steps.iter().map(|(step, at)| (*step, at.timestamp_millis())).collect(),
         stages: history.stages(&run)?,

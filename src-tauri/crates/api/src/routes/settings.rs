@@ -9,6 +9,7 @@ use nightjar_model::{
     check::Check,
     config::{Config, Repo, ReviewLevel, Route, edit::Edit},
     ids::{Name, RepoName, Revision, TrackerKind},
+    network::HostPattern,
 };
 use nightjar_services::trackers::{Kind, Source};
 use nightjar_worker::{SaveError, ScheduledJobStatus, SettingsFile, setup::Setup};
@@ -87,6 +88,14 @@ pub(crate) struct Values {
     max_fix_rounds: u8,
     #[serde(rename = "worker.sandbox")]
     sandbox: String,
+    #[serde(rename = "worker.network")]
+    network: String,
+    #[serde(rename = "worker.sandbox_readable")]
+    sandbox_readable: Vec<String>,
+    #[serde(rename = "worker.sandbox_writable")]
+    sandbox_writable: Vec<String>,
+    #[serde(rename = "worker.max_caches_mb")]
+    max_caches_mb: u32,
     #[serde(rename = "worker.keep_awake")]
     keep_awake: bool,
     #[serde(rename = "worker.min_battery_percent")]
@@ -126,6 +135,7 @@ pub(crate) struct RepoSettings {
     review: Option<ReviewLevel>,
     setup: Vec<String>,
     caches: Vec<String>,
+    allow_hosts: Vec<HostPattern>,
     verify: Vec<String>,
     may_have_forge: bool,
     relay: Option<String>,
@@ -213,6 +223,7 @@ impl RepoSettings {
             review: repo.review,
             setup: repo.setup,
             caches: repo.caches,
+            allow_hosts: repo.allow_hosts,
             verify: repo.verify,
         }
     }
@@ -238,6 +249,10 @@ impl Values {
             silence_timeout: humantime::format_duration(worker.silence_timeout).to_string(),
             max_fix_rounds: worker.max_fix_rounds,
             sandbox: worker.sandbox.to_string(),
+            network: worker.network.to_string(),
+            sandbox_readable: worker.sandbox_readable.clone(),
+            sandbox_writable: worker.sandbox_writable.clone(),
+            max_caches_mb: worker.max_caches_mb.0,
             keep_awake: worker.keep_awake,
             min_battery_percent: worker.min_battery_percent,
             min_free_disk_mb: worker.min_free_disk_mb.0,

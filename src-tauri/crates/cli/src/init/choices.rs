@@ -5,6 +5,7 @@ use nightjar_model::{
     check::Verdict,
     config::{Config, edit::Edit},
     schedule::PRESETS,
+    status::SANDBOX_OFF_ADVICE,
 };
 use nightjar_worker::{Home, SettingsFile};
 
@@ -60,19 +61,37 @@ pub(super) async fn settings(
         worker.max_usd_per_day.amount(),
         worker.max_runs_per_day,
     ))?;
-    doctor::print(&[
-        workspace::trying(home, async |setup| Ok(setup.sandbox(&config).await)).await?
-    ])?;
+    edits.extend(sandbox(home, args, questions).await?);
     Ok(edits)
+}
+
+/// The edit that turns the sandbox off, if the user chooses that.
+async fn sandbox(home: &Home, args: &InitArgs, questions: Questions) -> Result<Option<Edit>> {
+    let off = || Edit::new("worker.sandbox", "off");
+    let edit = args.no_sandbox.then(off);
+    let config = SettingsFile::read(home)?.preview(edit.as_slice())?;
+    let check = workspace::trying(home, async |setup| Ok(setup.sandbox(&config).await)).await?;
+    let is_missing = check.verdict == Verdict::Fail;
+    doctor::print(&[check])?;
+    if is_missing {
+        if questions.agrees("Run without a sandbox? Agents can then do whatever you can", false)? {
+            return Ok(Some(off()));
+        }
+        output::line(format_args!(
+            "No ticket will be taken until there is one. {SANDBOX_OFF_ADVICE}."
+        ))?;
+    }
+    Ok(edit)
 }
 
 async fn agent(home: &Home, config: &Config, questions: Questions) -> Result<Vec<Edit>> {
     let looking = workspace::trying(home, async |setup| Ok(setup.agents(config).await));
-    let (names, checks): (Vec<_>, Vec<_>) = progress::during("Looking for agents", looking)
-        .await?
-        .into_iter()
-        .map(|it| (it.name, it.check))
-        .unzip();
+    let (names, checks, tokens_needed): (Vec<_>, Vec<_>, Vec<_>) =
+        progress::during("Looking for agents", looking)
+            .await?
+            .into_iter()
+            .map(|it| (it.name, it.check, it.needs_token))
+            .collect();
     output::heading("Agents")?;
     doctor::print(&checks)?;
     let mut titles: Vec<_> = checks.iter().map(|check| check.title.clone()).collect();
@@ -83,12 +102,16 @@ async fn agent(home: &Home, config: &Config, questions: Questions) -> Result<Vec
             break chosen;
         }
         output::line("It runs in the worktree, and reads the prompt on standard input.")?;
+        output::line("Afterwards, allow its model's host with `nightjar sandbox allow`.")?;
         let typed = questions.text("Its command", "")?;
         match workspace::trying(home, async |setup| Ok(setup.custom_agent(&typed))).await? {
             Ok(edits) => return Ok(edits),
             Err(advice) => output::line(output::cell(advice))?,
         }
     };
+    if let Some(host) = &tokens_needed[chosen] {
+        output::line(format_args!("Afterwards, store its token with `nightjar auth set {host}`."))?;
+    }
     if checks[chosen].verdict == Verdict::Fail {
         output::line(format_args!("No ticket will be taken until {} can run.", titles[chosen]))?;
     }

@@ -111,6 +111,7 @@ pub(super) async fn choose(home: &Home, args: &InitArgs, questions: Questions) -
             )?],
             given => given.to_vec(),
         };
+    draft.caches = findings.likely_caches.iter().map(ToString::to_string).collect();
     reports::print_queue(&findings.queue)?;
     Ok(Examined { draft, tokens, findings })
 }

@@ -68,7 +68,8 @@ pub(super) async fn watch(
 
 /// Ends every child. Each hands its own children over, so this goes on until there is none.
 fn end_descendants() {
-    // The reaper leads this group, and has caught the signal for itself.
+    // The reaper leads this group, and has caught the signal for itself. As the first process of a
+    // sandbox its id is 1, which stands for every process in that sandbox.
     killpg(getpid(), Signal::SIGTERM).ok();
     let start = Instant::now();
     let mut asked = BTreeSet::new();

@@ -67,14 +67,19 @@ pub(crate) fn enable() {
         if role == SANDBOXED_COMMAND {
             linux::forbid_abstract_sockets()?;
         }
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            let mut request = signal(SignalKind::terminate())?;
-            let is_orphaned = || *worker != *getppid().to_string();
-            watch(Command::new(program).args(rest), request.recv(), is_orphaned).await
-        })
+        run_to_end(Command::new(program).args(rest), || *worker != *getppid().to_string())
     };
     process::exit(run().unwrap_or_else(|error: io::Error| {
         eprintln!("{} could not be run: {error}", program.display());
         127
     }));
+}
+
+/// Runs `command`, and ends all that it started when it ends, when this process is asked to, or when
+/// its parent dies. Returns an exit code as a shell would.
+pub(crate) fn run_to_end(command: &mut Command, is_orphaned: impl Fn() -> bool) -> io::Result<i32> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let mut request = signal(SignalKind::terminate())?;
+        watch(command, request.recv(), is_orphaned).await
+    })
 }

@@ -2,7 +2,7 @@
 //!
 //! Nothing of an agent's may reach the next run. So git compares the files with an index from before
 //! any agent came, and all that this does not list is removed. Ignored files go too, unless the user has
-//! named them as caches: they can hold anything, and many stop working when their folder is renamed.
+//! named them as caches: they can hold anything.
 //! A cache stays with the files that it was built from, so that their times tell what to build again.
 
 use std::{
@@ -32,6 +32,14 @@ pub struct Caches {
     pub sources: String,
 }
 
+impl Caches {
+    /// With these, `git clean` leaves only the caches and what is tracked.
+    pub(crate) fn arguments_of_clean(&self) -> Vec<String> {
+        let kept = self.folders.iter().map(|it| format!("--exclude={}/", pattern_of(it)));
+        ["-ffdxq".into()].into_iter().chain(kept).collect()
+    }
+}
+
 impl Worktree {
     /// Call before anything but git has run in it.
     pub(crate) fn note_pristine(&self) -> Result<(), GitError> {
@@ -50,7 +58,7 @@ impl Worktree {
         Ok(keep().at(&copy)?)
     }
 
-    /// Like `remove`, for a worktree whose work is committed and has been checked for secrets.
+    /// Like `remove`, for a worktree whose work is committed.
     pub async fn retire(&self) -> Result<(), GitError> {
         if self.paths.meta_dir.join(INDEX).exists()
             && !self.cached().exists()
@@ -76,8 +84,7 @@ impl Worktree {
         };
         gather().at(&bin)?;
         let git = self.clone.git.with("GIT_WORK_TREE", &files).with("GIT_INDEX_FILE", index);
-        let kept = self.caches.folders.iter().map(|it| format!("--exclude={}/", pattern_of(it)));
-        let args = ["-ffdxq".into()].into_iter().chain(kept);
+        let args = self.caches.arguments_of_clean();
         Git { folder: files.clone(), ..git }.call("clean", args).run().await?;
         if is_as_git_leaves_it(&files, &self.caches.folders, &bin.metadata().at(&bin)?) {
             fs::rename(&bin, self.cached()).at(&bin)?;
@@ -151,15 +158,20 @@ impl Worktree {
     }
 
     fn cached(&self) -> PathBuf {
-        self.clone.path().with_extension(EXTENSION)
+        cached_worktree_of(self.clone.path())
     }
+}
+
+/// Where the clone at `clone` keeps the last run's files.
+pub fn cached_worktree_of(clone: &Path) -> PathBuf {
+    clone.with_extension(EXTENSION)
 }
 
 /// Removes the cached worktree of every clone in the folder `clones`, other than those in `except`.
 pub fn drop_cached_worktrees(clones: &Path, except: &[PathBuf]) {
     let entries = fs::read_dir(clones).into_iter().flatten().flatten().map(|it| it.path());
     for cached in entries.filter(|it| it.extension() == Some(EXTENSION.as_ref())) {
-        if except.iter().all(|clone| clone.with_extension(EXTENSION) != cached) {
+        if except.iter().all(|clone| cached_worktree_of(clone) != cached) {
             folder::remove_now(&cached).ok();
         }
     }

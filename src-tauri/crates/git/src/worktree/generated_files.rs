@@ -24,8 +24,10 @@ impl Worktree {
 
     /// Keeps what git does not track so far out of every commit, for as long as nobody changes it.
     pub async fn ignore_new_files(&self) -> Result<(), GitError> {
-        let lasting = self.lasting_excludes();
-        fs::copy(self.paths.excludes(), &lasting).at(&lasting)?;
+        let lasting = self.paths.lasting_excludes();
+        if !lasting.exists() {
+            fs::copy(self.paths.excludes(), &lasting).at(&lasting)?;
+        }
         // By the folder, because git is slow with a pattern for each file of a `node_modules`.
         let args = ["-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"];
         self.ignore(self.git.call("ls-files", args).text().await?.split_terminator('\0'))?;
@@ -50,11 +52,12 @@ impl Worktree {
 
     /// What would be new to git, were it not for `ignore_new_files`.
     async fn untracked(&self) -> Result<Vec<String>, GitError> {
-        if !self.lasting_excludes().exists() {
+        if !self.paths.lasting_excludes().exists() {
             return Ok(Vec::new());
         }
         let args = ["-z", "--others", "--exclude-per-directory=.gitignore", "--exclude-from"];
-        let args = args.map(OsString::from).into_iter().chain([self.lasting_excludes().into()]);
+        let args =
+            args.map(OsString::from).into_iter().chain([self.paths.lasting_excludes().into()]);
         let listing = self.git.call("ls-files", args).text().await?;
         Ok(listing.split_terminator('\0').map(str::to_owned).collect())
     }
@@ -62,10 +65,6 @@ impl Worktree {
     fn stamp(&self, path: &str) -> String {
         let facts = self.path().join(path).symlink_metadata().ok();
         format!("{:?} {path}", facts.map(|it| (it.len(), it.modified().ok())))
-    }
-
-    fn lasting_excludes(&self) -> PathBuf {
-        self.paths.meta_dir.join("lasting-excludes")
     }
 
     /// The file keeps the name that it has in the worktrees of 0.1.0.

@@ -19,7 +19,7 @@ use nightjar_model::{
 };
 
 use crate::{Git, GitError, Index, ManagedClone};
-pub use cache::{Caches, drop_cached_worktrees};
+pub use cache::{Caches, cached_worktree_of, drop_cached_worktrees};
 pub use gather::Gathered;
 
 /// A checkout of one branch, in which one run works.
@@ -68,7 +68,16 @@ impl WorktreePaths {
         self.meta_dir.join("excludes")
     }
 
-    /// Exists until a run begins, and so shows that there is no work to lose.
+    pub(crate) fn lasting_excludes(&self) -> PathBuf {
+        self.meta_dir.join("lasting-excludes")
+    }
+
+    /// The lists of ignored files, which git in the worktree reads.
+    pub fn ignore_lists(&self) -> [PathBuf; 2] {
+        [self.excludes(), self.lasting_excludes()]
+    }
+
+    /// Exists until it has been set up, and so shows that there is no work to lose.
     fn unused_mark(&self) -> PathBuf {
         self.meta_dir.join("unused")
     }
@@ -164,7 +173,10 @@ impl Worktree {
 
     fn make_meta_dir(&self) -> std::io::Result<()> {
         let paths = &self.paths;
-        let settings = &self.clone.settings;
+        let settings = match self.workspace.network() {
+            Some(_) => &self.clone.settings.without_proxies(),
+            None => &self.clone.settings,
+        };
         fs::create_dir_all(paths.scratch())?;
         fs::write(paths.unused_mark(), "")?;
         let excludes = paths.excludes();
@@ -192,10 +204,56 @@ impl Worktree {
             .map(drop)
     }
 
-    /// From now on it may hold work. Returns whether it was new.
-    pub fn begin_use(&self) -> Result<bool, GitError> {
-        let mark = self.paths.unused_mark();
-        Ok(mark.exists() && fs::remove_file(mark).map(|()| true).at(&self.paths.meta_dir)?)
+    /// Whether it has no work in it yet, whatever its files are.
+    pub fn is_unused(&self) -> bool {
+        self.paths.unused_mark().exists()
+    }
+
+    /// From now on it may hold work.
+    pub fn begin_use(&self) -> Result<(), GitError> {
+        if self.is_unused() {
+            fs::remove_file(self.paths.unused_mark()).at(&self.paths.meta_dir)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves exactly the files of `commit`, with none that is ignored. The branch stays where it is.
+    ///
+    /// An agent can write to the clone's objects, so each is checked against its name.
+    pub async fn show_only(&self, commit: &CommitId) -> Result<(), GitError> {
+        let args = ["--objects", "--verify-objects", "--quiet", "--max-count=1", commit.as_str()];
+        let checked = self.clone.git.call("rev-list", args).output().await?;
+        // It succeeds even if it has found a false one.
+        if !checked.status.success() || checked.stderr.starts_with(b"error") {
+            return Err(GitError::Altered(self.clone.path().to_owned()));
+        }
+        self.git.call("read-tree", ["--reset", "-u", commit.as_str()]).run().await?;
+        self.git.call("clean", ["-ffdxq"]).run().await
+    }
+
+    /// Removes all that git does not track, but for the caches.
+    pub async fn remove_all_but_caches(&self) -> Result<(), GitError> {
+        self.git.call("clean", self.caches.arguments_of_clean()).run().await
+    }
+
+    /// Empties each submodule. Git checks them out from outside the sandbox, and would obey the
+    /// settings that a command inside has left in one.
+    pub async fn forget_submodules(&self) -> Result<(), GitError> {
+        let listing = self.git.call("ls-files", ["-z", "--stage"]).text().await?;
+        let links = listing.split_terminator('\0').filter(|it| it.starts_with("160000"));
+        let root = self.path().canonicalize().at(self.path())?;
+        let folders = links.filter_map(|it| root.join(it.split_once('\t')?.1).canonicalize().ok());
+        for folder in folders.filter(|it| it.starts_with(&root) && *it != root) {
+            folder::remove(folder.clone())
+                .await
+                .and_then(|()| fs::create_dir(&folder))
+                .at(&folder)?;
+        }
+        let records = self.paths.record.join("modules");
+        if records.symlink_metadata().is_ok() {
+            folder::remove(records.clone()).await.at(&records)?;
+        }
+        Ok(())
     }
 
     /// Moves the branch, the index and the files to `commit`.
@@ -285,7 +343,7 @@ impl Worktree {
 
     /// Removes one that no run accounts for, but keeps its files if they may be work.
     pub async fn clear_away(&self) -> Result<(), GitError> {
-        if !self.path().exists() || self.paths.unused_mark().exists() {
+        if !self.path().exists() || self.is_unused() {
             return self.remove().await;
         }
         let kept = self.set_aside().await?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{CommandLine, values};
 
@@ -46,6 +46,32 @@ pub struct AgentSettings {
     pub model: Option<String>,
     #[serde(deserialize_with = "values::variable_names")]
     pub pass_env: Vec<String>,
+    pub prices: Prices,
+}
+
+/// What a million tokens cost, for estimating what an agent does not report.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prices {
+    #[serde(deserialize_with = "price")]
+    pub input: f64,
+    #[serde(deserialize_with = "price")]
+    pub cached_input: f64,
+    #[serde(deserialize_with = "price")]
+    pub output: f64,
+}
+
+/// Above those of the models that the agents use by default.
+impl Default for Prices {
+    fn default() -> Self {
+        Self { input: 8.0, cached_input: 0.8, output: 40.0 }
+    }
+}
+
+fn price<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    let usd = f64::deserialize(from)?;
+    let advice = "write the dollars that a million tokens cost, such as 2.5, or 0";
+    (usd.is_finite() && usd >= 0.0).then_some(usd).ok_or_else(|| D::Error::custom(advice))
 }
 
 impl AgentSettings {
@@ -64,6 +90,7 @@ pub struct Agent {
     pub model: Option<String>,
     /// Variables that it gets beside the usual ones and its vendor's.
     pub pass_env: Vec<String>,
+    pub prices: Prices,
 }
 
 impl Agent {
@@ -85,7 +112,7 @@ impl Agent {
         let on_path = (protocol != Protocol::Custom)
             .then(|| CommandLine { program: protocol.to_string(), args: Vec::new() });
         let command = settings.command.clone().or(on_path)?;
-        let AgentSettings { model, pass_env, .. } = settings;
-        Some(Self { name: name.to_owned(), protocol, command, model, pass_env })
+        let AgentSettings { model, pass_env, prices, .. } = settings;
+        Some(Self { name: name.to_owned(), protocol, command, model, pass_env, prices })
     }
 }

@@ -30,7 +30,7 @@ use crate::{
     schedule::{Schedule, Window},
     text::without_bom,
 };
-pub use agent::{Agent, AgentSettings, Product, Protocol};
+pub use agent::{Agent, AgentSettings, Prices, Product, Protocol};
 pub use delegation::{Assignee, DelegationSettings, ReviewLevel};
 pub use error::ConfigError;
 pub use org::{Employee, Folder, Org, OrgError, Rank, Texts};
@@ -45,7 +45,7 @@ pub use validate::{Fault, MAX_WINDOWS};
 pub use values::{
     CommandLine, Dollars, Megabytes, parse_duration, parse_keyword, parse_web_address, parse_zone,
 };
-pub use worker::{Sandbox, WorkerSettings};
+pub use worker::{NetworkSetting, Sandbox, WorkerSettings};
 pub use workflow::{Workflow, WorkflowStep};
 
 /// Far above any real workspace.

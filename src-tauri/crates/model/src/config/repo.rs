@@ -7,6 +7,7 @@ use super::{Host, Remote, ReviewLevel, Route, Statuses, values};
 use crate::{
     branch::BranchName,
     ids::{Name, RepoName, TrackerKind},
+    network::HostPattern,
 };
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -51,6 +52,9 @@ pub struct Repo {
     /// Variables for the agent and for the commands below.
     #[serde(default, deserialize_with = "values::variable_names")]
     pub pass_env: Vec<String>,
+    /// What its commands may reach from the sandbox, beside the hosts that Nightjar finds itself.
+    #[serde(default, deserialize_with = "host_patterns")]
+    pub allow_hosts: Vec<HostPattern>,
     /// Shell commands that run before the agent.
     #[serde(default, deserialize_with = "values::commands")]
     pub setup: Vec<String>,
@@ -126,6 +130,10 @@ fn branch_name<'de, D: Deserializer<'de>>(from: D) -> Result<Option<BranchName>,
     let name = String::deserialize(from)?;
     let name = name.trim().trim_start_matches("refs/heads/");
     Ok((!name.is_empty()).then(|| BranchName::existing(name)))
+}
+
+fn host_patterns<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<HostPattern>, D::Error> {
+    values::one_or_many(from)?.iter().map(|host| host.parse().map_err(D::Error::custom)).collect()
 }
 
 fn ref_folder<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {

@@ -26,9 +26,13 @@ pub struct WorkerSettings {
     #[serde(deserialize_with = "values::keyword")]
     pub sandbox: Sandbox,
     #[serde(deserialize_with = "values::one_or_many")]
+    pub sandbox_readable: Vec<String>,
+    #[serde(deserialize_with = "values::one_or_many")]
     pub sandbox_writable: Vec<String>,
     #[serde(deserialize_with = "values::one_or_many")]
     pub sandbox_hidden: Vec<String>,
+    #[serde(deserialize_with = "values::keyword")]
+    pub network: NetworkSetting,
     pub orphan_max_age_hours: u32,
     /// How long a claim holds without a sign of life from its machine.
     #[serde(deserialize_with = "values::duration")]
@@ -41,6 +45,8 @@ pub struct WorkerSettings {
     pub max_diff_mb: Megabytes,
     pub max_logs_mb: Megabytes,
     pub max_worktrees_mb: Megabytes,
+    /// For each repository.
+    pub max_caches_mb: Megabytes,
     pub schedule: ScheduleSettings,
 }
 
@@ -56,8 +62,10 @@ impl Default for WorkerSettings {
             max_usd_per_run: Dollars(10.0),
             max_usd_per_day: Dollars(50.0),
             sandbox: Sandbox::Auto,
+            sandbox_readable: Vec::new(),
             sandbox_writable: Vec::new(),
             sandbox_hidden: Vec::new(),
+            network: NetworkSetting::Listed,
             orphan_max_age_hours: 168,
             claim_lease: Duration::from_mins(30),
             keep_awake: true,
@@ -66,6 +74,7 @@ impl Default for WorkerSettings {
             max_diff_mb: Megabytes(50),
             max_logs_mb: Megabytes(1024),
             max_worktrees_mb: Megabytes(50 * 1024),
+            max_caches_mb: Megabytes(20 * 1024),
             schedule: ScheduleSettings::default(),
         }
     }
@@ -74,7 +83,17 @@ impl Default for WorkerSettings {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Sandbox {
+    /// Commands are confined, or do not run.
     Auto,
+    /// The same as `Auto`.
     Required,
     Off,
+}
+
+/// What a command in the sandbox can reach.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum NetworkSetting {
+    Listed,
+    Open,
 }

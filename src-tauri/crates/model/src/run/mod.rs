@@ -13,6 +13,7 @@ use crate::{
     Timestamp,
     branch::{BranchName, CommitId},
     ids::{CommentId, RepoName, Revision, RunId, TicketKey, TrackerProject},
+    network::HostPattern,
     pull::{PullEnd, PullState},
     text::{clip, one_line},
     transcript::Usage,
@@ -125,6 +126,10 @@ pub struct Run {
     pub agent: Option<String>,
     pub billing: Option<Billing>,
     pub sandboxed: bool,
+    /// What its commands, or those of its sessions, asked for and the sandbox refused.
+    pub blocked_hosts: Vec<HostPattern>,
+    /// The tool calls that its agent's own permissions refused.
+    pub denied_tools: Vec<String>,
     #[serde(skip)]
     pub claim: RunClaim,
     #[serde(skip)]

@@ -125,6 +125,7 @@ pub struct TeamMember {
     pub cost_usd: Option<f64>,
     /// Whether the real cost may be higher, because a part of it was not reported.
     pub cost_is_partial: bool,
+    pub cost_is_estimate: bool,
     pub work_item_id: Option<TodoId>,
     /// Of feedback, since the operator last allowed more.
     pub rounds: u8,
@@ -217,8 +218,8 @@ impl TaskTerms {
 
 impl TeamMember {
     pub fn cost_in_words(&self) -> Option<String> {
-        let Self { cost_usd, cost_is_partial, .. } = *self;
-        Usage { cost_usd, cost_is_partial, ..Usage::default() }.cost_in_words()
+        let Self { cost_usd, cost_is_partial, cost_is_estimate, .. } = *self;
+        Usage { cost_usd, cost_is_partial, cost_is_estimate, ..Usage::default() }.cost_in_words()
     }
 
     /// What people call it.

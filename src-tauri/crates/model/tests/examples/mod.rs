@@ -50,6 +50,8 @@ pub(crate) fn a_run() -> Run {
         agent: None,
         billing: None,
         sandboxed: false,
+        blocked_hosts: Vec::new(),
+        denied_tools: Vec::new(),
         claim,
         delivered: Delivered::default(),
         is_read_only: false,

@@ -112,6 +112,7 @@ impl Store {
                 (SELECT sum(cost_usd) FROM sessions WHERE sessions.run_id = runs.id) AS cost_usd,
                 (SELECT sum(cost_usd) IS NOT NULL AND max(cost_usd IS NULL OR cost_is_partial OR sessions.ended_at IS NULL)
                  FROM sessions WHERE sessions.run_id = runs.id) AS cost_is_partial,
+                (SELECT total(cost_is_estimate) > 0 FROM sessions WHERE sessions.run_id = runs.id) AS cost_is_estimate,
                 (SELECT agent FROM sessions WHERE sessions.run_id = runs.id ORDER BY sessions.id DESC LIMIT 1) AS agent
              FROM runs JOIN members ON run_id = id {clauses}"
         );
@@ -178,6 +179,7 @@ fn read_member(row: &Row<'_>) -> rusqlite::Result<TeamMember> {
         summary: row.get("summary")?,
         cost_usd: row.get("cost_usd")?,
         cost_is_partial: row.get("cost_is_partial")?,
+        cost_is_estimate: row.get("cost_is_estimate")?,
         work_item_id: row.get::<_, Option<i64>>("todo_id")?.map(TodoId),
         rounds: row.get("rounds")?,
         verdict: columns::optional_text(row, "judgement")?,

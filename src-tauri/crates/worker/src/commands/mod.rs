@@ -5,11 +5,13 @@ mod actions;
 mod control;
 mod employees;
 mod history;
+mod sandbox;
 mod stage_view;
 mod team;
 
 pub use actions::{Action, Actions};
 pub use control::{Control, ControlError};
 pub use history::History;
+pub use sandbox::{RepoSandbox, SandboxError, Sandboxes};
 pub use stage_view::{StageState, StageView};
 pub use team::Team;

@@ -6,7 +6,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use nightjar_git::WorktreePaths;
+use nightjar_git::Worktree;
 use nightjar_model::ids::RunId;
 use uuid::Uuid;
 
@@ -21,6 +21,8 @@ pub struct ToolAccess {
 pub(super) struct Bearer {
     pub run: RunId,
     pub worktree: PathBuf,
+    /// The same folder, as the agent knows it.
+    pub worktree_inside: PathBuf,
     pub scratch: PathBuf,
 }
 
@@ -40,9 +42,16 @@ impl ToolAccess {
         self.url.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub(crate) fn issue(&self, run: RunId, paths: &WorktreePaths) -> SessionToken<'_> {
+    pub(crate) fn issue(&self, run: RunId, worktree: &Worktree) -> SessionToken<'_> {
         let token = Uuid::new_v4().simple().to_string();
-        let bearer = Bearer { run, worktree: paths.files.clone(), scratch: paths.scratch() };
+        let inside =
+            worktree.workspace.confinement().map_or(worktree.path(), |it| &it.worktree_inside);
+        let bearer = Bearer {
+            run,
+            worktree: worktree.path().to_owned(),
+            worktree_inside: inside.to_owned(),
+            scratch: worktree.paths.scratch(),
+        };
         self.bearers().insert(token.clone(), bearer);
         SessionToken { access: self, token }
     }

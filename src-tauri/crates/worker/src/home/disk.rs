@@ -3,10 +3,7 @@
 use std::fs;
 
 use nightjar_files::folder;
-use nightjar_model::{
-    config::{Config, Megabytes},
-    ids::RunId,
-};
+use nightjar_model::{config::Megabytes, ids::RunId};
 
 use super::Home;
 
@@ -32,14 +29,6 @@ pub(crate) fn make_room_if_full(home: &Home) -> bool {
         fs::remove_file(home.reserve()).ok();
     }
     is_full
-}
-
-/// Those of repositories that were removed, and on a low disk all.
-pub(crate) fn drop_unwanted_cached_worktrees(home: &Home, config: &Config) {
-    let is_low = free_bytes(home).is_some_and(|free| free < config.worker.min_free_disk_mb.bytes());
-    let wanted: Vec<_> =
-        config.repos.iter().filter(|_| !is_low).map(|repo| home.clone_of(&repo.name)).collect();
-    nightjar_git::drop_cached_worktrees(&home.clones(), &wanted);
 }
 
 /// Removes the oldest transcripts until the logs fit. That of the latest run stays.

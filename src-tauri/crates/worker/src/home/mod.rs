@@ -1,5 +1,6 @@
 //! The folder that holds everything of one workspace's.
 
+pub(crate) mod caches;
 pub(crate) mod disk;
 mod holder;
 mod org_files;
@@ -126,7 +127,13 @@ impl Home {
         builder.recursive(true);
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let folders = [self.dry_runs(), self.clones(), self.worktrees(), self.logs().join("runs")];
+        let folders = [
+            self.dry_runs(),
+            self.clones(),
+            self.worktrees(),
+            self.caches(),
+            self.logs().join("runs"),
+        ];
         folders.iter().try_for_each(|folder| builder.create(folder).at(folder))
     }
 
@@ -193,6 +200,10 @@ impl Home {
 
     pub fn clone_of(&self, repo: &RepoName) -> PathBuf {
         self.clones().join(format!("{repo}.git"))
+    }
+
+    pub(crate) fn caches(&self) -> PathBuf {
+        self.root.join("caches")
     }
 
     pub(crate) fn worktrees(&self) -> PathBuf {

@@ -1,20 +1,23 @@
 //! One configured repository, opened: its clone, its remote and its forge.
 
+pub(crate) mod hosts;
 pub(crate) mod lease;
 pub(crate) mod problems;
 pub(crate) mod push;
 pub(crate) mod push_guard;
+pub(crate) mod sandbox;
 pub(crate) mod worktrees;
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-use nightjar_exec::{Environment, ExecutorChoice, Local};
-use nightjar_files::AtPath;
+use nightjar_exec::{Environment, Executor, ExecutorChoice, Local};
+use nightjar_files::{AtPath, Lock};
 use nightjar_git::{Depth, ManagedClone, Origin, RemoteState};
 use nightjar_model::{
     branch::{BranchName, CommitId},
     config::{Config, Host, Remote, Repo, ScheduledJob},
     ids::{RepoName, TrackerProject},
+    start_conditions::StartRefusal,
     visible::{visible, without_unseen},
 };
 use nightjar_services::{
@@ -31,6 +34,7 @@ use crate::{
     context::Context,
     credentials::{self, CredentialError},
     error::RepoError,
+    home::caches::Caches,
 };
 pub use lease::user_at_host;
 
@@ -49,6 +53,7 @@ pub(crate) struct OpenRepo {
     pub user: Environment,
     address: String,
     executor: OnceCell<ExecutorChoice>,
+    caches_in_use: OnceCell<Lock>,
     dry_run: Option<DryRun>,
 }
 
@@ -127,13 +132,25 @@ impl OpenRepo {
             clone,
             address,
             executor: OnceCell::new(),
+            caches_in_use: OnceCell::new(),
             dry_run,
         })
     }
 
     /// Where its worktrees' commands run. It is chosen once, so that no run loses its sandbox half-way.
-    pub(crate) async fn executor(&self) -> &ExecutorChoice {
-        self.executor.get_or_init(|| self.context.choose_executor(&self.config)).await
+    pub(crate) async fn executor(&self) -> Result<&dyn Executor, StartRefusal> {
+        let choice = self.executor.get_or_init(|| self.context.choose_executor(&self.config)).await;
+        choice.executor().map_err(|why| StartRefusal::NoSandbox(why.to_string()))
+    }
+
+    /// From now on they are not cleared until this is dropped.
+    pub(crate) async fn caches(&self) -> Result<Caches, RepoError> {
+        let caches = match &self.dry_run {
+            Some(dry_run) => Caches::at(dry_run.folder.path().join("caches"), self.clone.path()),
+            None => Caches::of(&self.context.home, &self.settings.name),
+        };
+        self.caches_in_use.get_or_try_init(|| caches.hold()).await?;
+        Ok(caches)
     }
 
     /// A ticket's text, less what its tracker does not show.

@@ -1,6 +1,13 @@
 //! The last look at a run's commits before they leave the machine.
 
-use nightjar_model::{config::Megabytes, run::Run, secrets::is_env_file, text::clip};
+use std::collections::HashSet;
+
+use nightjar_model::{
+    config::Megabytes,
+    run::Run,
+    secrets::{Found, is_env_file},
+    text::clip,
+};
 
 use super::{OpenRepo, worktrees};
 use crate::error::RepoError;
@@ -42,9 +49,14 @@ pub(crate) async fn blocker(repo: &OpenRepo, run: &Run) -> Result<Option<PushBlo
         return Ok(Some(PushBlocker::TooLarge(limit)));
     };
     let secrets = repo.context.credentials.secrets().clone();
-    for (value, name) in secrets.found_in(&content).collect::<Vec<_>>() {
-        // What the repository has already is no secret from it.
-        if !repo.clone.holds_text(&run.claim.commit, value).await? {
+    let mut seen = HashSet::new();
+    for Found { name, value, place } in secrets.found_in(&content) {
+        // What the repository has already, in either form, is no secret from it.
+        let as_written = str::from_utf8(&content[place]).ok().filter(|it| !it.contains('\n'));
+        if seen.insert(value)
+            && !repo.clone.holds_text(&run.claim.commit, value).await?
+            && !repo.clone.holds_text(&run.claim.commit, as_written.unwrap_or(value)).await?
+        {
             return Ok(Some(PushBlocker::Secret(name.to_string())));
         }
     }

@@ -13,16 +13,21 @@ use nightjar_model::{
     config::{Assignee, Protocol},
     estimate::Estimate,
     run::{AgentReport, FailureCause, FollowUp, Reply, Run},
-    start_conditions::{Cooldown, CooldownCause, StartRefusal},
+    start_conditions::{Cooldown, CooldownCause},
     team::TeamMember,
-    text::clip,
+    text::{clip, one_line},
     transcript::Conversation,
 };
 use nightjar_store::{NewSession, StoreError};
 
-use super::{RunEnd, notes, stages::StageContext};
+use super::{
+    RunEnd,
+    budget::{self, Portion, Share},
+    notes, prompt,
+    stages::StageContext,
+};
 use crate::{
-    delegation::budget::Allowance,
+    credentials,
     error::RepoError,
     repo::{OpenRepo, worktrees},
     start_conditions::{self, InstalledAgent},
@@ -41,7 +46,7 @@ const OUTAGE_COOLDOWN: Backoff = Backoff::new(Duration::from_mins(10), Duration:
 const MAX_LAST_WORDS_CHARS: usize = 2000;
 /// This many in a row may be the machine's own network, so a person is told.
 const OUTAGES_BEFORE_ALERT: u32 = 3;
-const LEAST_BUDGET_USD: f64 = 0.0001;
+const MAX_DENIED_CHARS: usize = 200;
 
 /// What an agent is asked in one turn.
 pub(super) struct Assignment {
@@ -58,19 +63,14 @@ impl Assignment {
     }
 }
 
-pub(super) struct Budget {
-    usd: f64,
-    /// What it means for the run if this is spent.
-    when_spent: RunEnd,
-}
-
 /// Has an agent do `assignment`, keeps its notes and last words, and returns its report with every
 /// secret masked.
 pub(super) async fn assign(
     cx: &mut StageContext<'_>,
     assignment: Assignment,
 ) -> Result<AgentReport, RunEnd> {
-    let StageContext { run, repo, .. } = *cx;
+    let StageContext { run, repo, worktree, .. } = *cx;
+    worktree.begin_use()?;
     let report = tokio::select! {
         report = try_each_agent(cx, assignment) => report,
         never = notes::follow(repo, run) => match never {},
@@ -104,9 +104,10 @@ async fn try_each_agent(
     let context = &repo.context;
     let assignee = context.store.member(run.id)?.map(|it| it.terms.assignee).unwrap_or_default();
     let mut resumed = assignment.news.as_ref().map(|_| run.id).or(run.parent);
+    let mut portion = Portion::Even;
     loop {
         stop.check()?;
-        let budget = budget(repo, run)?;
+        let share = budget::reserve(cx, portion).await?;
         let installed = next_agent(repo, &assignee)?;
         let name = installed.agent.name.clone();
         let conversation =
@@ -117,7 +118,7 @@ async fn try_each_agent(
             installed,
             &assignment,
             conversation.as_ref(),
-            budget.usd,
+            &share,
             stopped.clone().map(drop).boxed(),
         )
         .await?;
@@ -127,13 +128,26 @@ async fn try_each_agent(
         let error = match end {
             TurnEnd::Finished(finished) => return Ok(finished),
             TurnEnd::Stopped => return Err(stopped.await),
-            TurnEnd::Failed(AgentError::OverBudget) => return Err(budget.when_spent),
+            TurnEnd::Failed(AgentError::OverBudget) => {
+                if usage.cost_is_estimate {
+                    cx.transcript.note(format!("{name} has spent {usage}. To correct that estimate, set agents.{name}.prices"));
+                }
+                if let Some(end) = &share.when_spent {
+                    return Err(end.clone());
+                }
+                if usage.cost_usd > Some(0.0) {
+                    cx.transcript.note(format!("{name} has spent its share, and asks for another"));
+                    assignment.prompt += prompt::WAS_STOPPED;
+                    (resumed, portion) = (Some(run.id), Portion::All);
+                    continue;
+                }
+                AgentError::OverBudget
+            }
             TurnEnd::Failed(error) => error,
         };
         if cool_down_after(repo, &name, &error)? {
             cx.transcript.note(format!("{name} cannot go on: {error}"));
-            assignment.prompt +=
-                "\n\nAnother agent began this and had to stop. Look at what it left.\n";
+            assignment.prompt += prompt::WAS_STOPPED;
             continue;
         }
         match error {
@@ -212,30 +226,12 @@ fn next_agent(repo: &OpenRepo, assignee: &Assignee) -> Result<InstalledAgent, Ru
     }
 }
 
-/// What is left to the run or to the day, whichever is less.
-pub(super) fn budget(repo: &OpenRepo, run: &Run) -> Result<Budget, RunEnd> {
-    let context = &repo.context;
-    let day_cap = repo.config.worker.max_usd_per_day.amount();
-    let Allowance { usd: of_run, when_spent } =
-        crate::delegation::budget::allowance(context, &repo.config, run)?;
-    let of_day = day_cap - context.store.spending(context.clock.now())?.usd;
-    let when_spent = if of_day < of_run {
-        RunEnd::Deferred(StartRefusal::SpendCap(day_cap).to_string())
-    } else {
-        RunEnd::failed(FailureCause::OverBudget, when_spent)
-    };
-    match of_run.min(of_day) {
-        usd if usd <= 0.0 => Err(when_spent),
-        usd => Ok(Budget { usd: usd.max(LEAST_BUDGET_USD), when_spent }),
-    }
-}
-
 async fn take_turn(
     cx: &mut StageContext<'_>,
     InstalledAgent { agent, program, .. }: InstalledAgent,
     assignment: &Assignment,
     conversation: Option<&Conversation>,
-    budget_usd: f64,
+    share: &Share<'_>,
     stop: BoxFuture<'_, ()>,
 ) -> Result<TurnReport, RunEnd> {
     let StageContext { run, repo, worktree, runner, .. } = *cx;
@@ -243,8 +239,12 @@ async fn take_turn(
     let store = &context.store;
     let driver = (runner.drivers)(agent.protocol);
     let last_billing = store.last_billing(&agent.name)?;
-    let login = driver.login(&*worktree.workspace, agent, program, &repo.user, last_billing).await;
-    announce(cx.transcript, &login, run.sandboxed);
+    let mut user = repo.user.clone();
+    if agent.protocol == Protocol::Claude {
+        user = credentials::with_claude_token(user, &context.credentials, &repo.config).await;
+    }
+    let login = driver.login(&*worktree.workspace, agent, program, &user, last_billing).await;
+    announce(cx.transcript, &login);
 
     let stage = assignment.stage;
     let session =
@@ -254,23 +254,22 @@ async fn take_turn(
     let has_tools = member.as_ref().is_some_and(TeamMember::is_staff)
         || login.agent.protocol == Protocol::Custom;
     let url = runner.tools.url().filter(|_| has_tools);
-    let token = runner.tools.issue(run.id, &worktree.paths);
+    let token = runner.tools.issue(run.id, worktree);
     let employee = member.as_ref().and_then(|it| Some(it.employee.as_ref()?.as_str()));
+    let task =
+        assignment.news.as_ref().filter(|_| conversation.is_some()).unwrap_or(&assignment.prompt);
+    let limits = prompt::limits(&repo.config.worker);
     let turn = Turn {
         login: &login,
         worktree: worktree.path(),
         scratch: &worktree.paths.scratch(),
-        prompt: assignment
-            .news
-            .as_ref()
-            .filter(|_| conversation.is_some())
-            .unwrap_or(&assignment.prompt),
+        prompt: &format!("{task}{limits}"),
         task: &run.task_key,
         run: run.id,
         stage,
         is_review: run.policy().is_review,
         conversation,
-        budget_usd,
+        budget_usd: share.usd,
         effort: member.as_ref().and_then(|it| it.terms.effort),
         tools: url.as_deref().map(|url| ToolServer { url, token: token.as_str(), employee }),
         silence_limit: repo.config.worker.silence_timeout,
@@ -281,17 +280,24 @@ async fn take_turn(
     };
     let mut on_progress = |progress| match progress {
         Progress::Event(event) => cx.transcript.record(event),
+        Progress::Denied(call) => {
+            drop(store.add_denied_tool(run.id, &clip(&one_line(&call), MAX_DENIED_CHARS)))
+        }
         // It is written again at the end, where an error is heeded.
-        Progress::Usage(usage) => drop(store.set_usage(id, usage)),
+        Progress::Usage(usage) => {
+            if store.set_usage(id, usage).is_ok() {
+                share.note_spent(usage.cost_usd.unwrap_or_default());
+            }
+        }
     };
     let report = driver.run(&*worktree.workspace, turn, &mut on_progress, stop).await;
     store.end_session(id, report.conversation.as_deref(), report.usage, context.clock.now())?;
     Ok(report)
 }
 
-fn announce(transcript: &mut Transcript, login: &Login, is_sandboxed: bool) {
+fn announce(transcript: &mut Transcript, login: &Login) {
     let paid = login.billing.map(|billing| format!(", {billing}")).unwrap_or_default();
-    let confined = if is_sandboxed { "in a sandbox" } else { "with no sandbox" };
+    let confined = if login.is_sandboxed() { "in a sandbox" } else { "with no sandbox" };
     transcript.note(format!(
         "Starting {} ({}) {confined}{paid}",
         login.agent.name,

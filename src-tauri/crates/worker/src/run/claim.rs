@@ -58,7 +58,7 @@ pub(crate) async fn check_machine(
     repo: &OpenRepo,
     assignee: &Assignee,
 ) -> Result<InstalledAgent, RepoError> {
-    worktrees::require_sandbox(repo, None).await?;
+    repo.executor().await?;
     let agent = agent::readiest(repo, assignee)?;
     worktrees::require_room(repo).await?;
     disk::keep_reserve(&repo.context.home);

@@ -1,9 +1,9 @@
 //! The repository's own commands: those that set a worktree up, and its checks.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, future::pending};
 
 use nightjar_exec::{
-    CommandSpec,
+    CommandSpec, Workspace,
     process::{self, Ending},
 };
 use nightjar_model::{
@@ -14,6 +14,7 @@ use nightjar_model::{
 };
 
 use super::{RunEnd, stages::StageContext};
+use crate::repo::{OpenRepo, sandbox};
 
 const TAIL_LINES: usize = 150;
 const TAIL_LINE_CHARS: usize = 400;
@@ -24,15 +25,15 @@ pub(super) fn end_run(cx: &StageContext<'_>, role: &str, failed: &FailedCommand)
     let StageContext { run, repo, worktree, .. } = *cx;
     let FailedCommand { line, status, tail } = failed;
     // Where the worktree is on this machine is no reader's business.
-    let output = ci_log::excerpt(&tail.replace(&format!("{}/", worktree.path().display()), ""));
+    let inside = worktree.workspace.confinement().map(|it| it.worktree_inside.as_path());
+    let folders = [worktree.path()].into_iter().chain(inside);
+    let output =
+        folders.fold(tail.clone(), |text, it| text.replace(&format!("{}/", it.display()), ""));
+    let output = ci_log::excerpt(&output);
     if let Err(error) = repo.context.store.set_failed_output(run.id, &output) {
         return error.into();
     }
-    let advice = if run.sandboxed && tail.to_lowercase().contains("read-only file system") {
-        ". It tried to write outside the sandbox: add that folder to worker.sandbox_writable"
-    } else {
-        ""
-    };
+    let advice = if run.sandboxed { sandbox_advice(repo, failed) } else { String::new() };
     RunEnd::failed_on(
         FailureCause::Command,
         line,
@@ -40,39 +41,74 @@ pub(super) fn end_run(cx: &StageContext<'_>, role: &str, failed: &FailedCommand)
     )
 }
 
+/// What the sandbox may have to do with a failure. Only the user's own `line` is searched for
+/// paths, so that no agent's output can talk them into opening a folder.
+fn sandbox_advice(repo: &OpenRepo, FailedCommand { line, tail, .. }: &FailedCommand) -> String {
+    let printed = tail.to_lowercase();
+    if let Some(path) = sandbox::paths_out_of_reach(repo, line).first() {
+        format!(". The sandbox lacks {path}: add that to worker.sandbox_readable")
+    } else if printed.contains("read-only file system") {
+        ". It tried to write outside the sandbox. Install tools yourself, and add to worker.sandbox_writable \
+         only a folder from which nothing is run".into()
+    } else if ["connection refused", "econnrefused"].iter().any(|it| printed.contains(it)) {
+        ". If it needs a server on this machine, add localhost:PORT to allow_hosts".into()
+    } else {
+        String::new()
+    }
+}
+
 /// Runs `lines` in order, and returns the first that fails. `doing` says in the transcript what
 /// they are for.
 pub(super) async fn run_all(
     cx: &mut StageContext<'_>,
+    workspace: &dyn Workspace,
     lines: &[String],
     doing: &str,
+) -> Result<Option<FailedCommand>, RunEnd> {
+    for line in lines {
+        if let Some(failed) = run_one(cx, workspace, line, doing, pending()).await? {
+            return Ok(Some(failed));
+        }
+    }
+    Ok(None)
+}
+
+/// Runs `line`, and returns how it has failed, if it has. It fails too if `deadline` ends first.
+pub(super) async fn run_one(
+    cx: &mut StageContext<'_>,
+    workspace: &dyn Workspace,
+    line: &str,
+    doing: &str,
+    deadline: impl Future<Output = ()>,
 ) -> Result<Option<FailedCommand>, RunEnd> {
     let StageContext { repo, worktree, stop, .. } = *cx;
     let transcript = &mut *cx.transcript;
     let credentials = &repo.context.credentials;
-    for line in lines {
-        stop.check()?;
-        transcript.note(format!("{doing} with {line}"));
-        let mut tail = VecDeque::new();
-        let on_line = |_, printed: &str| {
-            let printed = credentials.mask(printed);
-            tail.drain(..tail.len().saturating_sub(TAIL_LINES - 1));
-            tail.push_back(clip(&printed, TAIL_LINE_CHARS));
-            transcript.record(EventKind::Output.saying(printed));
-        };
-        let command = CommandSpec::shell(line, worktree.path(), worktree.workspace.environment());
-        let child = worktree.workspace.spawn(command).await?;
-        match child.stream(&[], stop.wanted(), on_line).await? {
-            Ending::Exited(status) if status.success() => {}
-            Ending::Exited(status) => {
-                // A shutdown signals the command too, and that is no fault of the work.
-                stop.check()?;
-                let status = process::describe(status);
-                let tail = Vec::from(tail).join("\n");
-                return Ok(Some(FailedCommand { line: line.clone(), status, tail }));
-            }
-            Ending::Stopped(why) => return Err(why),
+    stop.check()?;
+    transcript.note(format!("{doing} with {line}"));
+    let mut tail = VecDeque::new();
+    let on_line = |_, printed: &str| {
+        let printed = credentials.mask(printed);
+        tail.drain(..tail.len().saturating_sub(TAIL_LINES - 1));
+        tail.push_back(clip(&printed, TAIL_LINE_CHARS));
+        transcript.record(EventKind::Output.saying(printed));
+    };
+    let stopping = async {
+        tokio::select! {
+            _ = stop.wanted() => {}
+            () = deadline => {}
         }
-    }
-    Ok(None)
+    };
+    let child =
+        workspace.spawn(CommandSpec::shell(line, worktree.path(), workspace.environment())).await?;
+    let status = match child.stream(&[], stopping, on_line).await? {
+        Ending::Exited(status) if status.success() => return Ok(None),
+        Ending::Exited(status) => process::describe(status),
+        Ending::Stopped(()) => "a time-out".into(),
+    };
+    // A shutdown signals the command too, and that is no fault of the work.
+    stop.check()?;
+    // A secret may be spread over several lines.
+    let tail = credentials.mask(&Vec::from(tail).join("\n"));
+    Ok(Some(FailedCommand { line: line.to_owned(), status, tail }))
 }

@@ -7,6 +7,7 @@ use nightjar_model::{
     run::{Run, Target, jobs::Destination},
 };
 
+use super::blocked_hosts;
 use crate::{
     backlog,
     error::RepoError,
@@ -57,7 +58,15 @@ pub(crate) async fn dry_run(
     key: &TicketKey,
 ) -> Result<CommitId, RepoError> {
     let before = repo.clone.tip(branch).await?;
-    commit_staged(&worktrees::open(repo, branch).await?, title, key).await?;
+    let worktree = worktrees::open(repo, branch).await?;
+    if let Err(error) = commit_staged(&worktree, title, key).await {
+        // There is no run yet on which to show them.
+        let blocked = worktree.workspace.network().map(|it| it.take_blocked()).unwrap_or_default();
+        return Err(match &blocked[..] {
+            [] => error.into(),
+            _ => RepoError::HookBlocked(error, blocked_hosts::advice(&blocked)),
+        });
+    }
     repo.clone.unpushed(branch, &before).sign().await?;
     repo.clone.set_branch(branch, Some(&before)).await?;
     Ok(before)

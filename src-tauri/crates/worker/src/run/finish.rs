@@ -16,7 +16,7 @@ use nightjar_model::{
 };
 use nightjar_store::{RunResult, StoreError, SubtaskResult};
 
-use super::{ActiveRun, RunEnd, commits, notes, pull_request, team};
+use super::{ActiveRun, RunEnd, blocked_hosts, commits, notes, pull_request, team};
 use crate::{
     context::Context,
     home::disk,
@@ -69,8 +69,11 @@ pub(super) fn without_result(
     if team::postpone(context, run, end)? {
         return Ok(());
     }
-    let reason = clip(&one_line(&context.credentials.mask(end.reason())), MAX_REASON_CHARS);
     let status = end.status();
+    let mut reason = clip(&one_line(&context.credentials.mask(end.reason())), MAX_REASON_CHARS);
+    if status != RunStatus::Cancelled {
+        reason += &blocked_hosts::advice(&store.existing_run(run.id)?.blocked_hosts);
+    }
     let ended = if status == RunStatus::Failed { "failed".into() } else { format!("was {status}") };
     Transcript::open(context, run.id).note(format!("The run {ended}: {reason}"));
     if run.is_subtask() {
@@ -134,16 +137,22 @@ pub(super) async fn save_work(repo: &OpenRepo, run: &Run, end: RunEnd) -> RunEnd
     }
     let is_parked = repo.context.store.run_state(run.id).is_ok_and(|state| state.is_parked());
     let committing = async {
-        if run.is_read_only || is_parked {
-            return Ok(());
+        if run.is_read_only || is_parked || worktree.is_unused() {
+            return Ok(None);
         }
         notes::collect(repo, run, true).await;
-        worktrees::require_sandbox(repo, Some(run)).await?;
-        commits::commit_unfinished(repo, run, &worktrees::open(repo, &run.branch).await?).await
+        let open = worktrees::open(repo, &run.branch).await?;
+        commits::commit_unfinished(repo, run, &open).await.map(|()| Some(open))
     };
-    let Err(error) = committing.await else {
-        warn_if_left(&worktree, worktree.remove().await);
-        return end;
+    let error = match committing.await {
+        Ok(open) => {
+            match open.filter(|_| !repo.settings.caches.is_empty()) {
+                Some(open) => retire_worktree(run, &open).await,
+                None => warn_if_left(&worktree, worktree.remove().await),
+            }
+            return end;
+        }
+        Err(error) => error,
     };
 
     disk::make_room_if_full(&repo.context.home);
@@ -188,8 +197,8 @@ fn reply(context: &Context, run: &Run, result: &SubtaskResult) -> Result<(), Sto
     context.store.end_subtask(&context.store.existing_member(run.id)?, result, context.clock.now())
 }
 
-/// Removes the worktree of a run that has a result, and caches its files for the next. What a
-/// read-only run has left is not cached, because it was never checked for secrets.
+/// Removes a worktree whose work is committed, and caches its files for the next run. A read-only
+/// run has taken none, and hands none on.
 async fn retire_worktree(run: &Run, worktree: &Worktree) {
     let removed = if run.is_read_only { worktree.remove().await } else { worktree.retire().await };
     warn_if_left(worktree, removed);

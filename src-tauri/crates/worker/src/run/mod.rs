@@ -5,6 +5,9 @@
 
 pub(crate) mod agent;
 pub(crate) mod attachments;
+mod base;
+mod blocked_hosts;
+mod budget;
 pub(crate) mod claim;
 mod commands;
 pub(crate) mod commits;

@@ -1,8 +1,9 @@
 //! The notes that an agent makes of its progress.
 
-use std::{convert::Infallible, fs::File, io::Read, time::Duration};
+use std::{convert::Infallible, time::Duration};
 
 use nightjar_agents::PROGRESS_FILE;
+use nightjar_files::read_within;
 use nightjar_model::{
     run::Run,
     text::{clip, one_line, without_bom},
@@ -29,12 +30,8 @@ pub(super) async fn follow(repo: &OpenRepo, run: &Run) -> Infallible {
 /// Stores those that are new. Until `is_over`, a line that has no end may be half written.
 pub(super) async fn collect(repo: &OpenRepo, run: &Run, is_over: bool) {
     let context = &repo.context;
-    let path = worktrees::paths(repo, &run.branch).scratch().join(PROGRESS_FILE);
-    let mut bytes = Vec::new();
-    // A link could lead to a file that the sandbox hides.
-    if path.symlink_metadata().is_ok_and(|it| it.is_file()) {
-        File::open(&path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes)).ok();
-    }
+    let scratch = worktrees::paths(repo, &run.branch).scratch();
+    let bytes = read_within(&scratch, PROGRESS_FILE.as_ref(), MAX_BYTES).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let lines =
         without_bom(&text).split_inclusive('\n').filter(|line| is_over || line.ends_with('\n'));

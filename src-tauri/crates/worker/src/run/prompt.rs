@@ -1,9 +1,27 @@
 //! The parts of a prompt that every job has.
 
 use nightjar_model::{
+    config::{NetworkSetting, Sandbox, WorkerSettings},
     run::FailedCommand,
     text::{code_span, fenced},
 };
+
+/// Follows a prompt whose work was begun in an earlier turn.
+pub(super) const WAS_STOPPED: &str =
+    "\n\nAnother agent began this and had to stop. Look at what it left.\n";
+
+const IN_SANDBOX: &str = "
+
+You work in a sandbox. It has this worktree and the user's toolchains, and none of their other files. Its
+proxy admits only the hosts that this repository is known to need, and answers 403 for any other. Do not
+try to get around that. If the work needs such a host, name it in your summary: the user can allow it.
+";
+
+/// Ends every prompt. It tells an agent whose network is a list of hosts what a refusal means.
+pub(crate) fn limits(settings: &WorkerSettings) -> &'static str {
+    let has_list = settings.sandbox != Sandbox::Off && settings.network == NetworkSetting::Listed;
+    if has_list { IN_SANDBOX } else { "" }
+}
 
 /// Tells the agent what will be run on its work.
 pub(crate) fn checks(verify: &[String]) -> String {

@@ -112,11 +112,7 @@ pub(super) async fn resume(
     };
     agent::recover_usage(&repo, &run)?;
 
-    let opening = async {
-        worktrees::require_sandbox(&repo, Some(&run)).await?;
-        worktrees::open(&repo, &run.branch).await
-    };
-    match opening.await {
+    match worktrees::open(&repo, &run.branch).await {
         // Its work cannot even be saved without one. A parked run has none to save.
         Err(why) if !run.cancel_requested && !state.is_parked() => {
             return wait_for_sandbox(context, &run, &why).map(|()| None);

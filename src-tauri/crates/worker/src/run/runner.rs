@@ -15,12 +15,18 @@ use nightjar_model::{
 use nightjar_store::StoreError;
 
 use super::{
-    ActiveRun, RunEnd, Stop, commands, finish, recovery,
+    ActiveRun, RunEnd, Stop, blocked_hosts,
+    budget::Shares,
+    commands, finish, recovery,
     stages::{self, StageContext},
     team, wake,
 };
 use crate::{
-    context::Context, delegation::ToolAccess, home::disk, repo::worktrees, transcript::Transcript,
+    context::Context,
+    delegation::ToolAccess,
+    home::{caches::Caches, disk},
+    repo::worktrees,
+    transcript::Transcript,
 };
 
 /// How a run comes to the runner.
@@ -38,12 +44,13 @@ pub(crate) enum Entry {
 pub(crate) struct Runner {
     pub context: Arc<Context>,
     pub tools: Arc<ToolAccess>,
+    pub shares: Arc<Shares>,
     pub drivers: fn(Protocol) -> &'static dyn AgentDriver,
 }
 
 impl Runner {
     pub(crate) fn new(context: Arc<Context>, tools: Arc<ToolAccess>) -> Self {
-        Self { context, tools, drivers: driver_for }
+        Self { context, tools, shares: Arc::default(), drivers: driver_for }
     }
 
     /// Takes a run as far as the outbox, or until it has to wait. Whatever happens, its work is on
@@ -66,6 +73,16 @@ impl Runner {
                 None => return Ok(()),
             },
         };
+        let caches = Caches::of(&context.home, &active.run.repo);
+        self.carry_on(active, &stop).await?;
+        if let Err(error) = caches.trim_to(config.worker.max_caches_mb.bytes()).await {
+            tracing::warn!("The caches were not trimmed: {error}");
+        }
+        Ok(())
+    }
+
+    async fn carry_on(&self, active: ActiveRun, stop: &Stop) -> Result<(), StoreError> {
+        let context = &self.context;
         let ActiveRun { run, repo, worktree, brief, attachments } = &active;
         let mut transcript =
             Transcript::open(context, run.id).within(repo.config.worker.max_logs_mb);
@@ -76,11 +93,11 @@ impl Runner {
             brief: brief.clone(),
             attachments,
             runner: self,
-            stop: &stop,
+            stop,
             transcript: &mut transcript,
         };
         let outcome = tokio::select! {
-            outcome = follow_plan(&mut cx) => outcome,
+            outcome = blocked_hosts::while_noting(repo, run, &*worktree.workspace, follow_plan(&mut cx)) => outcome,
             never = stop.keep_watch(repo, run) => match never {},
         };
 

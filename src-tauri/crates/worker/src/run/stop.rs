@@ -2,6 +2,7 @@
 
 use std::{convert::Infallible, time::Duration};
 
+use nightjar_exec::Clock;
 use nightjar_model::run::{FailureCause, Run};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -21,11 +22,43 @@ pub(crate) struct Stop {
     cancel: CancellationToken,
     shutdown: CancellationToken,
     trouble: watch::Sender<Option<RunEnd>>,
+    is_clock_held: watch::Sender<bool>,
+}
+
+/// While it lasts, the run cannot time out. Afterwards it has its whole time.
+pub(super) struct HeldClock<'a>(&'a Stop);
+
+impl Drop for HeldClock<'_> {
+    fn drop(&mut self) {
+        self.0.is_clock_held.send_replace(false);
+    }
 }
 
 impl Stop {
     pub(crate) fn new(cancel: CancellationToken, shutdown: CancellationToken) -> Self {
-        Self { cancel, shutdown, trouble: watch::Sender::default() }
+        Self {
+            cancel,
+            shutdown,
+            trouble: watch::Sender::default(),
+            is_clock_held: watch::Sender::default(),
+        }
+    }
+
+    /// For what has a time limit of its own, such as another run that this one waits for.
+    pub(super) fn hold_clock(&self) -> HeldClock<'_> {
+        self.is_clock_held.send_replace(true);
+        HeldClock(self)
+    }
+
+    async fn time_is_up(&self, clock: &dyn Clock, limit: Duration) {
+        let mut is_held = self.is_clock_held.subscribe();
+        loop {
+            let is_running = !*is_held.borrow_and_update();
+            tokio::select! {
+                _ = is_held.changed() => {}
+                () = clock.awake_for(limit), if is_running => return,
+            }
+        }
     }
 
     /// Ends when the run should stop, and says why.
@@ -83,7 +116,7 @@ impl Stop {
         self.trouble.send_replace(Some(tokio::select! {
             why = looking => why,
             why = keep_claim(repo, run), if !run.is_subtask() => why,
-            () = clock.awake_for(limit) => RunEnd::failed(FailureCause::TimedOut, format!(
+            () = self.time_is_up(&**clock, limit) => RunEnd::failed(FailureCause::TimedOut, format!(
                 "the run timed out after {}. Make the task smaller, or raise worker.agent_timeout",
                 humantime::format_duration(limit),
             )),

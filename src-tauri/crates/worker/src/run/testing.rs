@@ -75,10 +75,6 @@ impl Workspace for FakeWorkspace {
         self.0.environment()
     }
 
-    fn is_sandboxed(&self) -> bool {
-        false
-    }
-
     async fn spawn(&self, command: CommandSpec) -> Result<Child, ProcessError> {
         if !command.is_shell {
             return self.0.spawn(command).await;

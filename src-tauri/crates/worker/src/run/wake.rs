@@ -27,11 +27,8 @@ pub(super) async fn open(
     let store = &context.store;
     let run = store.existing_run(id)?;
     let repo = OpenRepo::open(context, config, &run.repo).await?;
-    let opening = async {
-        worktrees::require_sandbox(&repo, Some(&run)).await?;
-        worktrees::open(&repo, &run.branch).await
-    };
-    let worktree = opening.await.map_err(|why| RunEnd::Deferred(why.to_string()))?;
+    let opened = worktrees::open(&repo, &run.branch).await;
+    let worktree = opened.map_err(|why| RunEnd::Deferred(why.to_string()))?;
     let is_missing = !worktree.path().exists();
     match store.existing_member(id)?.parent {
         None => stop::require_claim(&repo, &run).await?,

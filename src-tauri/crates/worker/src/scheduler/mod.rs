@@ -42,7 +42,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     context::Context,
     error::{FatalError, RepoError},
-    home::disk,
+    home::{caches, disk},
     jobs::schedule,
     repo::problems,
     run::{ActiveRun, Entry, Runner},
@@ -170,7 +170,7 @@ impl Scheduler {
             let now = self.context.clock.now();
             disk::make_room_if_full(&self.context.home);
             if self.settings.has_loaded {
-                disk::drop_unwanted_cached_worktrees(&self.context.home, &self.settings.config());
+                caches::drop_unwanted(&self.context.home, &self.settings.config()).await;
             }
             let tick = self.look_at_everything(has_reloaded, now).await?;
             self.keep_awake.follow(&tick, &self.tasks, &self.hours.schedule);
@@ -444,7 +444,7 @@ fn tend_runs(tick: &Tick, tasks: &mut BackgroundTasks) -> Result<(), StoreError>
         }
         let is_suspended = run.wait == Some(Wait::Suspended) && !tasks.has(run.id);
         if is_suspended
-            && (run.cancel_requested || (tasks.has_room(&tick.config) && !tick.lacks_sandbox(&run)))
+            && (run.cancel_requested || (tasks.has_room(&tick.config) && !tick.lacks_sandbox()))
         {
             tasks.run(&tick.config, &run, Entry::Resumed(run.clone().into()));
         }

@@ -89,7 +89,7 @@ pub(super) fn wake_due(tick: &Tick, tasks: &mut BackgroundTasks) -> Result<(), S
         let run = context.store.existing_run(member.id)?;
         if tasks.can_start(config)
             && !tasks.has(run.id)
-            && !tick.lacks_sandbox(&run)
+            && !tick.lacks_sandbox()
             && !is_cooling_down(tick, &member, &run)?
         {
             tasks.run(config, &run, Entry::Woken(run.id));

@@ -2,7 +2,8 @@
 
 use nightjar_model::{
     alert::AlertKind,
-    status::{NO_SANDBOX_NOTICE, Problem, Status},
+    config::Sandbox,
+    status::{NO_SANDBOX_NOTICE, Problem, SANDBOX_OFF_ADVICE, Status},
 };
 use nightjar_store::StoreError;
 
@@ -26,8 +27,8 @@ pub(super) fn of(scheduler: &Scheduler, tick: &Tick) -> Result<Status, StoreErro
         working_on,
         problems: problems(scheduler, tick)?,
         run_now_answer: pickup.answer(*now).cloned(),
-        warns_of_no_sandbox: !context.store.has_any_run()?
-            && !start_conditions::has_sandbox(context, config),
+        warns_of_no_sandbox: config.worker.sandbox == Sandbox::Off
+            && !context.store.has_any_run()?,
     })
 }
 
@@ -42,6 +43,9 @@ fn problems(scheduler: &Scheduler, tick: &Tick) -> Result<Vec<Problem>, StoreErr
         _ if config.repos.is_empty() => vec![Problem::NotSetUp],
         _ => Vec::new(),
     };
+    let no_sandbox =
+        start_conditions::missing_sandbox(context, config).filter(|_| !config.repos.is_empty());
+    problems.extend(no_sandbox.map(|why| Problem::NoSandbox(why.to_string())));
     problems.extend(tokens.trouble().map(|it| Problem::Keychain(it.cause.to_string())));
     problems.extend(store.damage()?.map(Problem::Database));
     let stopped = refusals
@@ -92,12 +96,12 @@ pub(super) fn log_banner(
     let repos: Vec<_> = config.repos.iter().map(|repo| repo.name.as_str()).collect();
     let repos = if repos.is_empty() { "none".into() } else { repos.join(", ") };
     tracing::info!("Repositories: {repos}. Agent: {}", config.defaults.agent.join(", then "));
-    match start_conditions::missing_sandbox(context, config) {
-        None if start_conditions::has_sandbox(context, config) => {
-            tracing::info!("Agents run in a sandbox")
-        }
-        Some(why) => tracing::info!("{NO_SANDBOX_NOTICE} ({why})"),
-        None => tracing::info!("{NO_SANDBOX_NOTICE}"),
+    if config.worker.sandbox == Sandbox::Off {
+        tracing::info!("{NO_SANDBOX_NOTICE}");
+    } else if start_conditions::missing_sandbox(context, config).is_none() {
+        tracing::info!("Agents run in a sandbox");
+    } else {
+        tracing::info!("{SANDBOX_OFF_ADVICE}");
     }
     if let Some(why) = &refusals.everywhere {
         tracing::info!("No agent will start: {why}");

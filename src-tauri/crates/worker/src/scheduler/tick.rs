@@ -3,11 +3,7 @@
 use std::sync::Arc;
 
 use chrono::TimeDelta;
-use nightjar_model::{
-    Timestamp,
-    config::{Config, Sandbox},
-    run::Run,
-};
+use nightjar_model::{Timestamp, config::Config};
 
 use super::refusals::Refusals;
 use crate::{context::Context, start_conditions};
@@ -41,10 +37,8 @@ impl Tick {
         self.refusals.everywhere.as_ref().filter(|why| why.binds(is_named)).map(ToString::to_string)
     }
 
-    /// Whether `run` has to wait for a sandbox.
-    pub(super) fn lacks_sandbox(&self, run: &Run) -> bool {
-        (run.sandboxed || self.config.worker.sandbox == Sandbox::Required)
-            && start_conditions::missing_sandbox(&self.context, &self.config).is_some()
+    pub(super) fn lacks_sandbox(&self) -> bool {
+        start_conditions::missing_sandbox(&self.context, &self.config).is_some()
     }
 
     pub(super) fn poll_interval(&self) -> TimeDelta {

@@ -2,21 +2,26 @@
 
 use futures_util::future::join_all;
 use nightjar_agents::driver_for;
-use nightjar_exec::{Local, PackageSetting};
+use nightjar_exec::Local;
 use nightjar_model::{
     check::{Check, Subject, Verdict},
-    config::{Agent, Config},
+    config::{Agent, Config, Host, Protocol, Sandbox},
+    packages::PackageSetting,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::{Setup, unset_variables};
+use crate::credentials;
 
 #[derive(Debug, Serialize, TS)]
 pub struct AgentFinding {
     /// As `defaults.agent` has it.
     pub name: String,
     pub check: Check,
+    /// The host under which to store a token for it, if the sandbox keeps it from its own login.
+    #[serde(rename = "needsToken")]
+    pub needs_token: Option<Host>,
 }
 
 impl Setup {
@@ -73,9 +78,11 @@ impl Setup {
                 PackageSetting::WithheldFolder => folders.push(name.to_owned()),
             }
         }
-        let verdict = if logins.is_empty() { Verdict::Pass } else { Verdict::Warn };
-        let advice = (!logins.is_empty())
-            .then_some("If installs need a login, name its variable in the repository's pass_env, which lets the agent read it".to_owned());
+        let (verdict, advice) = match (&logins[..], config.worker.sandbox) {
+            ([], _) => (Verdict::Pass, None),
+            (_, Sandbox::Off) => (Verdict::Warn, Some("If installs need a login, name its variable in the repository's pass_env, which lets the agent read it".to_owned())),
+            _ => (Verdict::Pass, Some("Only set-up on the untouched base gets those, if it fails without".to_owned())),
+        };
         let lists = [
             ("Runs get", passed),
             ("They do not get the folders in", folders),
@@ -89,18 +96,38 @@ impl Setup {
     }
 
     async fn agent(&self, config: &Config, agent: &Agent) -> AgentFinding {
-        let (verdict, detail) = self.checker(config, agent).await;
+        let (mut verdict, mut detail) = self.checker(config, agent).await;
+        let mut needs_token = None;
+        if agent.protocol == Protocol::Claude
+            && verdict != Verdict::Fail
+            && self.0.environment().get_or_from_profile("ANTHROPIC_API_KEY").is_none()
+            && let Some(host) = credentials::claude_token_host(config)
+            && self.0.credentials.token(config, &host).await.is_err()
+        {
+            verdict = Verdict::Warn;
+            detail = format!(
+                "it needs a token in the sandbox. Make one with `claude setup-token`, and store it for {host}"
+            );
+            needs_token = Some(host);
+        }
         let is_built_in = agent.name == agent.protocol.to_string();
         let product = agent.protocol.product().filter(|_| is_built_in);
         let title = product.map_or(&*agent.name, |product| product.title).to_owned();
         AgentFinding {
             name: agent.name.clone(),
+            needs_token,
             check: Check { title, ..Subject::Agent.is(verdict, detail) },
         }
     }
 
     async fn checker(&self, config: &Config, agent: &Agent) -> (Verdict, String) {
         let user = self.0.environment().without(config.token_variables());
+        let user = match agent.protocol {
+            Protocol::Claude => {
+                credentials::with_claude_token(user, &self.0.credentials, config).await
+            }
+            _ => user,
+        };
         let product = agent.protocol.product();
         let Ok(program) = user.locate(&agent.command.program, self.0.home.root()) else {
             let remedy = product.map_or("Correct its command in workspace.toml".into(), |it| {

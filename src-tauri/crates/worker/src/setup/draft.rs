@@ -19,6 +19,8 @@ pub struct RepoDraft {
     #[serde(default)]
     pub setup: Vec<String>,
     pub verify: Vec<String>,
+    #[serde(default)]
+    pub caches: Vec<String>,
     /// The folder that it was found from.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
@@ -78,6 +80,7 @@ impl RepoDraft {
             Edit::new(&key("statuses"), Some(statuses).filter(|it| *it != Statuses::default())),
             Edit::new(&key("setup"), commands(&self.setup)),
             Edit::new(&key("verify"), commands(&self.verify)),
+            Edit::new(&key("caches"), commands(&self.caches)),
         ]
     }
 }

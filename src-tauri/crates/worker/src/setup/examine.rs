@@ -6,7 +6,7 @@ use nightjar_git::RemoteState;
 use nightjar_model::{
     branch::BranchName,
     check::{self, Check, LikelyCommands, Subject, Verdict},
-    config::{Config, Host, Repo},
+    config::{Config, Host, Repo, Sandbox},
     ids::{TicketKey, TrackerKind},
     queue::Queue,
 };
@@ -18,7 +18,7 @@ use nightjar_services::{
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{TokenNeed, tickets, unset_variables};
+use super::{TokenNeed, sandbox, tickets, unset_variables};
 use crate::{
     context::Context,
     error::RepoError,
@@ -41,6 +41,7 @@ pub struct Findings {
     pub choices: Choices,
     pub likely_setup: Vec<&'static str>,
     pub likely_verify: Option<&'static str>,
+    pub likely_caches: Vec<&'static str>,
     /// A label that the settings name and the tracker lacks.
     pub missing_label: Option<String>,
     pub lacks_backlog: bool,
@@ -82,8 +83,19 @@ pub(super) async fn repository(
     let likely = likely_commands(&repo, &remote).await.unwrap_or_default();
     findings.likely_setup = likely.setup;
     findings.likely_verify = likely.verify;
+    // Many a cache records its own path, which is the same in each run only in this sandbox.
+    let has_same_path = cfg!(target_os = "linux") && config.worker.sandbox != Sandbox::Off;
+    findings.likely_caches =
+        likely.caches.into_iter().filter(|it| has_same_path || *it != ".venv").collect();
     let branch = BranchName::existing(format!("nightjar-trial-{}", uuid::Uuid::new_v4().simple()));
-    findings.checks.push(Subject::Commit.judged(commit(&repo, &remote, &branch).await));
+    findings.checks.push(match commit(&repo, &remote, &branch).await {
+        // The sandbox has a check of its own, with the cure.
+        Err(RepoError::Refused(_)) => {
+            Subject::Commit.is(Verdict::Warn, "not tried, because hooks run only in a sandbox")
+        }
+        tried => Subject::Commit.judged(tried),
+    });
+    findings.checks.extend(sandbox::needs(&repo));
     let pushed = repo.dry_run_push(&remote.default_tip, &branch).await;
     let pushed = pushed.map_err(|error| worded(&repo, &error));
     findings

@@ -5,18 +5,17 @@ mod draft;
 mod examine;
 mod first_task;
 mod report;
+mod sandbox;
 mod tickets;
 mod tokens;
 
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use nightjar_exec::{Environment, ExecutorChoice};
+use nightjar_exec::Environment;
 use nightjar_model::{
-    check::{Check, Subject, Verdict},
+    check::{Check, Subject},
     config::{Config, Host, Repo, edit::Edit},
-    start_conditions::StartRefusal,
-    status::NO_SANDBOX_NOTICE,
 };
 use nightjar_services::{
     Token,
@@ -193,26 +192,6 @@ impl Setup {
         let mut own = [vec![settings], agents, vec![self.sandbox(&config).await]].concat();
         own.extend(license::check(&self.0).await);
         [section("Workspace", own)].into_iter().chain(repos).collect()
-    }
-
-    pub async fn sandbox(&self, config: &Config) -> Check {
-        let advice = "Give them only tickets that you trust";
-        let (verdict, detail) = match self.0.choose_executor(config).await {
-            ExecutorChoice::Sandboxed(_) => (
-                Verdict::Pass,
-                "agents run inside bubblewrap, which hides your keys and logins from them".into(),
-            ),
-            ExecutorChoice::Refused(why) => {
-                (Verdict::Fail, StartRefusal::NoSandbox(why.to_string()).to_string())
-            }
-            ExecutorChoice::Fallback(_, why) => {
-                (Verdict::Warn, format!("{NO_SANDBOX_NOTICE}. {advice}. The cause: {why}"))
-            }
-            ExecutorChoice::TurnedOff(_) => {
-                (Verdict::Warn, format!("{NO_SANDBOX_NOTICE}. {advice}, or turn worker.sandbox on"))
-            }
-        };
-        Subject::Sandbox.is(verdict, detail)
     }
 
     /// With no workspace yet, the defaults.

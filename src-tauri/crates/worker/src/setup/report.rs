@@ -17,7 +17,7 @@ use crate::{home::Holder, start_conditions};
 
 const RUNS: u32 = 100;
 /// The settings whose text is one of Nightjar's own words, a time or a product's name.
-const PLAIN_KEYS: [&str; 17] = [
+const PLAIN_KEYS: [&str; 18] = [
     "active",
     "agent",
     "agent_timeout",
@@ -28,6 +28,7 @@ const PLAIN_KEYS: [&str; 17] = [
     "forge",
     "interval",
     "model",
+    "network",
     "poll_interval",
     "protocol",
     "review",
@@ -108,7 +109,7 @@ fn outline(run: &Run) -> Value {
     json!({
         "id": run.id, "kind": run.kind, "tracker": run.tracker_project.tracker, "status": run.status, "step": run.step,
         "attempt": run.attempt, "agent": run.agent, "sandboxed": run.sandboxed, "costUsd": run.usage.cost_usd,
-        "costIsPartial": run.usage.cost_is_partial,
+        "costIsPartial": run.usage.cost_is_partial, "costIsEstimate": run.usage.cost_is_estimate,
         "startedAt": run.started_at, "endedAt": run.ended_at,
         // It shows which runs failed alike.
         "reasonDigest": run.reason.as_deref().map(|it| Revision::of(it).short().to_string()),

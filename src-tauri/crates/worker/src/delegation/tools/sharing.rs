@@ -1,7 +1,7 @@
 //! Files and notes for other sessions. A path is opened so that no link leads out of its folder.
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, Write},
     path::Path,
 };
 
@@ -10,7 +10,7 @@ use cap_std::{
     fs::{Dir, OpenOptions},
 };
 use nightjar_agents::PROGRESS_FILE;
-use nightjar_files::AtPath;
+use nightjar_files::{AtPath, read_within};
 use nightjar_model::text::{clip, one_line};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -61,12 +61,14 @@ impl Call for Publish {
         caller.staff()?;
         let content = match (&self.path, self.content) {
             (Some(path), None) => {
-                read(&caller.bearer.worktree, path.as_ref()).map_err(|cause| {
-                    Code::InvalidArguments.saying(format!(
-                        "{:?} is no file in your worktree: {cause}",
-                        clip(path, 200)
-                    ))
-                })?
+                let below = Path::new(path).strip_prefix(&caller.bearer.worktree_inside);
+                read_within(&caller.bearer.worktree, below.unwrap_or(path.as_ref()), MAX_BYTES + 1)
+                    .map_err(|cause| {
+                        Code::InvalidArguments.saying(format!(
+                            "{:?} is no file in your worktree: {cause}",
+                            clip(path, 200)
+                        ))
+                    })?
             }
             (None, Some(content)) => content.into_bytes(),
             _ => return Err(Code::InvalidArguments.saying("give either path or content")),
@@ -101,15 +103,4 @@ impl Call for Progress {
         };
         Ok(append().at(scratch).map(|()| json!({"recorded": true}))?)
     }
-}
-
-fn read(worktree: &Path, path: &Path) -> io::Result<Vec<u8>> {
-    let folder = Dir::open_ambient_dir(worktree, ambient_authority())?;
-    let path = path.strip_prefix(worktree).unwrap_or(path);
-    let mut content = Vec::new();
-    // Opening a pipe would wait for ever.
-    if !folder.metadata(path)?.is_file() {
-        return Err(io::ErrorKind::InvalidInput.into());
-    }
-    folder.open(path)?.take(MAX_BYTES + 1).read_to_end(&mut content).map(|_| content)
 }

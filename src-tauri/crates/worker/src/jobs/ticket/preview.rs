@@ -100,6 +100,8 @@ async fn foresee(
         agent: agent.name,
         model: agent.model,
         checks: repo.settings.verify,
-        prompt: introduction + &context.credentials.mask(&task),
+        prompt: introduction
+            + &context.credentials.mask(&task)
+            + crate::run::prompt::limits(&config.worker),
     })
 }

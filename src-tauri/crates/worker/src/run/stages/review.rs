@@ -15,7 +15,7 @@ use crate::{
     context::Context,
     delegation::approvals,
     repo::OpenRepo,
-    run::{RunEnd, agent, commits, team},
+    run::{RunEnd, budget, commits, team},
     start_conditions,
 };
 
@@ -38,7 +38,7 @@ fn request_review(
     let StageContext { run, repo, .. } = *cx;
     let context = &repo.context;
     // With no money left, every reviewer would fail.
-    agent::budget(repo, run)?;
+    budget::require_some(repo, run)?;
     let brief = context.store.brief(run.id)?.unwrap_or_default();
     let brief =
         team::prompt::for_reviewer(commits::diff_base(run, &state.target), &brief, &state.report);
@@ -89,7 +89,7 @@ fn count_verdicts(
             proof: Proof::Approved { reviewers: approvers },
         }));
     }
-    agent::budget(repo, run)?;
+    budget::require_some(repo, run)?;
     if member.rounds >= member.terms.max_rounds() {
         ask_for_more_rounds(&repo.context, member, escalation(run, state, member, &verdicts))?;
         return Ok(StageResult::Wait(Wait::Approval));

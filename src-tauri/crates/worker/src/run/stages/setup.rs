@@ -1,11 +1,20 @@
 //! Making the worktree ready for the agent: the ticket's files, submodules, and the repository's
 //! set-up commands.
 
+use nightjar_files::Lock;
 use nightjar_git::GitError;
-use nightjar_model::run::{RunState, StageResult};
+use nightjar_model::{
+    packages::Logins,
+    run::{FailedCommand, RunState, StageResult},
+};
 
 use super::StageContext;
-use crate::run::{RunEnd, attachments, commands};
+use crate::repo::{sandbox, worktrees};
+use crate::run::{
+    RunEnd, attachments,
+    base::{self, Base, BaseSetUp, Difference},
+    commands,
+};
 
 pub(super) async fn run(
     cx: &mut StageContext<'_>,
@@ -27,26 +36,78 @@ pub(super) async fn run(
 /// Sets a worktree up if it is new. What this leaves in it is nobody's work, and stays out of every
 /// commit.
 pub(in crate::run) async fn prepare_worktree(cx: &mut StageContext<'_>) -> Result<(), RunEnd> {
-    let StageContext { run, repo, worktree, stop, .. } = *cx;
-    let is_new = worktree.begin_use()?;
-    if !is_new || run.is_read_only {
+    let StageContext { run, worktree, .. } = *cx;
+    if !worktree.is_unused() || run.is_read_only {
         return Ok(());
     }
+    let failed = match Base::of(cx).await? {
+        Some(base) => set_up_in_sandbox(cx, &base).await?,
+        None => set_up_warm(cx).await?,
+    };
+    match failed {
+        Some(failed) => Err(commands::end_run(cx, "set-up command", &failed)),
+        None => Ok(worktree.begin_use()?),
+    }
+}
+
+/// A failure may be for want of a host, a login or a sound cache, all of which the base can supply.
+async fn set_up_in_sandbox(
+    cx: &mut StageContext<'_>,
+    base: &Base,
+) -> Result<Option<FailedCommand>, RunEnd> {
+    if let Some(turn) = base.turn_if_hosts_are_unknown(cx).await? {
+        return set_up_from_base(cx, base, turn).await;
+    }
+    if set_up_warm(cx).await?.is_none() {
+        return Ok(None);
+    }
+    cx.transcript.note("Set-up has failed, so it is tried afresh");
+    let turn = base::wait_for_turn(cx).await?;
+    set_up_from_base(cx, base, turn).await
+}
+
+/// Sets up the base, and then the run's branch if that is another matter.
+async fn set_up_from_base(
+    cx: &mut StageContext<'_>,
+    base: &Base,
+    turn: Lock,
+) -> Result<Option<FailedCommand>, RunEnd> {
+    let StageContext { repo, worktree, .. } = *cx;
+    let BaseSetUp { failed, logins } = base.set_up(cx, turn).await?;
+    match (base.difference(cx).await?, logins) {
+        (Difference::None, _) => return Ok(failed),
+        // Without the logins it would only fail, and the packages are the same.
+        (Difference::InCode, Logins::Given) if failed.is_none() => return Ok(None),
+        (_, Logins::Given) => {
+            cx.transcript.note("This branch differs from the base, so its set-up gets no logins")
+        }
+        (_, Logins::Withheld) => {}
+    }
+    // Set-up may count on finding nothing but its caches.
+    worktree.remove_all_but_caches().await?;
+    worktrees::copy_into(repo, worktree)?;
+    sandbox::empty_home(&worktree.paths).await?;
+    set_up_branch(cx).await
+}
+
+async fn set_up_warm(cx: &mut StageContext<'_>) -> Result<Option<FailedCommand>, RunEnd> {
+    note_caches(cx).await?;
+    set_up_branch(cx).await
+}
+
+async fn set_up_branch(cx: &mut StageContext<'_>) -> Result<Option<FailedCommand>, RunEnd> {
+    let StageContext { run, repo, worktree, stop, .. } = *cx;
     if worktree.path().join(".gitmodules").exists() {
         stop.unless_wanted(check_out_submodules(cx)).await??;
     }
-    note_caches(cx).await?;
     if repo.settings.setup.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     let start = repo.clone.tip(&run.branch).await?;
-    let ran = commands::run_all(cx, &repo.settings.setup, "Setting up").await;
+    let ran = commands::run_all(cx, &*worktree.workspace, &repo.settings.setup, "Setting up").await;
     worktree.ignore_new_files().await?;
     worktree.reset(&start).await?;
-    match ran? {
-        Some(failed) => Err(commands::end_run(cx, "set-up command", &failed)),
-        None => Ok(()),
-    }
+    ran
 }
 
 async fn check_out_submodules(cx: &mut StageContext<'_>) -> Result<(), RunEnd> {
@@ -60,7 +121,7 @@ async fn check_out_submodules(cx: &mut StageContext<'_>) -> Result<(), RunEnd> {
         return Ok(());
     }
     cx.transcript.note("Checking out submodules");
-    Ok(repo.origin().await?.check_out_submodules(worktree.path()).await?)
+    Ok(worktrees::check_out_submodules(repo, worktree).await?)
 }
 
 /// Says in the transcript which of the repository's `caches` an earlier run has handed on.
@@ -75,7 +136,7 @@ async fn note_caches(cx: &mut StageContext<'_>) -> Result<(), GitError> {
         } else {
             format!(
                 "There is no {folder} from an earlier run. One is kept only if it is a real folder \
-                 that git ignores, and the repository has no submodules"
+                 that git ignores, it fits in worker.max_caches_mb, and the repository has no submodules"
             )
         });
     }

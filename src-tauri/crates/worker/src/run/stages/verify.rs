@@ -83,7 +83,7 @@ enum Pass {
 
 async fn run_once(cx: &mut StageContext<'_>, tip: &CommitId) -> Result<Pass, RunEnd> {
     let StageContext { run, repo, worktree, .. } = *cx;
-    let ran = commands::run_all(cx, &repo.settings.verify, "Checking").await;
+    let ran = commands::run_all(cx, &*worktree.workspace, &repo.settings.verify, "Checking").await;
     let mut changed = Vec::new();
     if matches!(ran, Ok(None)) {
         // The task's own file is always committed as it was claimed.

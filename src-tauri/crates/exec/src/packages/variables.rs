@@ -1,7 +1,9 @@
 //! The variables that set up package managers, as behind a company's mirror. They are passed on,
 //! except for logins, and for folders that belong to the user's own builds.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::BTreeMap;
+
+use nightjar_model::packages::PackageSetting;
 
 use crate::environment::{Environment, is_among};
 
@@ -14,57 +16,6 @@ const SETTINGS: &str = "\
     GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB GOINSECURE GOFLAGS GOTOOLCHAIN \
     BUNDLE_MIRROR__* BUNDLE_SSL_CA_CERT MAVEN_OPTS MAVEN_ARGS MVNW_* GRADLE_OPTS \
     COMPOSER_AUTH COMPOSER_CAFILE HEX_* PUB_HOSTED_URL";
-/// Anywhere in a name, or in the name of an option in a value.
-const LOGIN_SIGNS: [&str; 9] =
-    ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "USERNAME", "LOGIN", "CLIENT_CERT"];
-/// The last word of the name of a folder, to which a run must not write.
-const FOLDER_WORDS: [&str; 11] = [
-    "DIR",
-    "FOLDER",
-    "PATH",
-    "HOME",
-    "CACHE",
-    "PREFIX",
-    "TARGET",
-    "ROOT",
-    "DIRECTORY",
-    "ENVIRONMENT",
-    "UV_PROJECT",
-];
-
-/// What becomes of one of these variables.
-#[derive(Debug, PartialEq, Eq)]
-pub enum PackageSetting {
-    Passed(String),
-    /// An address is passed without the login in it. If it were withheld, packages of the same
-    /// names would be installed from the public registry.
-    PassedWithoutLogin(String),
-    WithheldLogin,
-    WithheldFolder,
-}
-
-impl PackageSetting {
-    fn of(name: &str, value: &str) -> Self {
-        let name = name.to_ascii_uppercase();
-        let address = without_logins(value);
-        if names_a_login(&name) || holds_a_login(&address) {
-            Self::WithheldLogin
-        } else if is_folder(&name, value) {
-            Self::WithheldFolder
-        } else if address == value {
-            Self::Passed(address)
-        } else {
-            Self::PassedWithoutLogin(address)
-        }
-    }
-
-    pub(crate) fn into_value(self) -> Option<String> {
-        match self {
-            Self::Passed(value) | Self::PassedWithoutLogin(value) => Some(value),
-            Self::WithheldLogin | Self::WithheldFolder => None,
-        }
-    }
-}
 
 impl Environment {
     /// The package managers' variables that are set here, or else by the login shell.
@@ -74,48 +25,6 @@ impl Environment {
         let settings = exported.chain(own).filter(|(name, _)| is_among(name, SETTINGS));
         settings.map(|(name, value)| (name, PackageSetting::of(name, value))).collect()
     }
-}
-
-/// The settings files of package managers, which may hold tokens. Installs need them, so they
-/// cannot be hidden, and what is in them can only be kept from being published.
-pub fn files_with_tokens(user: &Environment) -> impl Iterator<Item = PathBuf> + use<> {
-    let in_home = [".npmrc", ".yarnrc.yml", ".bundle/config", ".gradle/gradle.properties"];
-    let variables = ["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE"];
-    let named = variables.map(|name| user.get_or_from_profile(name).map(PathBuf::from));
-    in_home.map(|name| user.home().join(name)).into_iter().chain(named.into_iter().flatten())
-}
-
-fn names_a_login(upper_name: &str) -> bool {
-    LOGIN_SIGNS.iter().any(|sign| upper_name.contains(sign))
-        || ["_IDENT", "_OTP"].iter().any(|ending| upper_name.ends_with(ending))
-}
-
-/// Whether there is a login in `value`, as in `me:secret@proxy`, `?sig=secret` or
-/// `-Dhttps.proxyPassword=secret`. In npm's `/@scope` and `@scope` the `@` begins a word.
-fn holds_a_login(value: &str) -> bool {
-    let has_user = value.match_indices('@').any(|(at, _)| {
-        value[..at].chars().next_back().is_some_and(|before| !"/ ,".contains(before))
-    });
-    let mut options = value.split_whitespace().filter_map(|word| word.split_once('='));
-    has_user || options.any(|(name, _)| name.contains('?') || names_a_login(&name.to_uppercase()))
-}
-
-/// `value` without the `user:password@` of each address in it.
-fn without_logins(value: &str) -> String {
-    let parts = value.split("://").enumerate().map(|(index, part)| {
-        let authority = part.split(['/', ' ', '\n']).next().unwrap_or_default();
-        authority.rfind('@').filter(|_| index > 0).map_or(part, |at| &part[at + 1..])
-    });
-    parts.collect::<Vec<_>>().join("://")
-}
-
-/// Whether the variable names a folder. A name may end like a folder's and yet hold an address, or
-/// the certificates that a mirror needs.
-fn is_folder(upper_name: &str, value: &str) -> bool {
-    FOLDER_WORDS.iter().any(|word| upper_name.ends_with(word))
-        && value.contains(['/', '\\'])
-        && !value.contains("://")
-        && !["CERT", "CA_FILE"].iter().any(|word| upper_name.contains(word))
 }
 
 #[cfg(test)]

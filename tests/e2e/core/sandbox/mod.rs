@@ -1,5 +1,9 @@
 //! What an agent gets, and what bubblewrap keeps from it.
 
+mod canaries;
+mod hosts;
+mod projects;
+
 use nightjar_tests::{
     assert_has,
     doubles::{Double, Service, TOKEN},
@@ -45,27 +49,63 @@ fn an_agent_gets_ordinary_variables_and_those_that_are_named() {
 }
 
 #[test]
-fn a_required_sandbox_that_does_not_start_keeps_every_agent_from_starting() {
+fn with_no_sandbox_that_confines_nothing_runs_until_the_user_turns_it_off() {
     let mut workspace = with_task();
-    write_script(&workspace.path("bin/bwrap"), "echo 'No permissions' >&2; exit 1");
-    workspace.configure(json!({"worker": {"sandbox": "required"}}));
-    assert_has!(workspace.work_once(), "bubblewrap does not start (No permissions)");
-    assert!(workspace.runs().is_empty());
+    write_script(&workspace.path("user/hooks/pre-commit"), r#"echo hook >> "$MARKS/starts""#);
+    workspace.git_config("core.hooksPath", workspace.path("user/hooks"));
     workspace.configure(json!({"worker": {"sandbox": "auto"}}));
+    assert_has!(workspace.work_once(), "bubblewrap is not installed", "nightjar sandbox off");
+    let only_runs = r#"until [ "$1" = -- ]; do shift; done; shift 5; exec "$@""#;
+    for (bwrap, cause) in [
+        ("echo 'No permissions' >&2; exit 1", "does not start (No permissions)"),
+        (only_runs, "a file outside it could be read"),
+    ] {
+        write_script(&workspace.path("bin/bwrap"), bwrap);
+        assert_has!(workspace.work_once(), cause);
+        assert_has!(workspace.nightjar(&["doctor"]).stdout, cause, "nightjar sandbox off");
+    }
+    assert!(workspace.runs().is_empty() && workspace.starts().is_empty());
+
+    workspace.nightjar(&["sandbox", "off"]).ok();
+    assert_has!(workspace.settings_text(), r#"sandbox = "off""#);
     workspace.work_once();
     assert_eq!(workspace.only_run("shipped")["sandboxed"], false);
 }
 
 #[test]
-fn nothing_in_the_sandbox_outlives_a_killed_worker() {
+fn the_doctor_names_what_a_workspace_would_miss_in_the_sandbox() {
     let mut workspace = with_task();
     workspace.allow_sandbox();
-    workspace.agent("echo half > half; (setsid sleep 1000 &); hold");
+    write_script(&workspace.path("user/sdk/build"), "");
+    workspace.set_variable("DATABASE", "postgres://localhost:5432/app");
+    workspace.configure_repo(
+        json!({"setup": "~/sdk/build >/dev/null", "pass_env": ["MARKS", "DATABASE"]}),
+    );
+    let needs = ["it lacks ~/sdk/build.", "\"localhost:5432\"", "cannot tell what scripted needs"];
+    assert_has!(workspace.nightjar(&["doctor"]).ok(), needs[0], needs[1], needs[2]);
+    workspace.work_once();
+    assert_has!(workspace.only_run("failed")["reason"], "lacks ~/sdk/build", "sandbox_readable");
+
+    workspace.configure(json!({"worker": {"sandbox_readable": "~/sdk"}}));
+    workspace.configure_repo(json!({"allow_hosts": "localhost:5432"}));
+    let said = workspace.nightjar(&["doctor"]).ok();
+    assert!(!needs.iter().any(|need| said.contains(need)), "{said}");
+}
+
+#[test]
+fn all_in_the_sandbox_gets_a_moment_to_end_and_nothing_outlives_a_killed_worker() {
+    let mut workspace = with_task();
+    workspace.allow_sandbox();
+    let tidy = r#"trap 'sleep 0.3; echo tidied > "$MARKS/tidied"; exit' TERM"#;
+    workspace.agent(&format!(
+        "exec >/dev/null 2>&1; {tidy}; echo half > half; (setsid sleep 1000 &); hold || hold"
+    ));
     let mut worker = workspace.start_worker();
     workspace.mark("held");
     worker.signal(Signal::SIGKILL);
     worker.wait();
     wait_until("every process to end", || working_in(&workspace.path("")).is_empty());
+    workspace.mark("tidied");
     workspace.work_once();
     assert_eq!(workspace.repo.file("feature/greet", "half"), "half\n");
 }
@@ -107,6 +147,7 @@ fn hook_installers_work_in_the_sandbox_and_a_write_outside_it_names_the_setting(
     let mut workspace = with_task();
     workspace.allow_sandbox();
     write(&workspace.path("user/tools/kept"), "");
+    workspace.configure(json!({"worker": {"sandbox_readable": "~/tools"}}));
     let setup = ["git config core.hooksPath .husky", "git lfs install", "touch ~/tools/new"];
     workspace.configure_repo(json!({"setup": setup}));
     workspace.work_once();
