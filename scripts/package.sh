@@ -32,7 +32,7 @@ package() {
   cp "$cli$ending" "$parts/nightjar-$(rustc --print host-tuple)$ending"
   for shell in bash fish zsh; do "$cli" completions $shell >"$parts/$shell"; done
   if has dpkg; then
-    own="{\"bundle\": {\"linux\": {\"deb\": {\"depends\": [\"ca-certificates\", \"git\", \"libayatana-appindicator3-1\", \"libc6 (>= $(needed_glibc))\"]}}}}"
+    own="{\"bundle\": {\"linux\": {\"deb\": {\"depends\": [\"bubblewrap\", \"ca-certificates\", \"git\", \"libayatana-appindicator3-1\", \"libc6 (>= $(needed_glibc))\"]}}}}"
   fi
   packaging/node_modules/.bin/tauri bundle --ci --bundles "${1:-$kinds}" --config packaging/bundle.json --config "$own"
 }

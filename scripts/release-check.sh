@@ -44,9 +44,8 @@ check_deb() {
   deb=$(echo "$target"/release/bundle/deb/*.deb)
   dpkg-deb --extract "$deb" "$scratch/deb"
   echo "Installed size: $(du -sb "$scratch/deb" | cut -f1) bytes"
-  [ "$(du -sb "$scratch/deb" | cut -f1)" -lt 40000000 ] || refuse "the package takes 40 MB or more"
   for file in bash-completion/completions/nightjar zsh/vendor-completions/_nightjar fish/vendor_completions.d/nightjar.fish \
-    icons/hicolor/{256x256/apps/nightjar-app.png,scalable/apps/nightjar-app.svg}; do
+    nightjar/apparmor-profile icons/hicolor/{256x256/apps/nightjar-app.png,scalable/apps/nightjar-app.svg}; do
     [ -s "$usr/share/$file" ] || refuse "the package lacks $file"
   done
   desktop-file-validate "$usr"/share/applications/*.desktop
@@ -58,6 +57,27 @@ check_deb() {
     dpkg --search "*/$library" | cut -d: -f1 | grep -qxFf "$scratch/brought" || refuse "no dependency brings $library"
   done
   check_programs "$usr/bin"
+  check_profile_is_installed "$deb"
+  [ "$(du -sb "$scratch/deb" | cut -f1)" -lt 40000000 ] || refuse "the package takes 40 MB or more"
+}
+
+# Runs the package's own scripts with a stand-in for /etc and for AppArmor's parser.
+check_profile_is_installed() {
+  local profile=$scratch/etc/apparmor.d/nightjar
+  dpkg-deb --control "$1" "$scratch/control"
+  mkdir -p "$scratch/etc/apparmor.d/abi" "$scratch/bin"
+  ln -sf /bin/true "$scratch/bin/apparmor_parser"
+  run_script() {
+    as_new_user --bind "$scratch/etc" /etc --bind "$scratch/deb/usr/share" /usr/share \
+      --setenv PATH "$scratch/bin:/usr/bin:/bin" "$scratch/control/$1" "$2"
+  }
+  run_script postinst configure
+  [ ! -e "$profile" ] || refuse "the profile is installed where AppArmor cannot read it"
+  touch "$scratch/etc/apparmor.d/abi/4.0"
+  run_script postinst configure
+  [ -s "$profile" ] || refuse "the AppArmor profile is not installed"
+  run_script postrm remove
+  [ ! -e "$profile" ] || refuse "the AppArmor profile is left behind"
 }
 
 # From what is committed. It is a debug build, and the CLI's is a distributor's, so that one build tries both.
