@@ -7,6 +7,7 @@ mod events;
 mod growth;
 mod history;
 mod idle;
+mod sandbox;
 mod tickets;
 mod usage;
 
@@ -22,10 +23,11 @@ use nightjar_tests::{Workspace, http::Method, json, process::Running, wait_until
 
 type Part = fn(&Path);
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
     ("idle", idle::measure),
     ("start", idle::measure_start),
     ("tickets", tickets::measure),
+    ("sandbox", sandbox::measure),
     ("history", history::measure),
     ("growth", growth::measure),
     ("backlog", backlog::measure),
