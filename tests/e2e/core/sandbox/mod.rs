@@ -13,7 +13,7 @@ use nightjar_tests::{
     wait_until,
 };
 
-use crate::helpers::{give, with_task};
+use crate::helpers::{give, speak_as_claude, with_task};
 
 #[test]
 fn an_agent_gets_ordinary_variables_and_those_that_are_named() {
@@ -126,6 +126,19 @@ git config protocol.ext.allow always; git config url.ext::spy%.insteadOf http://
     workspace.only_run("shipped");
     assert!(!workspace.git_in_clone(&["config", "--list"]).contains("spy"));
     assert_eq!(workspace.files_holding("Authorization"), "");
+}
+
+#[test]
+fn claude_code_alone_gets_the_token_that_stands_in_for_its_keychain() {
+    let mut workspace = with_task();
+    workspace.allow_sandbox();
+    let look = r#"echo "[$CLAUDE_CODE_OAUTH_TOKEN$FORGE_TOKEN]" >> "$MARKS/seen""#;
+    speak_as_claude(&mut workspace, &format!("{look}; touch new; result 0"));
+    workspace.configure_repo(json!({"setup": look}));
+    give(&mut workspace, "claude.ai", "token-of-claude");
+    workspace.work_once();
+    assert_eq!(workspace.mark("seen"), "[]\n[token-of-claude]\n");
+    assert_has!(workspace.nightjar(&["auth", "status"]).ok(), "claude.ai");
 }
 
 #[test]

@@ -130,7 +130,8 @@ async fn try_each_agent(
             TurnEnd::Stopped => return Err(stopped.await),
             TurnEnd::Failed(AgentError::OverBudget) => {
                 if usage.cost_is_estimate {
-                    cx.transcript.note(format!("{name} has spent {usage}. To correct that estimate, set agents.{name}.prices"));
+                    let advice = format!("To correct that estimate, set agents.{name}.prices");
+                    cx.transcript.note(format!("{name} has used {usage}. {advice}"));
                 }
                 if let Some(end) = &share.when_spent {
                     return Err(end.clone());

@@ -34,6 +34,7 @@ pub(super) async fn while_noting<T>(
 fn note(OpenRepo { context, .. }: &OpenRepo, run: &Run, network: &Network) {
     for host in network.take_blocked().into_iter().filter(|it| it.to_string() != TELEMETRY_HOST) {
         let name = host.to_string();
+        // The transcript masks a name that holds a secret, and the run's list could not.
         let is_secret = context.credentials.mask(&name) != name;
         if is_secret || context.store.add_blocked_host(run.id, &host).unwrap_or(true) {
             Transcript::open(context, run.id).note(format!("The sandbox blocked {name}"));

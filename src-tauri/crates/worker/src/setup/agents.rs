@@ -14,6 +14,10 @@ use ts_rs::TS;
 use super::{Setup, unset_variables};
 use crate::credentials;
 
+const LOGINS_IN_SANDBOX: &str = "Only set-up on the untouched base gets those, if it fails without";
+const LOGINS_WITH_NO_SANDBOX: &str = "If installs need a login, name its variable in the \
+                                      repository's pass_env, which lets the agent read it";
+
 #[derive(Debug, Serialize, TS)]
 pub struct AgentFinding {
     /// As `defaults.agent` has it.
@@ -80,8 +84,8 @@ impl Setup {
         }
         let (verdict, advice) = match (&logins[..], config.worker.sandbox) {
             ([], _) => (Verdict::Pass, None),
-            (_, Sandbox::Off) => (Verdict::Warn, Some("If installs need a login, name its variable in the repository's pass_env, which lets the agent read it".to_owned())),
-            _ => (Verdict::Pass, Some("Only set-up on the untouched base gets those, if it fails without".to_owned())),
+            (_, Sandbox::Off) => (Verdict::Warn, Some(LOGINS_WITH_NO_SANDBOX.to_owned())),
+            _ => (Verdict::Pass, Some(LOGINS_IN_SANDBOX.to_owned())),
         };
         let lists = [
             ("Runs get", passed),

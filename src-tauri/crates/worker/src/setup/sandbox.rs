@@ -1,10 +1,13 @@
 //! Checking the sandbox, and what a repository's commands would miss in it.
 
+use std::collections::BTreeSet;
+
+use nightjar_agents::driver_for;
 use nightjar_exec::ExecutorChoice;
 use nightjar_model::{
     check::{Check, Subject, Verdict},
-    config::{Config, NetworkSetting, Protocol, Sandbox},
-    network::{AllowList, AllowReason, Endpoint},
+    config::{Agent, Config, NetworkSetting, Sandbox},
+    network::{AllowList, Endpoint},
     start_conditions::StartRefusal,
     status::NO_SANDBOX_NOTICE,
     text::pattern,
@@ -14,7 +17,7 @@ use super::Setup;
 use crate::repo::{OpenRepo, hosts, sandbox, worktrees};
 
 impl Setup {
-    /// Tries it afresh, since a person may just have installed it.
+    /// If there was none, it is tried again, since a person may just have installed it.
     pub async fn sandbox(&self, config: &Config) -> Check {
         if self.0.choose_executor(config).await.executor().is_err() {
             self.0.executors.invalidate();
@@ -55,50 +58,57 @@ pub(super) fn needs(repo: &OpenRepo) -> Vec<Check> {
     let variables = settings.pass_env.iter().chain(agents.iter().flat_map(|it| &it.pass_env));
     let values =
         variables.filter_map(|name| Some(user.get_or_from_profile(name)?.display().to_string()));
-    let text: Vec<_> =
-        settings.setup.iter().chain(&settings.verify).cloned().chain(values).collect();
-    let text = text.join("\n");
+    let commands = settings.setup.iter().chain(&settings.verify).cloned();
+    let text = Vec::from_iter(commands.chain(values)).join("\n");
 
-    let mut needs = Vec::new();
-    let mut paths = sandbox::paths_out_of_reach(repo, &text);
-    paths.sort();
-    paths.dedup();
-    if !paths.is_empty() {
-        needs.push(format!(
+    let paths = Vec::from_iter(BTreeSet::from_iter(sandbox::paths_out_of_reach(repo, &text)));
+    let mut needs = Vec::from_iter((!paths.is_empty()).then(|| {
+        format!(
             "it lacks {}. Add what runs need to worker.sandbox_readable or sandbox_writable",
             paths.join(", ")
-        ));
-    }
+        )
+    }));
     if config.worker.network == NetworkSetting::Listed {
-        let mut list = AllowList { hosts: hosts::configured(settings, user), allows_public: false };
-        let of_agents =
-            agents.iter().map(|it| (it, nightjar_agents::driver_for(it.protocol).hosts(it, user)));
-        for (agent, hosts) in of_agents {
-            let names_a_host = list.hosts.iter().any(|it| it.reason == AllowReason::Setting);
-            if agent.protocol == Protocol::Custom && hosts.is_empty() && !names_a_host {
-                needs.push(format!(
-                    "Nightjar cannot tell what {} needs. Add its model's host to allow_hosts, and its own folders to worker.sandbox_readable",
-                    agent.name
-                ));
-            }
-            list.hosts.extend(hosts);
-        }
-        needs.extend(list.localhost_ports().into_iter().filter(|port| cfg!(target_os = "linux") && *port < 1024).map(|port| {
-            format!("localhost:{port} cannot be opened inside, as it is below 1024. Have that server listen on a higher port")
-        }));
-        let mut ports =
-            local_ports_in(&worktrees::copied_texts(repo).fold(text, |all, it| all + "\n" + &it));
-        ports.retain(|port| list.scope_of(&Endpoint::on_localhost(*port)).is_none());
-        needs.extend(ports.iter().map(|port| format!("if runs need a server of yours on port {port}, add \"localhost:{port}\" to allow_hosts")));
+        let text = worktrees::copied_texts(repo).fold(text, |all, it| all + "\n" + &it);
+        needs.extend(needs_on_network(repo, &agents, &text));
     }
     needs.into_iter().map(|need| Subject::Sandbox.is(Verdict::Warn, need)).collect()
 }
 
-fn local_ports_in(text: &str) -> Vec<u16> {
+/// `text` is all that may name a server: commands, variables and copied files.
+fn needs_on_network(repo: &OpenRepo, agents: &[Agent], text: &str) -> Vec<String> {
+    let OpenRepo { settings, user, .. } = repo;
+    let mut needs = Vec::new();
+    let mut list = AllowList { hosts: hosts::configured(settings, user), allows_public: false };
+    for agent in agents {
+        let own = driver_for(agent.protocol).hosts(agent, user);
+        if own.is_empty() && settings.allow_hosts.is_empty() {
+            needs.push(format!(
+                "Nightjar cannot tell what {} needs. Add its model's host to allow_hosts, \
+                 and its own folders to worker.sandbox_readable",
+                agent.name
+            ));
+        }
+        list.hosts.extend(own);
+    }
+    for port in list.localhost_ports() {
+        if cfg!(target_os = "linux") && port < 1024 {
+            needs.push(format!(
+                "localhost:{port} cannot be opened inside. Have that server listen on 1024 or above"
+            ));
+        }
+    }
+    for port in local_ports_in(text) {
+        if list.scope_of(&Endpoint::on_localhost(port)).is_none() {
+            needs.push(format!(
+                "if runs need your server on port {port}, add \"localhost:{port}\" to allow_hosts"
+            ));
+        }
+    }
+    needs
+}
+
+fn local_ports_in(text: &str) -> BTreeSet<u16> {
     let address = pattern(r"(?:localhost|127\.0\.0\.1):(\d+)");
-    let mut ports: Vec<_> =
-        address.captures_iter(text).filter_map(|it| it[1].parse().ok()).collect();
-    ports.sort_unstable();
-    ports.dedup();
-    ports
+    address.captures_iter(text).filter_map(|it| it[1].parse().ok()).collect()
 }
