@@ -1,4 +1,4 @@
-//! Measuring and removing folders. The asynchronous forms keep the caller's thread free.
+//! Listing, measuring and removing folders. The asynchronous forms keep the caller's thread free.
 
 use std::{
     fs, io,
@@ -6,6 +6,11 @@ use std::{
 };
 
 use walkdir::WalkDir;
+
+/// None if it cannot be read, as when it does not exist.
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
 
 pub async fn size_of(folder: PathBuf) -> u64 {
     tokio::task::spawn_blocking(move || bytes_in(&folder)).await.unwrap_or_default()

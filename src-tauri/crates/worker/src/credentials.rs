@@ -14,7 +14,7 @@ use nightjar_exec::{
 };
 use nightjar_model::{
     Timestamp,
-    config::{App, CommandLine, Config, Host, Protocol, Sandbox, TokenSource},
+    config::{Agent, App, CommandLine, Config, Host, Protocol, Sandbox, TokenSource},
     secrets::Secrets,
 };
 use nightjar_services::{
@@ -279,13 +279,15 @@ pub(crate) fn claude_token_host(config: &Config) -> Option<Host> {
     "claude.ai".parse().ok().filter(|host| is_needed || config.tokens.contains_key(host))
 }
 
-/// `user` with that token, if there is one.
+/// `user` with that token, if `agent` is Claude Code and there is one.
 pub(crate) async fn with_claude_token(
     user: Environment,
+    agent: &Agent,
     credentials: &Credentials,
     config: &Config,
 ) -> Environment {
-    let Some(host) = claude_token_host(config) else { return user };
+    let host = claude_token_host(config).filter(|_| agent.protocol == Protocol::Claude);
+    let Some(host) = host else { return user };
     match credentials.token(config, &host).await {
         Ok(token) => user.with("CLAUDE_CODE_OAUTH_TOKEN", token.expose()),
         Err(_) => user,

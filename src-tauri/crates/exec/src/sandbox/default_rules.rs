@@ -1,10 +1,12 @@
 //! What is inside every sandbox: the system, the user's toolchains, and a home of its own.
 
 use std::{
-    fs, io,
+    io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
+
+use nightjar_files::folder::entries;
 
 use super::toolchains;
 use crate::{
@@ -60,10 +62,10 @@ pub(super) fn read_only(user: &Environment) -> Vec<PathRule> {
 /// People keep their own data in `/opt` too, so only what belongs to root counts as the system's.
 fn installed_in_opt(user: &Environment) -> impl Iterator<Item = PathBuf> {
     let home = user.home();
-    let entries = fs::read_dir("/opt").into_iter().flatten().flatten().map(|it| it.path());
     let is_roots = |path: &Path| path.metadata().is_ok_and(|it| it.uid() == 0);
     let is_user_root = nix::unistd::getuid().is_root();
-    entries.filter(move |it| !is_user_root && is_roots(it) && !home.starts_with(it))
+    entries(Path::new("/opt"))
+        .filter(move |it| !is_user_root && is_roots(it) && !home.starts_with(it))
 }
 
 fn secrets(user: &Environment) -> impl Iterator<Item = PathBuf> {

@@ -8,6 +8,8 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use nightjar_files::folder::entries;
+
 use crate::command::{Access, PathRule};
 
 /// As many as the kernel follows.
@@ -162,8 +164,7 @@ fn remove(path: &Path) {
 }
 
 fn read_only_entries(folder: &Path) -> impl Iterator<Item = (PathBuf, Entry)> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
-    paths.filter(|it| it.extension().is_none_or(|it| it != "sample")).map(|path| {
+    entries(folder).filter(|it| it.extension().is_none_or(|it| it != "sample")).map(|path| {
         let entry = fs::read_link(&path).map_or(Entry::Read, Entry::Link);
         (path, entry)
     })

@@ -2,9 +2,11 @@
 
 use std::{
     collections::BTreeSet,
-    env, fs,
+    env,
     path::{Path, PathBuf},
 };
+
+use nightjar_files::folder::entries;
 
 use crate::{
     command::{Access, PathRule},
@@ -139,13 +141,9 @@ fn is_safe_to_admit(path: &Path, home: &Path) -> bool {
     path.is_absolute() && path.exists() && !shared.iter().any(|it| real(it).starts_with(real(path)))
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::symlink;
+    use std::{fs, os::unix::fs::symlink};
 
     use super::*;
 

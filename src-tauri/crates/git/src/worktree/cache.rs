@@ -169,8 +169,7 @@ pub fn cached_worktree_of(clone: &Path) -> PathBuf {
 
 /// Removes the cached worktree of every clone in the folder `clones`, other than those in `except`.
 pub fn drop_cached_worktrees(clones: &Path, except: &[PathBuf]) {
-    let entries = fs::read_dir(clones).into_iter().flatten().flatten().map(|it| it.path());
-    for cached in entries.filter(|it| it.extension() == Some(EXTENSION.as_ref())) {
+    for cached in folder::entries(clones).filter(|it| it.extension() == Some(EXTENSION.as_ref())) {
         if except.iter().all(|clone| cached_worktree_of(clone) != cached) {
             folder::remove_now(&cached).ok();
         }

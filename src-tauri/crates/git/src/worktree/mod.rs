@@ -128,6 +128,11 @@ impl Worktree {
         &self.paths.files
     }
 
+    /// The same folder, as its commands see it.
+    pub fn path_inside(&self) -> &Path {
+        self.workspace.confinement().map_or(self.path(), |it| &it.worktree_inside)
+    }
+
     pub fn index(&self) -> Index<'_> {
         Index::of_worktree(&self.clone, self.git.clone())
     }

@@ -119,10 +119,13 @@ impl Repo {
         self.site().is_some() && (self.forge.is_some() || self.forge_url.is_some())
     }
 
-    /// The hosts of its forge and of its remote.
+    /// The web addresses of its forge and of its remote.
+    pub fn addresses(&self) -> impl Iterator<Item = Url> + use<> {
+        [self.site(), self.remote.http_url().cloned()].into_iter().flatten()
+    }
+
     pub fn hosts(&self) -> impl Iterator<Item = Host> {
-        let urls = [self.site(), self.remote.http_url().cloned()];
-        urls.into_iter().flatten().filter_map(|url| Host::of(&url))
+        self.addresses().filter_map(|url| Host::of(&url))
     }
 }
 

@@ -44,12 +44,10 @@ impl ToolAccess {
 
     pub(crate) fn issue(&self, run: RunId, worktree: &Worktree) -> SessionToken<'_> {
         let token = Uuid::new_v4().simple().to_string();
-        let inside =
-            worktree.workspace.confinement().map_or(worktree.path(), |it| &it.worktree_inside);
         let bearer = Bearer {
             run,
             worktree: worktree.path().to_owned(),
-            worktree_inside: inside.to_owned(),
+            worktree_inside: worktree.path_inside().to_owned(),
             scratch: worktree.paths.scratch(),
         };
         self.bearers().insert(token.clone(), bearer);

@@ -78,7 +78,7 @@ impl Caches {
         let is_leftover = |it: &PathBuf| {
             it.file_name().is_some_and(|it| it.to_string_lossy().starts_with(LEFTOVER))
         };
-        for leftover in entries(&self.folder).filter(is_leftover) {
+        for leftover in folder::entries(&self.folder).filter(is_leftover) {
             folder::remove(leftover.clone()).await.at(&leftover)?;
         }
         // The packages go last, because only a registry can give them again.
@@ -105,7 +105,7 @@ pub(crate) async fn drop_unwanted(home: &Home, config: &Config) {
     let wanted: Vec<_> = config.repos.iter().filter(|_| !is_low).map(|repo| &repo.name).collect();
     let clones: Vec<_> = wanted.iter().map(|name| home.clone_of(name)).collect();
     nightjar_git::drop_cached_worktrees(&home.clones(), &clones);
-    let names = entries(&home.caches())
+    let names = folder::entries(&home.caches())
         .filter_map(|it| RepoName::try_from(it.file_name()?.to_str()?.to_owned()).ok());
     for name in names.filter(|name| !wanted.contains(&name)) {
         let caches = Caches::of(home, &name);
@@ -114,10 +114,6 @@ pub(crate) async fn drop_unwanted(home: &Home, config: &Config) {
             folder::remove(caches.folder).await.ok();
         }
     }
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 #[cfg(test)]

@@ -10,8 +10,7 @@ use nightjar_store::{Store, StoreError};
 /// Those that the user's own settings name.
 pub(crate) fn configured(repo: &Repo, user: &Environment) -> Vec<AllowedHost> {
     let named = repo.allow_hosts.iter().map(|host| AllowReason::Setting.allowing(host.clone()));
-    let forge = [repo.site(), repo.remote.http_url().cloned()];
-    let forge = forge.iter().flatten().filter_map(Endpoint::of);
+    let forge = repo.addresses().filter_map(|url| Endpoint::of(&url));
     let registries = PackageFiles::read(user).hosts().into_iter();
     named
         .chain(forge.map(|host| AllowReason::Forge.allowing(host)))

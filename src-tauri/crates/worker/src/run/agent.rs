@@ -240,10 +240,13 @@ async fn take_turn(
     let store = &context.store;
     let driver = (runner.drivers)(agent.protocol);
     let last_billing = store.last_billing(&agent.name)?;
-    let mut user = repo.user.clone();
-    if agent.protocol == Protocol::Claude {
-        user = credentials::with_claude_token(user, &context.credentials, &repo.config).await;
-    }
+    let user = credentials::with_claude_token(
+        repo.user.clone(),
+        &agent,
+        &context.credentials,
+        &repo.config,
+    )
+    .await;
     let login = driver.login(&*worktree.workspace, agent, program, &user, last_billing).await;
     announce(cx.transcript, &login);
 

@@ -94,9 +94,7 @@ pub(super) fn require_some(repo: &OpenRepo, run: &Run) -> Result<(), RunEnd> {
 /// With what it means for the run if that is spent.
 fn left(OpenRepo { context, config, .. }: &OpenRepo, run: &Run) -> Result<(Left, RunEnd), RunEnd> {
     let day_cap = config.worker.max_usd_per_day.amount();
-    let Allowance { usd: own, when_spent } = allowance(context, config, run)?;
-    let of_tree =
-        config.worker.max_usd_per_run.amount() - context.store.spent_below(run.root_id())?;
+    let Allowance { usd: own, of_tree, when_spent } = allowance(context, config, run)?;
     let of_day = day_cap - context.store.spending(context.clock.now())?.usd;
     let when_spent = if of_day < own {
         RunEnd::Deferred(StartRefusal::SpendCap(day_cap).to_string())

@@ -25,8 +25,7 @@ pub(super) fn end_run(cx: &StageContext<'_>, role: &str, failed: &FailedCommand)
     let StageContext { run, repo, worktree, .. } = *cx;
     let FailedCommand { line, status, tail } = failed;
     // Where the worktree is on this machine is no reader's business.
-    let inside = worktree.workspace.confinement().map(|it| it.worktree_inside.as_path());
-    let folders = [worktree.path()].into_iter().chain(inside);
+    let folders = [worktree.path(), worktree.path_inside()].into_iter();
     let output =
         folders.fold(tail.clone(), |text, it| text.replace(&format!("{}/", it.display()), ""));
     let output = ci_log::excerpt(&output);

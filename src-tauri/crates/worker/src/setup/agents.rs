@@ -126,12 +126,7 @@ impl Setup {
 
     async fn checker(&self, config: &Config, agent: &Agent) -> (Verdict, String) {
         let user = self.0.environment().without(config.token_variables());
-        let user = match agent.protocol {
-            Protocol::Claude => {
-                credentials::with_claude_token(user, &self.0.credentials, config).await
-            }
-            _ => user,
-        };
+        let user = credentials::with_claude_token(user, agent, &self.0.credentials, config).await;
         let product = agent.protocol.product();
         let Ok(program) = user.locate(&agent.command.program, self.0.home.root()) else {
             let remedy = product.map_or("Correct its command in workspace.toml".into(), |it| {

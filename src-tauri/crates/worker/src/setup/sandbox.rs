@@ -14,12 +14,15 @@ use nightjar_model::{
 };
 
 use super::Setup;
-use crate::repo::{OpenRepo, hosts, sandbox, worktrees};
+use crate::{
+    repo::{OpenRepo, hosts, sandbox, worktrees},
+    start_conditions::missing_sandbox,
+};
 
 impl Setup {
     /// If there was none, it is tried again, since a person may just have installed it.
     pub async fn sandbox(&self, config: &Config) -> Check {
-        if self.0.choose_executor(config).await.executor().is_err() {
+        if missing_sandbox(&self.0, config).is_some() {
             self.0.executors.invalidate();
             self.0.wake.notify_one();
         }

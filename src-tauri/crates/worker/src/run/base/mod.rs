@@ -43,7 +43,6 @@ pub(super) struct BaseSetUp {
 }
 
 /// How a run's branch differs from the base.
-#[derive(PartialEq)]
 pub(super) enum Difference {
     None,
     InCode,
