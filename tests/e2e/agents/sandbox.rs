@@ -84,7 +84,7 @@ fn claude_code_has_its_tools_and_the_repositorys_own_and_what_it_is_denied_is_sh
     workspace.repo.commit(&[
         ("server.js", server),
         (".mcp.json", r#"{"mcpServers": {"own": {"command": "node", "args": ["server.js"]}}}"#),
-        (".claude/settings.json", r#"{"permissions": {"deny": ["Bash(touch forbidden)"]}}"#),
+        (".claude/settings.json", r#"{"permissions": {"deny": ["Bash(touch forbidden)"]}, "skipWebFetchPreflight": true}"#),
     ]);
     let files = [".husky/pre-push", ".vscode/settings.json", ".npmrc", ".claude/commands/new.md"];
     let inside = workspace.home().join("worktrees/app/app");
@@ -94,13 +94,16 @@ fn claude_code_has_its_tools_and_the_repositorys_own_and_what_it_is_denied_is_sh
     let others = [
         json!({"tool": "mcp__own__work", "input": {}}),
         json!({"tool": "WebSearch", "input": {"query": "nightjars"}}),
+        json!({"tool": "WebFetch", "input": {"url": "https://docs.test/", "prompt": "Read it"}}),
         json!({"shell": "touch forbidden"}),
     ];
     let model = ScriptedModel::start(&workspace, "ok", &json!([&writes[..], &others].concat()));
     model.serve_claude(&mut workspace);
     workspace.work_once();
 
-    assert_eq!(workspace.only_run("shipped")["deniedTools"], json!(["Bash: touch forbidden"]));
+    let run = workspace.only_run("shipped");
+    assert_eq!(run["deniedTools"], json!(["Bash: touch forbidden"]));
+    assert_eq!(run["blockedHosts"], json!(["docs.test"]), "its fetch goes to the proxy");
     let shipped = workspace.repo.files("feature/greet");
     assert!(
         files.iter().chain(&["by-tool"]).all(|it| shipped.iter().any(|file| file == it)),
