@@ -4,7 +4,7 @@
 GITEA_VERSION=1.25.5
 BUILD_PACKAGES=(build-essential ca-certificates git pkg-config)
 APP_PACKAGES=(libwebkit2gtk-4.1-dev libayatana-appindicator3-dev librsvg2-dev libxdo-dev)
-TEST_PACKAGES=(bubblewrap curl git-lfs openssh-client procps python3-venv sqlite3 systemd)
+TEST_PACKAGES=(bubblewrap curl git-lfs openssh-client pre-commit procps python3-pytest python3-venv sqlite3 systemd)
 DESKTOP_PACKAGES=(adwaita-icon-theme dbus dex dunst fonts-inter gnome-keyring libsecret-tools openbox
   webkit2gtk-driver wmctrl x11-utils xfce4-panel xvfb)
 

@@ -12,7 +12,7 @@ release_check() {
   need_test_tools
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
-  [ $# -gt 0 ] || set -- workflow nights deb install systems
+  [ $# -gt 0 ] || set -- workflow nights corpus deb install systems
   for part; do
     "check_$part"
     echo "Passed: $part"
@@ -127,6 +127,11 @@ open_the_app() {
 
 check_nights() {
   NIGHTS=1000 test_matching simulated_nights
+}
+
+check_corpus() {
+  install_packages golang-go
+  CORPUS=whole test_matching core::corpus
 }
 
 # No C is compiled and nothing is linked, so this finds type errors alone.

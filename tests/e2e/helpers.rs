@@ -1,7 +1,7 @@
 //! Set-up and queries that tests in several folders share.
 
 use nightjar_tests::{
-    Workspace,
+    Value, Workspace,
     doubles::{Double, Service, TOKEN},
     json,
     repository::write,
@@ -42,6 +42,11 @@ pub(crate) fn kinds(workspace: &Workspace) -> Vec<String> {
         .iter()
         .map(|run| format!("{} {}", run["kind"], run["status"]).replace('"', ""))
         .collect()
+}
+
+pub(crate) fn finding_kinds(run: &Value) -> Vec<String> {
+    let findings = run["findings"].as_array().unwrap().iter();
+    findings.map(|it| it["kind"].as_str().unwrap().into()).collect()
 }
 
 pub(crate) fn github() -> (Double, Workspace) {

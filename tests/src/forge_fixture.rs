@@ -17,6 +17,7 @@ pub enum Verdict {
 
 pub trait ForgeFixture {
     fn open_pull(&self, head: &str, base: &str);
+    fn describe_pull(&self, pull: usize, title: &str, description: &str);
     fn comment_on(&self, pull: usize, by: &'static str, text: &str);
     /// Each of `inline` is a file, and a comment on its first line.
     fn review(
@@ -58,6 +59,14 @@ impl ForgeFixture for Gitea {
             Method::POST,
             "/pulls",
             json!({"title": "A person's change", "head": head, "base": base}),
+        );
+    }
+
+    fn describe_pull(&self, pull: usize, title: &str, description: &str) {
+        self.call(
+            Method::PATCH,
+            &format!("/pulls/{pull}"),
+            json!({"title": title, "body": description}),
         );
     }
 

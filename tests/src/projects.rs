@@ -83,8 +83,7 @@ def build_editable(folder, *_, **__):
 /// Its dependency has `functions` that take time to compile. Cargo is the machine's, by way of rustup if that is.
 pub fn rust(workspace: &mut Workspace, internet: &Internet, functions: usize) {
     ["cargo", "rustc", "rustdoc", "cc", "ld"].iter().for_each(|tool| workspace.install(tool));
-    let usual = env::home_dir().unwrap().join(".rustup");
-    workspace.set_variable("RUSTUP_HOME", env::var_os("RUSTUP_HOME").unwrap_or(usual.into()));
+    use_the_machines_rust(workspace);
     let function = |n| {
         format!(
             "pub fn f{n}(a: &[u32]) -> String {{ format!(\"{{:?}}\", a.iter().map(|it| it + {n}).collect::<Vec<_>>()) }}\n"
@@ -120,6 +119,12 @@ pub fn rust(workspace: &mut Workspace, internet: &Internet, functions: usize) {
         (".cargo/config.toml", "source.crates-io.replace-with = 'own'\nsource.own.registry = 'sparse+http://crates.test/'\n"),
         (".gitignore", "target\nCargo.lock\n"),
     ]);
+}
+
+/// Lets rustup find its toolchains from the test's own home.
+pub fn use_the_machines_rust(workspace: &mut Workspace) {
+    let usual = env::home_dir().unwrap().join(".rustup");
+    workspace.set_variable("RUSTUP_HOME", env::var_os("RUSTUP_HOME").unwrap_or(usual.into()));
 }
 
 /// Adds the project as a new user would, taking all that `worker init` suggests. Its agent runs `script`.

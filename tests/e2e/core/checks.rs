@@ -120,7 +120,7 @@ fn the_ticket_shows_the_failing_test_and_the_agents_last_words_without_secrets()
     let (github, mut workspace) = Double::as_tracker(Service::GitHub);
     let key = github.open(Member, "Job");
     workspace.set_variable("API_TOKEN", "a-secret-of-some-length");
-    let check = r#"echo "FAILED $PWD/test_sum.py::test_carry with $API_TOKEN"; exit 1"#;
+    let check = r#"[ -e new ] || exit 0; echo "FAILED $PWD/test_sum.py::test_carry with $API_TOKEN"; exit 1"#;
     workspace.configure_repo(json!({"verify": check, "pass_env": ["MARKS", "API_TOKEN"]}));
     workspace.agent(r#"touch new; echo "I cannot find the carry, even with $API_TOKEN""#);
     workspace.work_once();

@@ -29,6 +29,20 @@ fn a_run_that_died_after_its_agent_had_finished_is_completed() {
 }
 
 #[test]
+fn a_kill_while_the_checks_run_on_other_files_loses_none_of_the_work() {
+    let mut workspace = with_task();
+    let hold_on_old_code = r#"[ -e code.py ] || [ ! -e tests/new.sh ] || [ -e "$MARKS/held" ] || { echo $$ > "$MARKS/held"; sleep 1000; }"#;
+    workspace.configure_repo(json!({"verify": hold_on_old_code}));
+    workspace.agent("mkdir tests; echo new > code.py; echo '[ -e code.py ]' > tests/new.sh");
+    kill_when_held(&workspace);
+    workspace.work_once();
+
+    assert_eq!(workspace.only_run("shipped")["evidence"][2]["on"], "oldCode");
+    assert_eq!(workspace.repo.file("feature/greet", "code.py"), "new\n");
+    assert_eq!(workspace.starts().len(), 1);
+}
+
+#[test]
 fn stale_locks_go_and_a_folder_that_no_run_owns_is_kept_aside() {
     let workspace = with_task();
     workspace.agent("echo half > half; hold");

@@ -14,7 +14,7 @@ fn a_custom_agent_gets_its_variables_and_a_megabyte_on_standard_input() {
     );
     workspace.work_once();
     workspace.only_run("shipped");
-    assert!(text.len() > 1 << 20 && workspace.mark("prompt").ends_with(&text));
+    assert!(text.len() > 1 << 20 && workspace.mark("prompt").contains(&text));
     assert_eq!(workspace.repo.file("feature/big", "seen"), "big 1 implement\n");
 }
 

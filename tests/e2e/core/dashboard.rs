@@ -17,7 +17,7 @@ fn changed_files(workspace: &Workspace, run: u32) -> Vec<Value> {
 fn a_failed_run_keeps_its_own_diff_and_its_failed_check_after_a_retry() {
     let mut workspace = Workspace::local();
     workspace.repo.task("a", "# A");
-    workspace.configure_repo(json!({"verify": ["test -e work-2"]}));
+    workspace.configure_repo(json!({"verify": ["[ ! -e work-1 ] || [ -e work-2 ]"]}));
     workspace.agent(r#"touch "work-$NIGHTJAR_RUN"; [ "$NIGHTJAR_STAGE" != fix ]"#);
     let _worker = workspace.start_worker();
     workspace.wait_for_run(1, "failed");

@@ -34,7 +34,7 @@ fn fix_rounds_share_the_runs_budget_and_the_day_bounds_the_run() {
     workspace.configure(
         json!({"worker": {"max_usd_per_run": 7, "max_usd_per_day": 10, "max_fix_rounds": 5}}),
     );
-    workspace.configure_repo(json!({"verify": "false"}));
+    workspace.configure_repo(json!({"verify": "[ ! -e new ]"}));
     workspace.work_once();
     assert_eq!(workspace.mark("budgets"), "7\n3\n2\n");
     assert_eq!(workspace.statuses(), ["failed", "deferred"]);

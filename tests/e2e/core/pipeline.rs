@@ -64,7 +64,7 @@ fn a_failing_check_fails_the_run_and_keeps_the_work_but_not_the_files_that_it_ma
     let mut workspace = Workspace::local();
     workspace.repo.task("red", "# Red");
     workspace.configure_repo(
-        json!({"verify": ["true", "touch generated; echo 2 tests failed; exit 4"]}),
+        json!({"verify": ["true", "[ -e work-1.txt ] || exit 0; touch generated; echo 2 tests failed; exit 4"]}),
     );
     workspace.work_once();
     assert_has!(workspace.only_run("failed")["reason"], "the check", "exit code 4");

@@ -103,7 +103,7 @@ fn repositories_share_the_places_and_a_broken_one_stops_no_other() {
 #[test]
 fn like_failures_in_one_repository_hold_it_alone() {
     let mut workspace = Workspace::local();
-    workspace.configure_repo(json!({"setup": "exit 1"}));
+    workspace.agent("[ $NIGHTJAR_TASK = b ]; touch work");
     let other = workspace.add_repo("other", json!({}));
     ["a1", "a2", "a3", "a4"].iter().for_each(|slug| workspace.repo.task(slug, "# Fails"));
     workspace.work_once();

@@ -51,6 +51,9 @@ fn init_asks_in_a_terminal_and_ends_with_a_run() {
             ("folder or address", "\r"),
             ("Where do tickets come from?", "\r"),
             ("must pass first", "true\r"),
+            ("What branches are called", " x\r"),
+            ("That will not do", "\r"),
+            ("Sign off each commit", "y"),
             ("Which does the work?", "\r"),
             ("When may it take tickets?", "j\r"),
             ("closed lid", "n"),
@@ -64,6 +67,8 @@ fn init_asks_in_a_terminal_and_ends_with_a_run() {
     assert_has!(
         workspace.settings_text(),
         "verify = [\"true\"]",
+        "branch = \"feature/{key}-{title}\"",
+        "sign_off = true",
         "Sat-Sun 00:00-24:00",
         "keep_awake = false"
     );

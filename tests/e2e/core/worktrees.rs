@@ -23,26 +23,17 @@ fn set_up_comes_before_the_agent_and_what_it_leaves_is_not_committed() {
 }
 
 #[test]
-fn a_failed_set_up_starts_no_agent() {
-    let mut workspace = with_task();
-    workspace.configure_repo(json!({"setup": "exit 7"}));
-    workspace.work_once();
-    assert_has!(workspace.only_run("failed")["reason"], "the set-up command `exit 7` ended");
-    assert!(workspace.starts().is_empty());
-}
-
-#[test]
 fn a_failed_check_goes_back_to_the_agent_a_bounded_number_of_times() {
     for (fix, status, starts) in [("touch mended", "shipped", 2), ("true", "failed", 3)] {
         let mut workspace = with_task();
-        workspace.configure_repo(json!({"verify": "ls mended"}));
+        workspace.configure_repo(json!({"verify": "[ ! -e new ] || ls mended"}));
         workspace.agent(&format!(
             r#"touch new; [ $NIGHTJAR_STAGE = implement ] || {{ cat > "$MARKS/prompt"; {fix}; }}"#
         ));
         workspace.work_once();
         workspace.only_run(status);
         assert_eq!(workspace.starts().len(), starts);
-        assert_has!(workspace.mark("prompt"), "# Say hello", "`ls mended`", "No such file");
+        assert_has!(workspace.mark("prompt"), "# Say hello", "ls mended`", "No such file");
     }
 }
 
@@ -147,7 +138,7 @@ fn a_read_only_folder_goes_with_its_worktree() {
 fn a_retry_is_shown_what_the_failed_check_printed() {
     let mut workspace = with_task();
     workspace.configure(json!({"worker": {"max_fix_rounds": 0}}));
-    workspace.configure_repo(json!({"verify": "ls mended"}));
+    workspace.configure_repo(json!({"verify": "[ ! -e new ] || ls mended"}));
     workspace.agent(r#"touch new; cat > "$MARKS/prompt""#);
     workspace.work_once();
     workspace.nightjar(&["retry", "1"]).ok();

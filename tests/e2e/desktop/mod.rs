@@ -9,6 +9,7 @@ mod dashboard;
 mod keychain;
 mod laptop;
 mod notifications;
+mod proof;
 mod relay;
 mod sandbox;
 mod saving;

@@ -50,6 +50,9 @@ fn cancelling_leaves_nothing_behind_and_nor_does_the_demo() {
 
     window.click("Try the demo");
     window.wait_for("3 of 50 runs");
+    window.wait_for("A test is removed");
+    window.wait_for("The new tests fail without it");
+    window.audit("demo-report");
     window.click("Greet people by name");
     window.wait_for("+echo \"Hello, ${1:-world}!\"");
     window.audit("demo");

@@ -53,7 +53,7 @@ fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
         window.run("return document.querySelector('input:not([type])').value", json!([])),
         "make test"
     );
-    window.fill("A command that must pass before a pull request opens", "test -e hello.txt");
+    window.fill("A command that must pass before a pull request is ready", "test -e hello.txt");
     continue_to(&window, "Logged in", "wizard-agent");
     assert_has!(window.text(), "Not installed");
     window.click("Back");
@@ -66,6 +66,12 @@ fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
     assert_eq!(desktop.stored_token(&workspace, gitea.host), "");
     window.fill("Dollars in 24 hours", "12.50");
     window.click("Start at login");
+    window.click("Sign off commits");
+    window.fill("Branch names", "no key");
+    window.click("Finish");
+    window.wait_for("needs {key}");
+    window.audit("wizard-conventions");
+    window.fill("Branch names", "{type}/{key}");
     window.click("Finish");
     window.wait_for("Try one ticket now?");
     assert_has!(window.text(), "Pairing failed", "polled instead");
@@ -80,6 +86,7 @@ fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
         workspace.settings_text(),
         "Sat-Sun 00:00-24:00",
         "max_usd_per_day = 12.5",
+        "branch = \"{type}/{key}\"\nsign_off = true\nlabels = [\"from-nightjar\"]",
         "test -e hello.txt"
     );
     assert_eq!(desktop.stored_token(&workspace, gitea.host), token);

@@ -10,7 +10,7 @@ fn a_cost_that_lacks_a_session_is_shown_as_the_least() {
         r#"touch $NIGHTJAR_STAGE
 [ $NIGHTJAR_STAGE = fix ] || echo '{"usage": {"costUsd": 0.1}}' > "$NIGHTJAR_OUTCOME""#,
     );
-    workspace.configure_repo(json!({"verify": ["[ -e fix ]"]}));
+    workspace.configure_repo(json!({"verify": ["[ ! -e implement ] || [ -e fix ]"]}));
     workspace.work_once();
     let run = workspace.only_run("shipped");
     assert_eq!((&run["costUsd"], &run["costIsPartial"]), (&json!(0.1), &json!(true)));

@@ -63,13 +63,13 @@ fn a_label_that_does_not_exist_is_an_error_and_never_every_issue() {
 fn a_crash_a_failed_check_and_a_time_out_are_each_told_once() {
     for (ending, settings, why) in [
         ("exit 3", json!({}), "exit code 3"),
-        ("", json!({"max_fix_rounds": 0}), "the check `false` ended"),
+        ("", json!({"max_fix_rounds": 0}), "the check `[ ! -e half-1 ]` ended"),
         ("hold", json!({"agent_timeout": "3s"}), "timed out"),
     ] {
         let (gitea, mut workspace) = with_issue();
         workspace.agent(&format!("echo half > half-1; {ending}"));
         workspace.configure(json!({"worker": settings}));
-        workspace.configure_repo(json!({"verify": "false"}));
+        workspace.configure_repo(json!({"verify": "[ ! -e half-1 ]"}));
         workspace.work_once();
         workspace.work_once();
         workspace.only_run("failed");

@@ -4,6 +4,7 @@
 //! have to sort after them, or a core would be idle at the end of a full run.
 
 mod agent_endings;
+mod conventions;
 mod crashes;
 mod forges;
 mod issues;

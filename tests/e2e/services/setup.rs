@@ -24,6 +24,10 @@ fn init_finishes_with_no_keychain_no_label_and_no_known_agent() {
             ("Make the label", "y"),
             ("installs dependencies", "\r"),
             ("must pass first", "\r"),
+            ("What branches are called", "\r"),
+            ("Labels for each pull request", "\r"),
+            ("Who is asked to review", "member\r"),
+            ("Sign off each commit", "n"),
             ("Which does the work?", "k\r"),
             ("Its command", "cat -u\r"),
             ("When may it take tickets?", "\r"),
@@ -43,6 +47,7 @@ fn init_finishes_with_no_keychain_no_label_and_no_known_agent() {
         "setup = [\"npm ci\"]\nverify = [\"npm test\"]",
         format!("[tokens.\"{}\"]\ncommand = [\"print-token\", \"for gitea\"]", gitea.host),
         "caches = [\"node_modules\"]",
+        "labels = [\"from-nightjar\"]\nreviewers = [\"member\"]",
         "sandbox = \"off\"",
         "[agents.custom]\ncommand = [\"cat\", \"-u\"]"
     );

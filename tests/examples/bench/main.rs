@@ -7,6 +7,7 @@ mod events;
 mod growth;
 mod history;
 mod idle;
+mod proof;
 mod sandbox;
 mod tickets;
 mod usage;
@@ -23,10 +24,11 @@ use nightjar_tests::{Workspace, http::Method, json, process::Running, wait_until
 
 type Part = fn(&Path);
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 9] = [
     ("idle", idle::measure),
     ("start", idle::measure_start),
     ("tickets", tickets::measure),
+    ("proof", proof::measure),
     ("sandbox", sandbox::measure),
     ("history", history::measure),
     ("growth", growth::measure),

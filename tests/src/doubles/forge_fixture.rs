@@ -39,11 +39,15 @@ pub(super) enum Kind {
     },
 }
 
+#[derive(Clone)]
 pub(super) struct Job {
     pub commit: String,
     pub name: String,
     pub passes: bool,
     pub log: String,
+    /// It is 1 until it is run again.
+    pub attempt: u32,
+    pub is_replaced: bool,
 }
 
 impl World {
@@ -101,6 +105,33 @@ impl World {
         pull
     }
 
+    /// The latest attempt of each, with its id.
+    pub(super) fn jobs_of(&self, commit: &str) -> impl Iterator<Item = (usize, &Job)> {
+        self.talk
+            .checks
+            .iter()
+            .enumerate()
+            .filter(move |(_, job)| job.commit == commit && !job.is_replaced)
+    }
+
+    /// A new job takes its place, and ends as it did unless it is flaky.
+    pub(super) fn run_again(&mut self, id: usize) {
+        let old = self.talk.checks[id].clone();
+        self.talk.checks[id].is_replaced = true;
+        let passes = old.passes || self.flaky_jobs.contains(&old.name.as_str());
+        self.talk.checks.push(Job { passes, attempt: old.attempt + 1, ..old });
+    }
+
+    /// Takes those of `fields` that are given, by GitHub's names.
+    pub(super) fn edit_pull(&mut self, number: usize, fields: &Value) {
+        let now = json!(self.tick());
+        let pull = &mut self.pulls[number - 1];
+        for (name, value) in fields.as_object().unwrap().iter().filter(|(_, it)| !it.is_null()) {
+            pull[name] = value.clone();
+        }
+        pull["updated_at"] = now;
+    }
+
     pub(super) fn add_hook(&mut self, mut hook: Value) -> Value {
         hook["id"] = self.talk.hooks.len().into();
         self.talk.hooks.push(hook.clone());
@@ -115,6 +146,10 @@ impl World {
 impl ForgeFixture for Double {
     fn open_pull(&self, head: &str, base: &str) {
         self.world().add_pull(head, "open", &json!({"title": "A person's change", "base": base}));
+    }
+
+    fn describe_pull(&self, pull: usize, title: &str, description: &str) {
+        self.world().edit_pull(pull, &json!({"title": title, "body": description}));
     }
 
     fn comment_on(&self, pull: usize, by: &'static str, text: &str) {
@@ -162,6 +197,8 @@ impl ForgeFixture for Double {
             name: name.into(),
             passes,
             log: format!("log-{id}"),
+            attempt: 1,
+            is_replaced: false,
         });
     }
 

@@ -1,4 +1,4 @@
-//! GitHub's REST API, and the one GraphQL query that Nightjar makes.
+//! GitHub's REST API, and the little of GraphQL that Nightjar needs.
 
 use serde_json::{Value, json};
 
@@ -57,9 +57,14 @@ pub(super) fn serve(world: &mut World, request: &Request) -> Reply {
             Reply::saying(403, "Resource not accessible by personal access token")
         }
         (_, ["user-attachments", .., name]) => Reply::to_storage(world, name),
-        ("POST", ["api", "graphql"]) => history(
-            &world.tickets[request.body["variables"]["number"].as_u64().unwrap() as usize - 1],
-        ),
+        ("POST", ["api", "graphql"]) => {
+            github_pulls::set_draft(world, request).unwrap_or_else(|| {
+                history(
+                    &world.tickets
+                        [request.body["variables"]["number"].as_u64().unwrap() as usize - 1],
+                )
+            })
+        }
         (_, ["api", "v3", "user"]) => Reply::ok(json!({"login": BOT})),
         (_, ["api", "v3", "user", "repos"]) => Reply::ok(json!([{"full_name": "acme/app"}])),
         (_, ["api", "v3", "repos", "acme", "app", below @ ..]) => {

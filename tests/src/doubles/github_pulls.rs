@@ -28,6 +28,50 @@ pub(super) fn serve(world: &mut World, request: &Request, path: &[&str]) -> Opti
             world.say(number(pull), BOT, text(&body["body"]), Kind::Comment);
             created
         }
+        ("PATCH", ["pulls", pull]) => {
+            world.edit_pull(number(pull), &json!({"title": body["title"], "body": body["body"]}));
+            Reply::ok(world.pulls[number(pull) - 1].clone())
+        }
+        ("POST", ["issues", pull, "labels"]) if is_pull(pull) => {
+            let labels: Value = names(&body["labels"]).map(|name| json!({"name": name})).collect();
+            world.edit_pull(number(pull), &json!({"labels": labels}));
+            Reply::ok(labels)
+        }
+        ("POST", ["pulls", pull, "requested_reviewers"]) => {
+            if names(&body["reviewers"]).any(|login| login == BOT) {
+                return Some(Reply::saying(
+                    422,
+                    "Review cannot be requested from pull request author.",
+                ));
+            } else if names(&body["reviewers"]).any(|login| login != "member") {
+                return Some(Reply::saying(
+                    422,
+                    "Reviews may only be requested from collaborators.",
+                ));
+            }
+            let people: Value =
+                names(&body["reviewers"]).map(|login| json!({"login": login})).collect();
+            world.edit_pull(number(pull), &json!({"requested_reviewers": people}));
+            created
+        }
+        ("GET", ["actions", "jobs", id]) => {
+            let job = &world.talk.checks[number(id)];
+            let run = world.talk.checks.iter().position(|it| it.commit == job.commit);
+            Reply::ok(json!({"id": number(id), "run_id": run, "run_attempt": job.attempt}))
+        }
+        ("GET", ["actions", "runs", id]) => {
+            let attempts =
+                world.jobs_of(&world.talk.checks[number(id)].commit).map(|(_, job)| job.attempt);
+            Reply::ok(
+                json!({"id": number(id), "status": "completed", "run_attempt": attempts.max()}),
+            )
+        }
+        ("POST", ["actions", "runs", id, "rerun-failed-jobs"]) => {
+            let jobs = world.jobs_of(&world.talk.checks[number(id)].commit);
+            let failed: Vec<_> = jobs.filter(|(_, job)| !job.passes).map(|(id, _)| id).collect();
+            failed.into_iter().for_each(|id| world.run_again(id));
+            created
+        }
         ("GET", ["pulls", pull, "reviews"]) => list(pull, review),
         ("GET", ["pulls", pull, "comments"]) => list(pull, inline),
         ("POST", ["pulls", _, "comments", first, "replies"]) => {
@@ -83,13 +127,27 @@ pub(super) fn serve(world: &mut World, request: &Request, path: &[&str]) -> Opti
     })
 }
 
+/// Only GraphQL turns a pull request into a draft, or back. `None` for any other document.
+pub(super) fn set_draft(world: &mut World, request: &Request) -> Option<Reply> {
+    let mutations = [("convertPullRequestToDraft", true), ("markPullRequestReadyForReview", false)];
+    let (name, is_draft) =
+        mutations.into_iter().find(|(name, _)| text(&request.body["query"]).contains(name))?;
+    let place =
+        world.pulls.iter().position(|it| it["node_id"] == request.body["variables"]["id"])?;
+    world.edit_pull(place + 1, &json!({"draft": is_draft}));
+    Some(Reply::ok(json!({"data": {name: {"clientMutationId": null}}})))
+}
+
+fn names(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().map(text)
+}
+
 fn counted(request: &Request, field: &str, all: Vec<Value>) -> Reply {
     Reply::ok(json!({"total_count": all.len(), field: request.page(all, 30).body}))
 }
 
 fn jobs(world: &World, commit: &str) -> Vec<Value> {
-    let jobs = world.talk.checks.iter().enumerate().filter(|(_, job)| job.commit == commit);
-    jobs.map(|(id, job)| {
+    world.jobs_of(commit).map(|(id, job)| {
         let conclusion = if job.passes { "success" } else { "failure" };
         json!({"id": id, "name": job.name, "status": "completed", "conclusion": conclusion, "app": {"slug": "github-actions"}})
     })

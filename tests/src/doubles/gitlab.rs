@@ -28,7 +28,11 @@ pub(super) fn serve(world: &mut World, request: &Request) -> Reply {
         ["api", "v4", "users"] => {
             let name =
                 request.asks("username").filter(|it| ["member", "guest"].contains(&it.as_str()));
-            Reply::ok(name.into_iter().map(|it| json!({"username": it})).collect())
+            Reply::ok(
+                name.into_iter()
+                    .map(|it| json!({"id": if it == "member" { 2 } else { 3 }, "username": it}))
+                    .collect(),
+            )
         }
         ["api", "v4", "projects"] => Reply::ok(json!([{"path_with_namespace": "acme/web/app"}])),
         ["api", "v4", "projects", "acme%2Fweb%2Fapp", below @ ..] => project(world, request, below),

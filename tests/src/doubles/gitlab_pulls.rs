@@ -26,12 +26,13 @@ pub(super) fn merged_results_pipeline(world: &World) -> Value {
 }
 
 fn jobs(world: &World, commit: &str) -> Vec<Value> {
-    let jobs = world.talk.checks.iter().enumerate().filter(|(_, job)| job.commit == commit);
-    jobs.map(|(id, job)| {
-        let status = if job.passes { "success" } else { "failed" };
-        json!({"id": id, "name": job.name, "status": status, "allow_failure": false})
-    })
-    .collect()
+    world
+        .jobs_of(commit)
+        .map(|(id, job)| {
+            let status = if job.passes { "success" } else { "failed" };
+            json!({"id": id, "name": job.name, "status": status, "allow_failure": false})
+        })
+        .collect()
 }
 
 /// `None` for any other route.
@@ -41,6 +42,26 @@ pub(super) fn serve(world: &mut World, request: &Request, path: &[&str]) -> Opti
     Some(match (request.method.as_str(), path) {
         ("GET", ["merge_requests", iid, "discussions"]) => {
             request.page(discussions(world, iid), 20)
+        }
+        ("PUT", ["merge_requests", iid]) => {
+            let labels = body["add_labels"]
+                .as_str()
+                .map(|all| Value::from_iter(all.split(',').map(|name| json!({"name": name}))));
+            let reviewers =
+                (body["reviewer_ids"] == json!([2])).then(|| json!([{"login": "member"}]));
+            let is_draft = body["title"].as_str().map(|it| it.to_lowercase().starts_with("draft:"));
+            let fields = json!({"title": body["title"], "body": body["description"], "draft": is_draft, "labels": labels, "requested_reviewers": reviewers});
+            world.edit_pull(number(iid), &fields);
+            Reply::ok(json!({"iid": number(iid)}))
+        }
+        ("POST", ["uploads"])
+            if request.header("content-type").starts_with("multipart/form-data") =>
+        {
+            Reply::new(201, json!({"url": "/uploads/66dbcd21ec5d24ed6ea225176098d52b/picture.png"}))
+        }
+        ("POST", ["jobs", id, "retry"]) => {
+            world.run_again(number(id));
+            created
         }
         ("POST", ["merge_requests", iid, "notes"]) => {
             world.say(number(iid), BOT, text(&body["body"]), Kind::Comment);

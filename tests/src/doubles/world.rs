@@ -38,6 +38,8 @@ pub struct World {
     pub commands: Vec<String>,
     /// The permissions that GitHub's fine-grained token lacks.
     pub withheld: Vec<&'static str>,
+    /// The names of the jobs that pass when they are run again.
+    pub flaky_jobs: Vec<&'static str>,
     /// The access level of the token's account on GitLab.
     pub role: u64,
     pub(super) service: Service,
@@ -145,6 +147,7 @@ impl World {
             requests: Vec::new(),
             commands: Vec::new(),
             withheld: Vec::new(),
+            flaky_jobs: Vec::new(),
             role: 40,
             service,
             host: host.into(),
@@ -229,6 +232,7 @@ impl World {
         let (number, updated) = (self.pulls.len() + 1, self.tick());
         self.pulls.push(json!({
             "number": number,
+            "node_id": format!("PR_{number}"),
             "html_url": format!("http://{}/{}/pull/{number}", self.host, self.service.project()),
             "state": state,
             "title": details["title"].as_str().unwrap_or(head),

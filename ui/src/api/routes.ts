@@ -1,6 +1,6 @@
 /** A typed function for each route of the worker's API. */
 
-import { call, withQuery, type Query } from './http';
+import { call, send, withQuery, type Query } from './http';
 import type * as T from './types';
 
 const get = <Answer>(route: string, query: Query = {}): Promise<Answer> =>
@@ -26,6 +26,8 @@ export const api = {
     get<T.Page>(`runs/${id}/transcript`, range),
   changes: (id: T.RunId) => get<T.ChangedFile[]>(`runs/${id}/changes`),
   patch: (id: T.RunId, path: string) => get<string[] | null>(`runs/${id}/patch`, { path }),
+  picture: async (id: T.RunId, name: string) =>
+    (await send('GET', `/api/runs/${id}/pictures/${encodeURIComponent(name)}`)).blob(),
 
   cancel: (id: T.RunId) => post(`runs/${id}/cancel`),
   retry: (id: T.RunId) => post<T.Retried>(`runs/${id}/retry`),

@@ -66,6 +66,8 @@ total: number, tasks: Array<Card>, };
 
 export type BranchName = string;
 
+export type BranchPattern = string;
+
 export type Bucket = "misplaced" | "advancedButNotMoved" | "timedOut" | "orphanedSharedInFlight" | "unresolvableDeps" | "cycles" | "unreadable" | "unmerged";
 
 export type Card = { key: TicketKey, title: string, path: string, arc: string | null, priority: number | null, 
@@ -112,7 +114,25 @@ export type Check = { subject: Subject, title: string, verdict: Verdict,
  */
 detail: string, };
 
+export type CheckOutcome = "passed" | "flaky" | "failed";
+
+export type CheckResult = { command: string, on: Checked, 
+/**
+ * The base, or else the work.
+ */
+commit: CommitId, outcome: CheckOutcome, millis: number, tests: TestCounts | null, 
+/**
+ * The names of the tests that failed, where the check gives them.
+ */
+failing: Array<string>, 
+/**
+ * Whether a build tool has passed over earlier work, so that the counts may be too low.
+ */
+isCached: boolean, };
+
 export type CheckState = "passing" | "pending" | "failing";
+
+export type Checked = "change" | "base" | "originalChecks" | "originalSettings" | "oldCode";
 
 export type Choices = { projects: Array<string>, labels: Array<string>, statuses: Array<string>, };
 
@@ -125,6 +145,8 @@ title: string | null, bucket: Bucket, key: TicketKey,
  * The fault, and the next step.
  */
 detail: string, };
+
+export type CommitId = string;
 
 export type Decision = { approve: boolean, note: string, };
 
@@ -152,6 +174,26 @@ export type FieldError = {
  */
 path: string, advice: string, };
 
+export type Finding = { kind: FindingKind, 
+/**
+ * The heading of its kind.
+ */
+title: string, 
+/**
+ * Whether it makes the pull request a draft.
+ */
+blocking: boolean, path: string | null, 
+/**
+ * What Nightjar saw, in whole sentences of Markdown.
+ */
+text: string, 
+/**
+ * What the agent says about it.
+ */
+explanation: string | null, };
+
+export type FindingKind = "unchecked" | "noChecks" | "testRemoved" | "testSkipped" | "testFocused" | "expectationChanged" | "checkEdited" | "lintSilenced" | "failuresIgnored" | "fewerTests" | "baseRed" | "flaky" | "hookFailed" | "testsPassWithoutChange" | "noTestChanged" | "ignoredFile" | "newDependency" | "lockFileAlone" | "possibleDebris" | "binary" | "largeDiff" | "debrisLeftOut" | "restored";
+
 export type Findings = { defaultBranch: BranchName | null, forge: ForgeKind | null, tracker: TrackerKind | null, 
 /**
  * `None` for a repository that has no use for a token.
@@ -160,7 +202,11 @@ token: TokenNeed | null,
 /**
  * For a tracker on another host than the repository.
  */
-trackerToken: TokenNeed | null, trackers: Array<TrackerInfo>, choices: Choices, likelySetup: Array<string>, likelyVerify: string | null, likelyCaches: Array<string>, 
+trackerToken: TokenNeed | null, trackers: Array<TrackerInfo>, choices: Choices, likelySetup: Array<string>, likelyVerify: string | null, likelyCaches: Array<string>, likelyBranch: BranchPattern, 
+/**
+ * These two are empty where there are no pull requests.
+ */
+likelyLabels: Array<string>, likelyReviewers: Array<string>, 
 /**
  * A label that the settings name and the tracker lacks.
  */
@@ -348,7 +394,7 @@ export type Quit = "now" | "afterRunningWork";
 
 export type Rank = "executive" | "manager" | "employee";
 
-export type RepoDraft = { name: string, remote: string, setup: Array<string>, verify: Array<string>, caches: Array<string>, 
+export type RepoDraft = { name: string, remote: string, setup: Array<string>, verify: Array<string>, caches: Array<string>, branch: string | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, 
 /**
  * The folder that it was found from.
  */
@@ -378,7 +424,11 @@ defaulted: Array<string>, routes: Array<RouteRule>, baseBranch: BranchName | nul
 /**
  * Empty if it has the workspace's.
  */
-agent: Array<string>, model: string | null, employee: Name | null, review: ReviewLevel | null, setup: Array<string>, caches: Array<string>, allowHosts: Array<HostPattern>, verify: Array<string>, mayHaveForge: boolean, relay: string | null, };
+agent: Array<string>, model: string | null, employee: Name | null, review: ReviewLevel | null, setup: Array<string>, caches: Array<string>, allowHosts: Array<HostPattern>, verify: Array<string>, 
+/**
+ * `None` if it is the usual one.
+ */
+branch: BranchPattern | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, mayHaveForge: boolean, relay: string | null, };
 
 export type Report = { toReview: Array<Run>, 
 /**
@@ -462,6 +512,11 @@ pull: PullState | null, mergedAt: number | null,
  */
 reason: string | null, summary: string | null, 
 /**
+ * What a reviewer should know, with what blocks first. For a run that opened a pull request,
+ * these two are as of that pull request's latest round.
+ */
+findings: Array<Finding>, evidence: Array<CheckResult>, 
+/**
  * The task or the ticket that has what is left.
  */
 followUp: string | null, 
@@ -500,6 +555,10 @@ declined: boolean,
  */
 steps: Array<[Step, number]>, stages: Array<StageView>, 
 /**
+ * The names of those that its agent has left.
+ */
+pictures: Array<string>, 
+/**
  * What a person can do with it now.
  */
 actions: Array<Action>, 
@@ -518,7 +577,7 @@ supersededBy: RunId | null, cancelRequested: boolean, retryRequested: boolean, }
 
 export type RunId = number;
 
-export type RunKind = "ticket" | "review" | "mention" | "ci" | "conflict" | "automation" | "estimate" | "delegated" | "consultation" | "reviewer";
+export type RunKind = "ticket" | "review" | "mention" | "ci" | "conflict" | "recheck" | "automation" | "estimate" | "delegated" | "consultation" | "reviewer";
 
 export type RunLine = { id: RunId, repo: RepoName, key: TicketKey, title: string, step: Step, stage: Stage, startedAt: number, prUrl: string | null, };
 
@@ -616,7 +675,7 @@ export type Source = {
  */
 source: string, };
 
-export type Stage = "setup" | "implement" | "commit" | "verify" | "review" | "publish";
+export type Stage = "setup" | "implement" | "commit" | "verify" | "prove" | "review" | "publish";
 
 export type StageState = "notReached" | "skipped" | "current" | "passed" | "sentBack" | "outdated";
 
@@ -636,9 +695,11 @@ export type Step = "claim" | "agent" | "verify" | "close";
 
 export type Stroke = { days: { start: number, end: number, }, minutes: { start: number, end: number, }, open: boolean, };
 
-export type Subject = "settings" | "agent" | "sandbox" | "keychain" | "token" | "read" | "commit" | "push" | "forge" | "tickets" | "trust" | "events" | "license";
+export type Subject = "settings" | "agent" | "sandbox" | "keychain" | "token" | "read" | "commit" | "conventions" | "push" | "forge" | "tickets" | "trust" | "events" | "license";
 
 export type TaskIdea = { repo: string, forge: ForgeKind | null, branch: BranchName, title: string, description: string, };
+
+export type TestCounts = { passed: number, failed: number, skipped: number, };
 
 export type Ticket = { key: TicketKey, title: string, repo: RepoName, 
 /**

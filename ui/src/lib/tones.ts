@@ -1,6 +1,6 @@
 /** The colours and the names by which states, verdicts and stages are shown. */
 
-import type { RunStatus, Stage, State, Verdict } from '../api/types';
+import type { Finding, FindingKind, RunStatus, Stage, State, Verdict } from '../api/types';
 
 export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
 
@@ -30,6 +30,14 @@ export const STAGE_NAMES: Record<Stage, string> = {
   implement: 'Agent',
   commit: 'Commit',
   verify: 'Checks',
+  prove: 'Proof',
   review: 'Review',
   publish: 'Deliver',
 };
+
+/** Findings that only say what Nightjar has tidied. */
+const HOUSEKEEPING: FindingKind[] = ['debrisLeftOut', 'restored'];
+
+export function toneOfFinding({ kind, blocking }: Finding): Tone {
+  return blocking ? 'bad' : HOUSEKEEPING.includes(kind) ? 'neutral' : 'warn';
+}

@@ -20,6 +20,7 @@
   import LimitRow from '../pages/settings/LimitRow.svelte';
   import { SPENDING_CAPS } from '../pages/settings/limits';
   import type { StepProps } from './answers.svelte';
+  import Conventions from './Conventions.svelte';
   import Step from './Step.svelte';
 
   let { answers, ...navigation }: StepProps = $props();
@@ -88,6 +89,7 @@
       </Setting>
     {/if}
   </div>
+  <Conventions {answers} />
   <Section title="Spending caps">
     <Loaded from={settings}>
       {#snippet children({ values })}

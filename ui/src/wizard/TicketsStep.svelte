@@ -152,7 +152,7 @@
     onchange={(commands) => (answers.setup = commands)}
   />
   <Field
-    label="A command that must pass before a pull request opens"
+    label="A command that must pass before a pull request is ready"
     hint={answers.findings?.likelyVerify
       ? 'Suggested from the repository’s files.'
       : 'Optional, such as `npm test`.'}

@@ -41,6 +41,9 @@ export class Answers {
   /** `undefined` until they are typed or detected. */
   setup = $state.raw<string[]>();
   verify = $state<string>();
+  /** As they are typed, with commas in the lists. */
+  conventions = $state<Record<'branch' | 'labels' | 'reviewers', string>>();
+  signsOff = $state(false);
   /** For a custom agent. `undefined` while one of the list is chosen. */
   agentCommand = $state<string>();
   relay = $state('');
@@ -72,6 +75,7 @@ export class Answers {
     // A token is for one host, and must not be tried on the next.
     [this.token, this.trackerToken] = [noToken(), noToken()];
     [this.setup, this.verify, this.findings] = [undefined, undefined, undefined];
+    [this.conventions, this.signsOff] = [undefined, false];
     await this.examine();
     this.#located = this.source;
   }
@@ -80,6 +84,8 @@ export class Answers {
   async examine(createLabel: string | null = null): Promise<void> {
     const [access, checkId] = [this.#access(), ++this.#latestCheckId];
     const plan = { ...this.#plan(), createLabel, edits: [] };
+    // A later step asks for it, and shows why it is refused.
+    plan.repo.branch = null;
     const sources: StoredAnswers['tokens'] = [
       withoutSecret(this.token),
       withoutSecret(this.trackerToken),
@@ -89,14 +95,21 @@ export class Answers {
     [this.findings, this.#examined, this.#acceptedSources] = [findings, access, sources];
     if (findings.likelySetup.length) this.setup ??= findings.likelySetup;
     this.verify ??= findings.likelyVerify ?? undefined;
+    if (findings.defaultBranch)
+      this.conventions ??= {
+        branch: findings.likelyBranch,
+        labels: findings.likelyLabels.join(', '),
+        reviewers: findings.likelyReviewers.join(', '),
+      };
   }
 
   /** Keeps the answers for a reload of the page. A browser may write them to disk, so no token is kept. */
   store(): void {
     const { step, repo, findings, setup, verify, agentCommand, relay, agent } = this;
     const answers = { step, repo, findings, setup, verify, agentCommand, relay, agent };
+    const { conventions, signsOff, startsAtLogin } = this;
     const kept: StoredAnswers = {
-      answers: { ...answers, source: this.#located, startsAtLogin: this.startsAtLogin },
+      answers: { ...answers, conventions, signsOff, startsAtLogin, source: this.#located },
       tokens: this.#acceptedSources,
       stepOfSecret: STEPS_OF_TOKENS.find(([name]) => toSend(this[name]).token)?.[1],
       settings: [...this.settings],
@@ -148,6 +161,10 @@ export class Answers {
         setup: this.setup ?? [],
         verify: [this.verify ?? ''],
         caches: this.findings?.likelyCaches ?? [],
+        branch: this.conventions?.branch ?? null,
+        signOff: this.signsOff,
+        labels: this.conventions?.labels.split(',') ?? [],
+        reviewers: this.conventions?.reviewers.split(',') ?? [],
       },
       token: forge.token,
       tokenFrom: forge.from,

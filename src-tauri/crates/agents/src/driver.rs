@@ -21,6 +21,8 @@ use crate::{error::AgentError, files::AgentFiles, login::Login, version::TooOld}
 
 /// A file in a turn's scratch folder. Each line that the agent adds is a note for whoever comes next.
 pub const PROGRESS_FILE: &str = "progress.txt";
+/// A folder in a turn's scratch folder, for pictures that show the agent's work.
+pub const PICTURES_FOLDER: &str = "pictures";
 
 /// A way to speak to agents. Only `run` must be written: the rest suits an agent with no login.
 #[async_trait]

@@ -14,7 +14,9 @@ mod registry;
 mod spending;
 mod version;
 
-pub use driver::{AgentDriver, PROGRESS_FILE, Progress, ToolServer, Turn, TurnEnd, TurnReport};
+pub use driver::{
+    AgentDriver, PICTURES_FOLDER, PROGRESS_FILE, Progress, ToolServer, Turn, TurnEnd, TurnReport,
+};
 pub use error::AgentError;
 pub use files::{AgentFiles, SandboxedFiles};
 pub use hosts::TELEMETRY_HOST;

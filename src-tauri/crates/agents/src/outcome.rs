@@ -5,6 +5,7 @@ use std::path::Path;
 use nightjar_files::read_within;
 use nightjar_model::{
     estimate::Estimate,
+    evidence::Explanation,
     pull::PullRequestMode,
     run::{AgentReport, FollowUp, Reply, ReviewVerdict},
     text::without_bom,
@@ -21,6 +22,10 @@ const MAX_BYTES: u64 = 1024 * 1024;
 pub(crate) struct Outcome {
     outcome: Option<String>,
     summary: Option<String>,
+    title: Option<String>,
+    description: Option<String>,
+    commit_message: Option<String>,
+    explanations: Option<Vec<Explanation>>,
     reason: Option<String>,
     follow_up: Option<FollowUp>,
     pull_request: Option<String>,
@@ -95,6 +100,10 @@ impl Outcome {
         let outcome = self.outcome.map(|word| word.trim().to_lowercase());
         let finished = AgentReport {
             summary,
+            title: non_blank(self.title),
+            description: non_blank(self.description),
+            commit_message: non_blank(self.commit_message),
+            explanations: self.explanations.unwrap_or_default(),
             follow_up: None,
             pull_request_mode,
             replies: self.replies,

@@ -114,6 +114,7 @@ impl From<ControlError> for ApiError {
     fn from(error: ControlError) -> Self {
         let code = match error {
             ControlError::NoSuchRun(_)
+            | ControlError::NoSuchPicture(_)
             | ControlError::NoSuchScheduledJob(_)
             | ControlError::NoDiff(_)
             | ControlError::Name(NameError::Unknown(_)) => Code::NotFound,

@@ -19,7 +19,7 @@ use crate::{
 
 /// Only the UI's own files run, and they talk only to this server and to the window's shell.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
-    img-src 'self'; connect-src 'self' ipc: http://ipc.localhost; base-uri 'none'; \
+    img-src 'self' blob:; connect-src 'self' ipc: http://ipc.localhost; base-uri 'none'; \
     form-action 'none'; frame-ancestors 'none'";
 
 pub(crate) async fn same_origin(

@@ -188,9 +188,21 @@ pub(crate) struct InitArgs {
     /// A command that installs dependencies before the agent starts; repeat for more, or "" for none [default: detected]
     #[arg(long, value_name = "COMMAND")]
     pub setup: Vec<String>,
-    /// A command that must pass before a pull request opens; repeat for more, or "" for none [default: detected]
+    /// A command that must pass before a pull request is ready; repeat for more, or "" for none [default: detected]
     #[arg(long, value_name = "COMMAND")]
     pub verify: Vec<String>,
+    /// What branches are called, with {key} and perhaps {title} and {type} [default: like the repository's own]
+    #[arg(long, value_name = "PATTERN")]
+    pub branch: Option<String>,
+    /// Add your Signed-off-by to every commit
+    #[arg(long)]
+    pub sign_off: bool,
+    /// A label for each pull request; repeat for more, or "" for none [default: from-nightjar]
+    #[arg(long, value_name = "NAME")]
+    pub pr_label: Vec<String>,
+    /// Who is asked to review each pull request; repeat for more, or "" for nobody [default: from CODEOWNERS]
+    #[arg(long, value_name = "LOGIN")]
+    pub reviewer: Vec<String>,
     /// Where tickets come from [default: the workspace's]
     #[arg(long, ignore_case = true, value_parser = tracker_names())]
     pub tracker: Option<String>,

@@ -163,10 +163,21 @@ pub(crate) fn print_runs(runs: &[Run]) -> io::Result<()> {
             }),
             styled(run.status, &colour_of(run.status)),
             run.usage.cost_in_words().unwrap_or_else(|| "unknown".into()),
-            cell(run.result()),
+            cell(run.result() + &findings_in_brief(run)),
         ]
     });
     output::table([header.map(|name| styled(name, &Style::new().dim()))].into_iter().chain(rows))
+}
+
+fn findings_in_brief(run: &Run) -> String {
+    let Some(first) = run.findings.first() else { return String::new() };
+    let draft = if first.blocking { "not ready: " } else { "" };
+    let more = if run.findings.len() > 1 {
+        format!(", and {} more", run.findings.len() - 1)
+    } else {
+        String::new()
+    };
+    format!(" ({draft}{}{more})", first.title.to_lowercase())
 }
 
 fn colour_of(status: RunStatus) -> Style {

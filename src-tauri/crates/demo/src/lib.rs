@@ -17,6 +17,13 @@ use stand_in::Pace;
 
 const GIT_SETTINGS: &str = "[user]\n\tname = Nightjar demo\n\temail = demo@localhost\n";
 
+/// On Windows, it is git that knows where a shell is.
+const CHECK: &str = if cfg!(windows) {
+    r#"git -c "alias.check=!sh tests/greet_test.sh" check"#
+} else {
+    "sh tests/greet_test.sh"
+};
+
 pub struct Demo {
     pub home: Home,
     pub repository: PathBuf,
@@ -88,7 +95,7 @@ command = {}
 [[repos]]
 name = "greeter"
 remote = "../greeter"
-verify = ["git diff --check origin/main HEAD"]
+verify = ['{CHECK}']
 "#,
         toml::Value::from(command),
     ))

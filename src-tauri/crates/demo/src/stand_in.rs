@@ -38,15 +38,23 @@ pub fn work(pace: Pace) -> io::Result<()> {
         io::Result::Ok(())
     };
 
+    if variable("NIGHTJAR_STAGE")? == "fix" {
+        return say(
+            "The stand-in leaves its edit as it is, so that you can see what becomes of it.",
+        );
+    }
     say("This is the demo's stand-in agent. It makes a prepared edit, and calls no model.")?;
-    let outcome = match TASKS.iter().find(|task| task.key == key).and_then(|it| it.edit.as_ref()) {
-        Some(edit) => {
-            say(&format!("Editing {}", edit.file))?;
-            let is_new = edit.from.is_empty();
-            let before = if is_new { String::new() } else { fs::read_to_string(edit.file)? };
-            fs::write(edit.file, before.replacen(edit.from, edit.to, 1))?;
-            say(edit.summary)?;
-            json!({"summary": format!("{} (Made by the demo's stand-in agent.)", edit.summary)})
+    let outcome = match TASKS.iter().find(|task| task.key == key && !task.edits.is_empty()) {
+        Some(task) => {
+            for edit in task.edits {
+                say(&format!("Editing {}", edit.file))?;
+                fs::write(
+                    edit.file,
+                    fs::read_to_string(edit.file)?.replacen(edit.from, edit.to, 1),
+                )?;
+            }
+            say(task.summary)?;
+            json!({"summary": format!("{} (Made by the demo's stand-in agent.)", task.summary)})
         }
         None => json!({"outcome": "failed", "reason": "the stand-in knows only the sample tasks"}),
     };

@@ -17,8 +17,19 @@ use crate::{Git, GitError};
 const LOCAL_TIME_LIMIT: Duration = Duration::from_mins(15);
 
 /// These may take long or start other programs, and must not outlive the worker.
-const REAPED: [&str; 10] =
-    ["add", "clean", "commit", "fetch", "lfs", "merge", "push", "reset", "submodule", "worktree"];
+const REAPED: [&str; 11] = [
+    "add",
+    "checkout",
+    "clean",
+    "commit",
+    "fetch",
+    "lfs",
+    "merge",
+    "push",
+    "reset",
+    "submodule",
+    "worktree",
+];
 
 /// These start no signer, filter or SSH, so nothing in them could ask a question.
 const PLUMBING: &str = "cat-file config diff-index diff-tree for-each-ref hash-object log ls-files \

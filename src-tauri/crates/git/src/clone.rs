@@ -27,6 +27,8 @@ pub struct ManagedClone {
     path: PathBuf,
     pub settings: Settings,
     pub(crate) fallback_identity: Vec<(&'static str, &'static str)>,
+    /// The trailer that each commit gets, if the user has asked for that.
+    sign_off: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,7 +49,8 @@ impl ManagedClone {
         let plain = Git::in_workspace(host, path.parent().unwrap_or(&path))?;
         let git = plain.with("GIT_DIR", &path);
         let (settings, fallback_identity) = Default::default();
-        let mut clone = Self { plain, git, commit_timeout, path, settings, fallback_identity };
+        let mut clone =
+            Self { plain, git, commit_timeout, path, settings, fallback_identity, sign_off: None };
         let is_sound = clone.restore_settings()?;
         clone.settings = Settings::read(&clone.git).await?;
         if !is_sound || clone.settings.get("remote.origin.url") != Some(origin) {
@@ -122,13 +125,41 @@ impl ManagedClone {
         &self.path
     }
 
+    /// `Name <address>`.
+    async fn author(&self) -> Result<String, GitError> {
+        let with_date = self.git.call("var", ["GIT_AUTHOR_IDENT"]).text().await?;
+        Ok(with_date.split_inclusive('>').next().unwrap_or_default().to_owned())
+    }
+
+    /// From now on, every commit that it makes has the author's `Signed-off-by`.
+    pub async fn sign_off_commits(&mut self) -> Result<(), GitError> {
+        self.sign_off = Some(format!("Signed-off-by: {}", self.author().await?));
+        Ok(())
+    }
+
+    /// `message` with that trailer, if commits are to have it.
+    pub fn signed_off(&self, message: &str) -> String {
+        let is_trailer =
+            |line: &str| line.split_once(": ").is_some_and(|(name, _)| !name.contains(' '));
+        match self.sign_off.as_ref().filter(|trailer| message.lines().all(|line| line != *trailer))
+        {
+            Some(trailer) => {
+                let message = message.trim_end();
+                let has_trailers = message
+                    .rsplit_once("\n\n")
+                    .is_some_and(|(_, last)| last.lines().all(is_trailer));
+                format!("{message}{}{trailer}\n", if has_trailers { "\n" } else { "\n\n" })
+            }
+            None => message.to_owned(),
+        }
+    }
+
     /// Says so if commits will not carry the user's own identity.
     pub async fn identity_notice(&self) -> Result<Option<String>, GitError> {
         if self.fallback_identity.is_empty() {
             return Ok(None);
         }
-        let author = self.git.call("var", ["GIT_AUTHOR_IDENT"]).text().await?;
-        let author = author.split_inclusive('>').next().unwrap_or_default();
+        let author = self.author().await?;
         let is_fallback =
             self.fallback_identity.iter().any(|(_, fallback)| author.contains(fallback));
         Ok(is_fallback.then(|| format!("Commits are by {author}. To make them yours, set git's global user.name and user.email")))
@@ -207,7 +238,7 @@ impl ManagedClone {
         let signs = signing == Signing::AsConfigured && self.signs();
         let mut args = vec![tree, if signs { "--gpg-sign" } else { "--no-gpg-sign" }];
         args.extend(parents.iter().flat_map(|parent| ["-p", parent.as_str()]));
-        let message = format!("{message}\n");
+        let message = format!("{}\n", self.signed_off(message).trim_end());
         let call = self.git.call("commit-tree", args).input(message.as_bytes());
         call.within(self.commit_timeout).text().await.map(CommitId::new)
     }

@@ -125,7 +125,20 @@ impl CommitLog {
             .await
     }
 
-    /// Each of `names`, which are `<ref>:<path>`, unless it is missing or larger than `limit`.
+    /// The subjects of the latest commits that are no merges.
+    pub async fn recent_subjects(&self, revision: &str, count: usize) -> Result<String, GitError> {
+        let args = [
+            "--no-show-signature",
+            "--no-merges",
+            "--format=%s",
+            &format!("-{count}"),
+            revision,
+            "--",
+        ];
+        self.0.call("log", args).text().await
+    }
+
+    /// Each of `names`, which are ids or `<ref>:<path>`, unless it is missing or larger than `limit`.
     pub async fn files(
         &self,
         names: &[String],

@@ -6,7 +6,7 @@ use nightjar_files::AtPath;
 use nightjar_model::branch::CommitId;
 use tempfile::TempDir;
 
-use crate::{Git, GitError, ManagedClone, Signing};
+use crate::{Delta, Entry, Git, GitError, ManagedClone, Signing};
 
 pub struct Index<'a> {
     clone: &'a ManagedClone,
@@ -50,6 +50,22 @@ impl<'a> Index<'a> {
         }));
         let entries = entries.await?.concat();
         self.git.call("update-index", ["-z", "--index-info"]).input(entries.as_bytes()).run().await
+    }
+
+    /// Gives each file the old side of its delta.
+    pub async fn revert(&self, deltas: &[&Delta]) -> Result<(), GitError> {
+        let line = |Delta { path, old, new }: &Delta| match (old, new) {
+            (Some(Entry { mode, id }), _) => format!("{mode} {id}\t{path}\0"),
+            (None, Some(Entry { id, .. })) => format!("0 {id}\t{path}\0"),
+            (None, None) => String::new(),
+        };
+        let entries: String = deltas.iter().map(|delta| line(delta)).collect();
+        self.git.call("update-index", ["-z", "--index-info"]).input(entries.as_bytes()).run().await
+    }
+
+    /// What is staged, against `commit`.
+    pub async fn deltas(&self, commit: &CommitId) -> Result<Vec<Delta>, GitError> {
+        self.git.deltas("diff-index", ["--cached", commit.as_str()]).await
     }
 
     pub async fn differs_from(&self, commit: &CommitId) -> Result<bool, GitError> {

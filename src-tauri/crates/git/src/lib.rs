@@ -5,8 +5,8 @@ mod claims;
 mod clone;
 mod commit_dates;
 mod commit_log;
+mod deltas;
 mod error;
-
 mod index;
 mod merges;
 mod objects;
@@ -27,14 +27,15 @@ pub use claims::{ClaimRef, Claims};
 pub use clone::{ManagedClone, Signing};
 pub use commit_dates::{CommitDateCache, CommitDates};
 pub use commit_log::{CommitLog, branch_of};
+pub use deltas::{Delta, Entry};
 pub use error::GitError;
-
 pub use index::Index;
 pub use objects::ChangedFile;
 pub use objects::TreeFile;
 pub use remote::{Depth, Origin, RemoteState};
 pub use worktree::{
-    Caches, Gathered, Worktree, WorktreePaths, cached_worktree_of, drop_cached_worktrees,
+    Caches, CommitOptions, Gathered, LooseFile, Moment, SetAside, Worktree, WorktreePaths,
+    cached_worktree_of, drop_cached_worktrees,
 };
 
 /// `environment` as git, or an agent that runs git, should have it.

@@ -54,11 +54,20 @@ impl ManagedClone {
         commit: &CommitId,
         folder: &str,
     ) -> Result<Vec<TreeFile>, GitError> {
-        let listing = self
-            .git
-            .call("ls-tree", ["-r", "-z", "--long", commit.as_str(), "--", folder])
-            .text()
-            .await?;
+        self.list_files(&["-r", commit.as_str(), "--", folder]).await
+    }
+
+    /// The files in each of `folders` itself. Their names end in a slash.
+    pub async fn files_in(
+        &self,
+        commit: &CommitId,
+        folders: &[&str],
+    ) -> Result<Vec<TreeFile>, GitError> {
+        self.list_files(&[&[commit.as_str(), "--"], folders].concat()).await
+    }
+
+    async fn list_files(&self, args: &[&str]) -> Result<Vec<TreeFile>, GitError> {
+        let listing = self.git.call("ls-tree", ["-z", "--long"].iter().chain(args)).text().await?;
         let read = |record: &str| {
             let (facts, path) = record.split_once('\t')?;
             let [mode, "blob", blob, size] = facts.split_whitespace().collect::<Vec<_>>()[..]
@@ -88,11 +97,15 @@ impl ManagedClone {
     ) -> Result<String, GitError> {
         let fork = self.fork(base, tip).await?;
         let path = format!(":(literal){path}");
-        self.git.call("diff-tree", ["-r", "--patch", &fork, tip.as_str(), "--", &path]).text().await
+        self.git
+            .call("diff-tree", ["-r", "--patch", fork.as_str(), tip.as_str(), "--", &path])
+            .text()
+            .await
     }
 
-    async fn fork(&self, base: &CommitId, tip: &CommitId) -> Result<String, GitError> {
-        self.git.call("merge-base", [base.as_str(), tip.as_str()]).text().await
+    /// The commit at which `tip` left `base`, or last took it in.
+    pub async fn fork(&self, base: &CommitId, tip: &CommitId) -> Result<CommitId, GitError> {
+        self.git.call("merge-base", [base.as_str(), tip.as_str()]).text().await.map(CommitId::new)
     }
 
     /// What `tip` changes since it left `base`.
@@ -104,7 +117,7 @@ impl ManagedClone {
         let fork = self.fork(base, tip).await?;
         let listing = self
             .git
-            .call("diff-tree", ["-r", "-z", "--numstat", &fork, tip.as_str()])
+            .call("diff-tree", ["-r", "-z", "--numstat", fork.as_str(), tip.as_str()])
             .text()
             .await?;
         let read = |record: &str| {

@@ -24,6 +24,7 @@ pub enum Subject {
     Read,
     #[strum(to_string = "Commit unattended")]
     Commit,
+    Conventions,
     #[strum(to_string = "Push unattended")]
     Push,
     #[strum(to_string = "Open pull requests")]

@@ -33,8 +33,11 @@ pub struct Attempt {
     pub number: u32,
     pub status: RunStatus,
     pub branch: BranchName,
-    /// The commit whose push made the branch the attempt's. No two of a ticket have the same.
+    /// The commit that its work starts from.
     pub start: CommitId,
+    /// Tells it from another that starts from the same commit. The attempts of 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     /// The tip of the default branch that it builds on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base: Option<CommitId>,
@@ -60,6 +63,7 @@ impl Attempt {
             status: run.status,
             branch: run.branch.clone(),
             start: run.claim.commit.clone(),
+            id: run.claim.id.clone(),
             base: run.claim.base.clone(),
             revision: run.claim.revision.clone(),
             seen_comments: run.claim.seen_comments.clone(),
@@ -79,6 +83,7 @@ impl Attempt {
             status: RunStatus::Running,
             branch,
             start,
+            id: None,
             base: None,
             revision,
             seen_comments: Vec::new(),
@@ -92,9 +97,8 @@ impl Attempt {
         }
     }
 
-    /// Rounds on one pull request may start from the same commit.
     pub fn is(&self, other: &Self) -> bool {
-        self.start == other.start && self.number == other.number
+        (&self.start, self.number, &self.id) == (&other.start, other.number, &other.id)
     }
 
     /// Whether its ticket is still to be done.

@@ -2,12 +2,17 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::{
     config::PullSettings,
+    ids::Revision,
     issue::Marker,
     pull::{CheckRun, CheckState, CommentLocation, Pull, PullComment, ReviewState},
     run::{Handled, RunKind},
-    text::{caseless, code_span, counted},
+    text::{caseless, code_span, counted, pattern},
     visible::visible,
 };
 
@@ -20,6 +25,17 @@ pub struct PullFacts<'a> {
     pub checks: &'a [CheckRun],
     pub base_checks: &'a [CheckRun],
     pub handled_rounds: &'a [Handled],
+    pub base_wait: &'a BaseWait,
+}
+
+/// Whether a pull request is a draft because its checks failed on its base too.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub enum BaseWait {
+    #[default]
+    None,
+    StillRed,
+    /// The base or the settings have changed since. This stands for the two as they are now.
+    MayBeOver(Revision),
 }
 
 #[derive(Debug, Default)]
@@ -49,6 +65,7 @@ impl PullFacts<'_> {
         let rounds = [
             self.for_comments(settings, &mut needs_human),
             self.for_conflict(settings, &mut needs_human),
+            self.for_recheck(),
             self.for_checks(settings, &mut needs_human),
         ];
         FeedbackPlan { round: rounds.into_iter().flatten().next(), needs_human }
@@ -106,11 +123,25 @@ impl PullFacts<'_> {
             })
     }
 
+    fn for_recheck(&self) -> Option<FeedbackRound> {
+        let BaseWait::MayBeOver(base) = self.base_wait else { return None };
+        let id = format!("recheck {}", base.short());
+        (!self.conflicts && self.is_new(&id)).then(|| FeedbackRound {
+            handled: Handled::new(RunKind::Recheck, vec![id]),
+            comments: Vec::new(),
+            checks: Vec::new(),
+        })
+    }
+
     fn for_checks(
         &self,
         settings: &PullSettings,
         needs_human: &mut Vec<NeedsHuman>,
     ) -> Option<FeedbackRound> {
+        // The forge's checks are bound to fail too, and the user has been told why.
+        if *self.base_wait != BaseWait::None {
+            return None;
+        }
         let id_of =
             |check: &CheckRun| format!("check {} {}", self.pull.head_tip.as_str(), check.name);
         let mut checks = Vec::new();
@@ -185,6 +216,22 @@ impl PullFacts<'_> {
     }
 }
 
+impl FeedbackRound {
+    /// Whether a person speaks of the pull request's title in it, and not of one in the code.
+    pub fn is_about_the_title(&self) -> bool {
+        self.comments.iter().any(|it| {
+            it.thread().is_none_or(|it| it.path.is_none()) && TITLE.is_match(&visible(&it.body))
+        })
+    }
+}
+
+static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?ixm) \b re-?title | ^ title \b | \b (?:rename|call|title) \s+ (?:this|the) \s+ (?:pr|mr|pull|merge) \b
+        | \b (?:the|this|its|a|another|better|new|pr|mr|request) (?:['’]s)? \s+ title \b",
+    )
+});
+
 /// Gitea ends a check's name with the event that started it.
 fn is_same_check(one: &str, other: &str) -> bool {
     let [one, other] = [one, other]
@@ -212,6 +259,16 @@ pub fn mentions(markdown: &str, name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_title_in_the_code_is_not_the_pull_requests() {
+        for text in
+            ["Please change the title", "Retitle it", "The PR's title is off", "rename this PR"]
+        {
+            assert!(TITLE.is_match(text), "{text}");
+        }
+        assert!(!TITLE.is_match("The page title in a.txt is wrong. Rename that function."));
+    }
 
     #[test]
     fn a_mention_is_the_whole_name_in_a_persons_own_prose() {

@@ -104,6 +104,18 @@ impl Pull {
     pub fn is_open(&self) -> bool {
         self.end.is_none()
     }
+
+    /// Its title, without the mark by which Gitea or GitLab knows a draft.
+    pub fn plain_title(&self) -> &str {
+        let after = |mark: &&str| {
+            let (start, rest) = self.title.split_at_checked(mark.len())?;
+            start.eq_ignore_ascii_case(mark).then_some(rest.trim_start())
+        };
+        ["WIP:", "[wip]", "Draft:", "[draft]", "(draft)"]
+            .iter()
+            .find_map(after)
+            .unwrap_or(&self.title)
+    }
 }
 
 impl PullComment {
@@ -191,4 +203,12 @@ pub struct NewPull {
     pub base: BranchName,
     #[serde(default)]
     pub is_draft: bool,
+}
+
+/// What is to change on an open pull request. `None` leaves a part as it is.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct PullEdit {
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub is_draft: Option<bool>,
 }

@@ -63,6 +63,18 @@ pub fn code_span(text: &str) -> String {
     format!("{ticks}{pad}{}{pad}{ticks}", one_line(text))
 }
 
+/// The first few of `names` as code spans, and how many more there are.
+pub fn listed(names: &[impl AsRef<str>]) -> String {
+    const MAX_NAMED: usize = 5;
+    let named = names.iter().take(MAX_NAMED).map(|name| code_span(&clip(name.as_ref(), 150)));
+    let mut parts: Vec<_> = named.collect();
+    parts.extend((names.len() > MAX_NAMED).then(|| format!("{} more", names.len() - MAX_NAMED)));
+    match parts.split_last() {
+        Some((last, first)) if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => parts.concat(),
+    }
+}
+
 /// For a regular expression that is part of the source.
 #[expect(clippy::unwrap_used, reason = "a mistake in one fails its tests")]
 pub fn pattern(source: &'static str) -> Regex {
@@ -94,6 +106,13 @@ mod tests {
     fn clipping_counts_characters() {
         assert_eq!(clip("夜鷹夜鷹", 4), "夜鷹夜鷹");
         assert_eq!(clip("夜鷹夜鷹夜", 4), "夜鷹夜…");
+    }
+
+    #[test]
+    fn a_long_list_ends_with_a_count() {
+        assert_eq!(listed(&["a"]), "`a`");
+        assert_eq!(listed(&["a", "b", "c"]), "`a`, `b` and `c`");
+        assert_eq!(listed(&["a"; 7]), "`a`, `a`, `a`, `a`, `a` and 2 more");
     }
 
     #[test]

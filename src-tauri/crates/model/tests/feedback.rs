@@ -6,7 +6,7 @@ use nightjar_model::{
     Timestamp,
     branch::BranchName,
     config::PullSettings,
-    feedback::PullFacts,
+    feedback::{BaseWait, PullFacts},
     pull::{CheckRun, CheckState, CommentLocation, Pull, PullComment, ReviewState},
     run::{
         Handled,
@@ -60,6 +60,7 @@ fn plan(situation: &Situation) -> (Option<RunKind>, usize) {
         job: None,
     };
     let facts = PullFacts {
+        base_wait: &BaseWait::None,
         pull: &pull,
         is_ours: !situation.is_anothers,
         comments: &situation.comments,

@@ -35,7 +35,16 @@ fn changed() -> Work {
         base: BranchName::existing("main"),
         is_draft: false,
     };
-    Work { report: AgentReport::default(), target: a_target(), has_changes: true, pull: Some(pull) }
+    Work {
+        report: AgentReport::default(),
+        target: a_target(),
+        has_changes: true,
+        pull: Some(pull),
+        labels: Vec::new(),
+        reviewers: Vec::new(),
+        update: None,
+        has_pictures: false,
+    }
 }
 
 /// The stored name of each effect, with the status of those that have one.
@@ -51,8 +60,8 @@ fn names(effects: &[Effect]) -> String {
 #[test]
 fn a_plan_has_the_stages_that_its_run_needs() {
     let cases = [
-        (Ticket, false, false, "[Setup, Implement, Commit, Verify, Publish]"),
-        (Ticket, false, true, "[Setup, Implement, Commit, Verify, Review, Publish]"),
+        (Ticket, false, false, "[Setup, Implement, Commit, Verify, Prove, Publish]"),
+        (Ticket, false, true, "[Setup, Implement, Commit, Verify, Prove, Review, Publish]"),
         (Estimate, true, false, "[Setup, Implement, Publish]"),
         (Delegated, false, false, "[Setup, Implement, Commit, Publish]"),
         (Delegated, true, true, "[Setup, Implement, Review, Publish]"),
@@ -100,7 +109,7 @@ fn a_result_is_delivered_in_order() {
         (of_kind(Automation), changed(), "push open_pull release:shipped tidy settle:shipped"),
         (of_kind(Automation), unchanged(), "release:reported tidy settle:reported"),
         (of_kind(Review), unchanged(), "reply release:reported tidy settle:reported"),
-        (of_kind(Conflict), unchanged(), "push reply release:shipped tidy settle:shipped"),
+        (of_kind(Conflict), changed(), "push release:shipped tidy settle:shipped"),
     ];
     for (run, work, effects) in cases {
         assert_eq!(names(&run.kind.job().effects_of_result(&run, &work)), effects);

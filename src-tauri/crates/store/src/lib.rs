@@ -3,6 +3,7 @@
 mod alerts;
 
 mod backlog;
+mod checks;
 mod columns;
 mod damage;
 mod dismissals;
@@ -35,6 +36,7 @@ use std::{
 pub use alerts::AlertId;
 
 pub use backlog::Fix;
+pub use checks::{BaseChecks, Rerun};
 pub use dismissals::Dismissal;
 pub use excerpts::Excerpts;
 pub use job_schedules::JobSchedule;
@@ -71,6 +73,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/013_window.sql")),
     M::up(include_str!("migrations/014_run_state.sql")),
     M::up(include_str!("migrations/015_sandbox.sql")),
+    M::up(include_str!("migrations/016_evidence.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]

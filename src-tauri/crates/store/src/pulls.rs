@@ -3,6 +3,7 @@
 use nightjar_model::{
     Timestamp,
     branch::BranchName,
+    description::PullText,
     ids::{RepoName, RunId, TicketKey, TrackerProject},
     pull::{Pull, PullEnd, PullState},
     run::{Effect, Run},
@@ -35,6 +36,16 @@ impl Store {
             "UPDATE runs SET pr_number = ?, pr_url = ? WHERE id = ?",
             params![pull.number, pull.url, run.0],
         )
+    }
+
+    /// What Nightjar has written on the pull request that `opener` opened.
+    pub fn pull_text(&self, opener: RunId) -> Result<Option<PullText>, StoreError> {
+        let sql = "SELECT text FROM pull_texts WHERE run_id = ?";
+        Ok(self.all(sql, [opener.0], |row| columns::json(row, "text"))?.pop())
+    }
+
+    pub fn set_pull_text(&self, opener: RunId, text: &PullText) -> Result<(), StoreError> {
+        self.execute("REPLACE INTO pull_texts VALUES (?, ?)", params![opener.0, json!(text)])
     }
 
     pub fn runs_with_open_pulls(&self, repo: &RepoName) -> Result<Vec<Run>, StoreError> {

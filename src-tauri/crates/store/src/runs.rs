@@ -4,6 +4,7 @@ use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
     claim::Attempt,
+    evidence::{Evidence, Finding},
     ids::{CommentId, RepoName, RunId, TicketKey, TrackerProject},
     pull::PullEnd,
     retry::LastRun,
@@ -27,6 +28,8 @@ use crate::{
 };
 
 pub(crate) const OF_TICKET: &str = "tracker = ? AND project = ? AND ticket_key = ?";
+/// For each check in a run's JSON. Its counts say how many more have failed.
+const MAX_TESTS_NAMED: usize = 20;
 
 /// A run that is about to start.
 pub struct NewRun {
@@ -93,12 +96,12 @@ impl Store {
             db.execute(
                 "INSERT INTO runs (status, state, kind, repo, tracker, project, ticket_key, ticket_revision,
                    ticket_url, seen_comments, title, attempt, branch, claim_commit, base_commit, sandboxed,
-                   parent_id, routine, pr_number, pr_url, read_only, ledger, started_at, base_branch)
-                 VALUES ('running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   parent_id, routine, pr_number, pr_url, read_only, ledger, started_at, base_branch, claim_id)
+                 VALUES ('running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 params![json!(RunState::new(plan, new.target.clone())), Text(new.kind), Text(&new.repo), Text(tracker), project, Text(&new.key), Text(&attempt.revision), new.ticket_url,
                     json!(attempt.seen_comments), new.title, attempt.number, Text(&attempt.branch), Text(&attempt.start),
                     Text(&new.base), sandboxed, new.parent.map(|run| run.0), new.scheduled_job.as_ref().map(Text), pr_number, pr_url,
-                    new.is_read_only, json!(attempt.handled_rounds), Millis(now), new.base_branch.as_ref().map(Text),
+                    new.is_read_only, json!(attempt.handled_rounds), Millis(now), new.base_branch.as_ref().map(Text), attempt.id,
                 ],
             )?;
             let id = RunId(db.last_insert_rowid());
@@ -286,6 +289,7 @@ impl Store {
     pub(crate) fn runs(&self, clauses: &str, params: impl Params) -> Result<Vec<Run>, StoreError> {
         let sql = format!(
             "SELECT *, state ->> 'stage' AS stage, state ->> 'wait' AS wait, {USAGE_OF_RUN},
+                coalesce(state -> 'evidence', 'null') AS evidence, coalesce(state -> 'remarks', '[]') AS remarks,
                 (SELECT agent FROM sessions WHERE run_id = runs.id ORDER BY id DESC LIMIT 1) AS agent,
                 (SELECT billing FROM sessions WHERE run_id = runs.id ORDER BY id DESC LIMIT 1) AS billing
              FROM runs {clauses}"
@@ -299,6 +303,7 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
     let stage: Stage = text(row, "stage")?;
     let claim = RunClaim {
         commit: text(row, "claim_commit")?,
+        id: row.get("claim_id")?,
         base: optional_text(row, "base_commit")?,
         base_branch: optional_text(row, "base_branch")?,
         revision: text(row, "ticket_revision")?,
@@ -311,6 +316,10 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
         pull_end: declined.or(row.get::<_, bool>("pr_merged")?.then_some(PullEnd::Merged)),
         comment: optional_text(row, "comment_id")?,
     };
+    let evidence: Option<Evidence> = columns::json(row, "evidence")?;
+    let findings = Finding::all(evidence.as_ref(), &columns::json::<Vec<_>>(row, "remarks")?);
+    let mut checks = evidence.map(|it| it.checks).unwrap_or_default();
+    checks.iter_mut().for_each(|check| check.failing.truncate(MAX_TESTS_NAMED));
     Ok(Run {
         id: RunId(row.get("id")?),
         kind: text(row, "kind")?,
@@ -339,6 +348,8 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
         pr_url: row.get("pr_url")?,
         reason: row.get("reason")?,
         summary: row.get("summary")?,
+        findings,
+        evidence: checks,
         follow_up: row.get("follow_up")?,
         drift: columns::json(row, "drift")?,
         started_at: row.get::<_, Millis>("started_at")?.0,

@@ -126,7 +126,9 @@ impl Store {
     /// What the 24 hours before `now` used. A session that has not ended counts from its start.
     pub fn spending(&self, now: Timestamp) -> Result<Spending, StoreError> {
         self.one(
-            "SELECT (SELECT count(*) FROM runs WHERE started_at > ?1 AND started_at < ?2 AND root_id IS NULL),
+            "SELECT (SELECT count(*) FROM runs WHERE started_at > ?1 AND started_at < ?2 AND root_id IS NULL
+                       -- A recheck, and a run that was put off in set-up, count only if an agent has started.
+                       AND ((kind != 'recheck' AND status != 'deferred') OR EXISTS (SELECT 1 FROM sessions WHERE run_id = runs.id))),
                     (SELECT total(cost_usd) FROM sessions
                      WHERE (ended_at > ?1 AND ended_at < ?2) OR (ended_at IS NULL AND started_at > ?1 AND started_at < ?2))",
             last_day(now),

@@ -19,6 +19,7 @@ use crate::{
     error::FatalError,
     forge_cache::ForgeCache,
     home::{Holder, Home, disk},
+    setup_failures::SetupFailures,
 };
 
 pub(crate) const BUILT_IN_KEY: Option<&str> = option_env!("NIGHTJAR_LICENSE_PUBLIC_KEY");
@@ -36,6 +37,7 @@ pub struct Context {
     pub(crate) commit_dates: CommitDateCache,
 
     pub(crate) executors: Executors,
+    pub(crate) setup_failures: SetupFailures,
     skips_comments: AtomicBool,
     /// The public key that licences are checked with.
     pub(crate) license_key: OnceLock<String>,
@@ -64,6 +66,7 @@ impl Context {
             credentials: Credentials::new(environment.clone(), home.root().to_owned()),
             forges: ForgeCache::default(),
             executors: Executors::new(Local::with_reapers(home.reapers_lock()), home.dry_runs()),
+            setup_failures: SetupFailures::default(),
             skips_comments: AtomicBool::default(),
             license_key: BUILT_IN_KEY
                 .filter(|key| !key.is_empty())

@@ -56,6 +56,9 @@ pub(crate) enum RepoError {
     /// With the sentences that name the hosts.
     #[error("{0}{1}")]
     HookBlocked(GitError, String),
+    /// With the reason of the run that found it out.
+    #[error("{0}")]
+    SetupFails(String),
     #[error("its claim ran out, and {0} has taken the ticket over")]
     ClaimLost(String),
     #[error("{0} is no longer in workspace.toml")]

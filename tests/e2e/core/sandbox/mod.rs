@@ -84,7 +84,7 @@ fn the_doctor_names_what_a_workspace_would_miss_in_the_sandbox() {
     let needs = ["it lacks ~/sdk/build.", "\"localhost:5432\"", "cannot tell what scripted needs"];
     assert_has!(workspace.nightjar(&["doctor"]).ok(), needs[0], needs[1], needs[2]);
     workspace.work_once();
-    assert_has!(workspace.only_run("failed")["reason"], "lacks ~/sdk/build", "sandbox_readable");
+    assert_has!(workspace.only_run("deferred")["reason"], "lacks ~/sdk/build", "sandbox_readable");
 
     workspace.configure(json!({"worker": {"sandbox_readable": "~/sdk"}}));
     workspace.configure_repo(json!({"allow_hosts": "localhost:5432"}));
@@ -166,7 +166,7 @@ fn hook_installers_work_in_the_sandbox_and_a_write_outside_it_names_the_setting(
     workspace.work_once();
 
     assert_has!(
-        workspace.only_run("failed")["reason"],
+        workspace.only_run("deferred")["reason"],
         "`touch ~/tools/new`",
         "worker.sandbox_writable"
     );

@@ -8,6 +8,7 @@ use nightjar_tests::{
 };
 
 use super::team;
+use crate::helpers::finding_kinds;
 
 fn count(workspace: &Workspace, turn: &str) -> usize {
     workspace.turns().iter().filter(|it| *it == turn).count()
@@ -16,7 +17,7 @@ fn count(workspace: &Workspace, turn: &str) -> usize {
 #[test]
 fn checks_come_first_a_missing_verdict_is_no_approval_and_a_reviewer_changes_nothing() {
     let mut workspace = team();
-    workspace.configure_repo(json!({"verify": "test -e checked"}));
+    workspace.configure_repo(json!({"verify": "[ ! -e part ] || [ -e checked ]"}));
     workspace.team_does(
         r#"lead?implement) give builder One '"acceptance": "It works", "stopCondition": "Stop at ten"';;
            builder?implement) touch part;; builder?fix) touch checked;;
@@ -129,4 +130,24 @@ fn a_part_takes_no_message_while_the_whole_is_reviewed() {
     let _worker = workspace.start_worker();
     workspace.mark("held");
     assert_has!(workspace.nightjar(&["message", "2", "More"]).fails(), "Write to 1");
+}
+
+#[test]
+fn delegated_work_is_proved_with_what_its_own_agent_has_explained() {
+    let explanation = r#"outcome '"explanations": [{"path": "tests/a.sh", "why": "As asked"}]'"#;
+    for (explain, is_blocking) in [(explanation, false), ("true", true)] {
+        let mut workspace = team();
+        workspace.repo.commit(&[("tests/a.sh", "[ ! -e part.py ]\n")]);
+        workspace.configure_repo(json!({"verify": "sh tests/a.sh"}));
+        workspace.team_does(&format!(
+            r#"lead?implement) give builder One "$LOW";;
+               builder?implement) touch part.py part.py.orig; echo '[ -e part.py ]' > tests/a.sh; {explain};;"#
+        ));
+        workspace.work_once();
+
+        let run = workspace.only_run("shipped");
+        assert_eq!(finding_kinds(&run), ["expectationChanged", "debrisLeftOut"]);
+        assert_eq!(run["findings"][0]["blocking"], is_blocking);
+        assert_eq!(count(&workspace, "lead fix"), usize::from(is_blocking));
+    }
 }

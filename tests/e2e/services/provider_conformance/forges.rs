@@ -18,6 +18,9 @@ pub(super) trait Forge: ForgeFixture {
     fn token(&self, may_open_pulls: bool) -> String;
     fn all_pulls(&self) -> Vec<Value>;
     fn decline(&self, number: usize);
+    /// Makes sure that there is a user called `member`, who may write.
+    fn admit_member(&self) {}
+    fn takes_uploads(&self) -> bool;
 }
 
 impl Forge for Gitea {
@@ -33,6 +36,12 @@ impl Forge for Gitea {
     fn decline(&self, number: usize) {
         self.call(Method::PATCH, &format!("/pulls/{number}"), json!({"state": "closed"}));
     }
+    fn admit_member(&self) {
+        self.admit("member", "write");
+    }
+    fn takes_uploads(&self) -> bool {
+        true
+    }
 }
 
 impl Forge for Double {
@@ -47,6 +56,9 @@ impl Forge for Double {
     }
     fn decline(&self, number: usize) {
         self.world().close_pull(number);
+    }
+    fn takes_uploads(&self) -> bool {
+        self.service == Service::GitLab
     }
 }
 

@@ -107,6 +107,8 @@ fn a_red_check_is_mended_unless_the_base_has_it_too(forge: &dyn Forge, mut works
     fail("feature/job", "flaky");
     fail(DEFAULT_BRANCH, "flaky");
     workspace.agent(r#"cat > "$MARKS/prompt"; echo "$NIGHTJAR_STAGE" > a.txt"#);
+    // A forge that can is first asked to run the job again.
+    workspace.work_once();
     workspace.work_once();
 
     assert_has!(workspace.mark("prompt"), "`test`", "a.txt is too quiet");

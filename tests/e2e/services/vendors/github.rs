@@ -42,6 +42,8 @@ fn a_fine_grained_token_sees_failing_actions_or_says_that_it_cannot() {
     assert_has!(workspace.runs()[0]["pull"]["stuck"], "the token may not read Actions");
 
     github.world().withheld = vec!["Commit statuses"];
+    // The first look has the job run again.
+    workspace.work_once();
     workspace.work_once();
     assert_eq!(kinds(&workspace), ["ticket shipped", "ci shipped"]);
     assert_has!(workspace.mark("prompt"), "`test`", "too quiet");

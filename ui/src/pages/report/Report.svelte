@@ -26,6 +26,7 @@
   import { dismiss } from '../run/dismiss';
   import PullRequestStatus from '../run/PullRequestStatus.svelte';
   import NeedsYou from './NeedsYou.svelte';
+  import ProofLine from './ProofLine.svelte';
   import Timeline from './Timeline.svelte';
 
   let { overview }: { overview: Overview } = $props();
@@ -63,7 +64,7 @@
               {const isReport = $derived(run.status === 'reported')}
               {const Icon = $derived(isReport ? FileText : run.prUrl ? GitPullRequest : GitBranch)}
               <li class="row">
-                <span class="inline toned" data-tone="good">
+                <span class="inline toned" data-tone={run.findings[0]?.blocking ? 'bad' : 'good'}>
                   <Icon size={16} aria-hidden="true" />
                 </span>
                 <div class="grow">
@@ -73,6 +74,7 @@
                       ? (run.summary ?? 'No change was needed')
                       : (run.prUrl && run.summary) || run.branch}
                   </p>
+                  <ProofLine {run} />
                   {#if run.prUrl}<PullRequestStatus {run} />{/if}
                   <FollowUps run={{ ...run, drift: run.drift.slice(0, 3) }} />
                 </div>

@@ -27,7 +27,7 @@
     const age: Fact = [`Open for ${duration(nowByMinute() - endedAt)}`, 'neutral'];
     if (!pull) return [age];
     return [
-      pull.checks ? CHECKS[pull.checks] : ['No checks', 'neutral'],
+      pull.checks ? CHECKS[pull.checks] : ['No checks on the forge', 'neutral'],
       REVIEWS[pull.review ?? 'withdrawn'],
       ...(pull.conflicts ? [['Conflicts', 'bad'] satisfies Fact] : []),
       age,

@@ -17,9 +17,12 @@
   import { Resource } from '../../lib/resource.svelte';
   import { STATUS_TONES } from '../../lib/tones';
   import ApprovalCard from '../team/ApprovalCard.svelte';
+  import Evidence from './Evidence.svelte';
+  import Findings from './Findings.svelte';
   import FollowUps from './FollowUps.svelte';
   import Changes from './Changes.svelte';
   import { dismiss } from './dismiss';
+  import Picture from './Picture.svelte';
   import PullRequestStatus from './PullRequestStatus.svelte';
   import Refusals from './Refusals.svelte';
   import { retry } from './retry';
@@ -80,6 +83,7 @@
     {#snippet children({
       run,
       stages,
+      pictures,
       actions,
       approvals,
       allowedSince,
@@ -112,6 +116,7 @@
           {/if}
         </Callout>
       {/if}
+      <Findings findings={run.findings} />
       <Refusals {run} allowed={allowedSince} />
       {#if approvals.length}
         <Section title="Approvals" count={approvals.length}>
@@ -155,6 +160,12 @@
       </div>
       {#if run.summary}
         <Section title="Summary"><p class="panel padded summary">{run.summary}</p></Section>
+      {/if}
+      <Evidence checks={run.evidence} />
+      {#if pictures.length}
+        <Section title="The agent’s pictures" count={pictures.length}>
+          {#each pictures as name (name)}<Picture {id} {name} />{/each}
+        </Section>
       {/if}
       {#if run.followUp || run.drift.length}<Section title="Still to do">
           <div class="panel padded"><FollowUps {run} /></div>

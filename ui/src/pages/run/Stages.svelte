@@ -1,12 +1,24 @@
 <!-- @component The stages of a run's own plan, and how each went. -->
 <script lang="ts">
-  import type { Run, StageView } from '../../api/types';
+  import type { FindingKind, Run, Stage, StageView } from '../../api/types';
   import { duration, nowBySecond } from '../../lib/format';
   import { STAGE_NAMES, STATUS_TONES, type Tone } from '../../lib/tones';
 
+  const FOUND_IN: Partial<Record<FindingKind, Stage>> = {
+    hookFailed: 'commit',
+    baseRed: 'verify',
+    unchecked: 'publish',
+  };
+
   let { run, stages }: { run: Run; stages: StageView[] } = $props();
 
-  function describe({ state, rounds }: StageView): { tone?: Tone; note: string } {
+  /** The stage whose finding keeps the work from being ready. */
+  const blockedIn = $derived.by((): Stage | undefined => {
+    const first = run.findings.find((finding) => finding.blocking);
+    return first && (FOUND_IN[first.kind] ?? 'prove');
+  });
+
+  function describe({ stage, state, rounds }: StageView): { tone?: Tone; note: string } {
     const millis = rounds.reduce((all, [from, to]) => all + (to ?? nowBySecond()) - from, 0);
     const took = duration(millis) + (rounds.length > 1 ? ` in ${rounds.length} rounds` : '');
     switch (state) {
@@ -15,7 +27,7 @@
       case 'skipped':
         return { note: 'nothing to run' };
       case 'passed':
-        return { tone: 'good', note: took };
+        return { tone: stage === blockedIn ? 'bad' : 'good', note: took };
       case 'sentBack':
         return { tone: run.status === 'failed' ? 'bad' : 'warn', note: `sent back, ${took}` };
       case 'outdated':
@@ -52,7 +64,7 @@
     border-radius: 2px;
     background: var(--tone, var(--line));
   }
-  span:first-child {
-    margin-right: 4px;
+  span {
+    display: block;
   }
 </style>

@@ -9,11 +9,13 @@
   import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Empty from '../../components/Empty.svelte';
   import Section from '../../components/Section.svelte';
+  import { CONVENTIONS, USUAL_BRANCH } from '../../lib/conventions';
   import { settings } from '../../lib/settings.svelte';
   import ListSetting from './ListSetting.svelte';
   import OptionalSetting from './OptionalSetting.svelte';
   import Relay from './Relay.svelte';
   import Routes from './Routes.svelte';
+  import Toggle from './Toggle.svelte';
 
   let {
     repos,
@@ -136,12 +138,37 @@
       />
       <ListSetting
         label="Checks"
-        hint="All must pass before a pull request opens. Shift+Enter adds a line to a script."
+        hint="All must pass before a pull request is ready. Shift+Enter adds a line to a script."
         noun="check"
         isCommand
         path="repos.{index}.verify"
         saved={repo.verify}
       />
+      <div class="columns">
+        <OptionalSetting
+          {...CONVENTIONS.branch}
+          placeholder={USUAL_BRANCH}
+          path="repos.{index}.branch"
+          saved={repo.branch}
+        />
+        {#if repo.mayHaveForge}
+          <OptionalSetting
+            {...CONVENTIONS.labels}
+            placeholder="None"
+            path="repos.{index}.labels"
+            saved={repo.labels}
+          />
+          <OptionalSetting
+            {...CONVENTIONS.reviewers}
+            placeholder="Nobody"
+            path="repos.{index}.reviewers"
+            saved={repo.reviewers}
+          />
+        {/if}
+      </div>
+      <div class="panel">
+        <Toggle {...CONVENTIONS.signOff} path="repos.{index}.sign_off" saved={repo.signOff} />
+      </div>
       {#if repo.mayHaveForge}<Relay {repo} />{/if}
     </div>
   {:else}

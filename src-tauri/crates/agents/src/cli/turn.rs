@@ -22,7 +22,7 @@ use super::{
     state::{self, TurnState},
 };
 use crate::{
-    driver::{PROGRESS_FILE, Progress, Turn, TurnEnd, TurnReport},
+    driver::{PICTURES_FOLDER, PROGRESS_FILE, Progress, Turn, TurnEnd, TurnReport},
     error::AgentError,
     login::Login,
     outcome::{OUTCOME_FILE, Outcome},
@@ -225,6 +225,7 @@ impl Launch<'_> {
             .with("NIGHTJAR_STAGE", turn.stage)
             .with("NIGHTJAR_BUDGET_USD", turn.budget_usd.to_string())
             .with("NIGHTJAR_OUTCOME", self.outcome_file())
+            .with("NIGHTJAR_PICTURES", turn.scratch.join(PICTURES_FOLDER))
             .with("NIGHTJAR_PROGRESS", turn.scratch.join(PROGRESS_FILE));
         if let Some(effort) = turn.effort {
             environment = environment.with("NIGHTJAR_EFFORT", effort.to_string());

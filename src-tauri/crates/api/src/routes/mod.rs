@@ -47,6 +47,7 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/runs/{id}/transcript", get(runs::transcript))
         .route("/runs/{id}/changes", get(runs::changes))
         .route("/runs/{id}/patch", get(runs::patch))
+        .route("/runs/{id}/pictures/{name}", get(runs::picture))
         .route("/runs/{id}/cancel", post(control::cancel))
         .route("/runs/{id}/retry", post(control::retry))
         .route("/runs/{id}/dismiss", post(control::dismiss))

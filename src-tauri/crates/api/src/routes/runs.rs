@@ -3,6 +3,8 @@
 use axum::{
     Json,
     extract::{Path, Query},
+    http::header::CONTENT_TYPE,
+    response::IntoResponse,
 };
 use nightjar_model::{
     ids::RunId,
@@ -14,7 +16,10 @@ use nightjar_worker::{Action, Actions, ChangedFile, RunFilter, StageView, transc
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{error::Answer, state::Scope};
+use crate::{
+    error::{Answer, ApiError},
+    state::Scope,
+};
 
 const USUAL_LIMIT: u32 = 50;
 const MAX_LIMIT: u32 = 500;
@@ -43,6 +48,8 @@ pub(crate) struct RunDetail {
     /// Each step that it entered, and when.
     steps: Vec<(Step, i64)>,
     stages: Vec<StageView>,
+    /// The names of those that its agent has left.
+    pictures: Vec<String>,
     /// What a person can do with it now.
     actions: Vec<Action>,
     /// What it has asked, and what was decided.
@@ -85,6 +92,7 @@ pub(super) async fn detail(scope: Scope, Path(id): Path<RunId>) -> Answer<RunDet
         declined: run.is_declined(),
         steps: steps.iter().map(|(step, at)| (*step, at.timestamp_millis())).collect(),
         stages: history.stages(&run)?,
+        pictures: history.pictures(id),
         actions: Actions::new(scope.0.context().clone()).of(&run)?,
         approvals: scope.team().asked_by(id)?,
         superseded_by: Some(history.latest_attempt(&run)?).filter(|latest| *latest != id),
@@ -118,4 +126,12 @@ pub(super) async fn patch(
 ) -> Answer<Option<Vec<String>>> {
     let history = scope.history();
     Ok(Json(history.patch(&scope.config(), &history.run(id)?, &file.path).await?))
+}
+
+pub(super) async fn picture(
+    scope: Scope,
+    Path((id, name)): Path<(RunId, String)>,
+) -> Result<impl IntoResponse, ApiError> {
+    let picture = scope.history().picture(id, &name)?;
+    Ok(([(CONTENT_TYPE, picture.media_type)], picture.content))
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use axum::{Json, extract::State};
 use nightjar_model::{
     alert::AlertKind,
-    branch::BranchName,
+    branch::{BranchName, BranchPattern},
     check::Check,
     config::{Config, Repo, ReviewLevel, Route, edit::Edit},
     ids::{Name, RepoName, Revision, TrackerKind},
@@ -137,6 +137,11 @@ pub(crate) struct RepoSettings {
     caches: Vec<String>,
     allow_hosts: Vec<HostPattern>,
     verify: Vec<String>,
+    /// `None` if it is the usual one.
+    branch: Option<BranchPattern>,
+    sign_off: bool,
+    labels: Vec<String>,
+    reviewers: Vec<String>,
     may_have_forge: bool,
     relay: Option<String>,
 }
@@ -225,6 +230,10 @@ impl RepoSettings {
             caches: repo.caches,
             allow_hosts: repo.allow_hosts,
             verify: repo.verify,
+            branch: Some(repo.branch).filter(|it| *it != BranchPattern::default()),
+            sign_off: repo.sign_off,
+            labels: repo.labels,
+            reviewers: repo.reviewers,
         }
     }
 }

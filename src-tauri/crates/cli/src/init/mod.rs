@@ -1,6 +1,7 @@
 //! `worker init`: the wizard in a terminal. Nothing is kept until its last question.
 
 mod choices;
+mod conventions;
 mod questions;
 mod repository;
 mod token;

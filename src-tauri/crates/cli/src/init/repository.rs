@@ -8,7 +8,7 @@ use nightjar_worker::{
     setup::{Findings, NewTokens, RepoDraft},
 };
 
-use super::{questions::Questions, token, tracker};
+use super::{conventions, questions::Questions, token, tracker};
 use crate::{args::InitArgs, doctor, output, progress, reports, workspace};
 
 pub(super) struct Examined {
@@ -112,6 +112,7 @@ pub(super) async fn choose(home: &Home, args: &InitArgs, questions: Questions) -
             given => given.to_vec(),
         };
     draft.caches = findings.likely_caches.iter().map(ToString::to_string).collect();
+    conventions::choose(&mut draft, &findings, args, questions)?;
     reports::print_queue(&findings.queue)?;
     Ok(Examined { draft, tokens, findings })
 }

@@ -2,10 +2,7 @@
 
 use std::fs;
 
-use nightjar_model::{
-    branch::{BranchName, CommitId},
-    text::clip,
-};
+use nightjar_model::{branch::CommitId, text::clip};
 
 use crate::{Git, GitError, Worktree};
 
@@ -79,49 +76,6 @@ impl Worktree {
             }
         }
         Ok(found)
-    }
-
-    /// Moves the stashes and the branches that were made from `claim` to names that begin with
-    /// `prefix`, where no other run comes across them. Returns those that hold more than `tip`.
-    pub async fn keep_side_work(
-        &self,
-        claim: &CommitId,
-        tip: &CommitId,
-        prefix: &str,
-    ) -> Result<Vec<BranchName>, GitError> {
-        let clone = &self.clone;
-        let git = &self.clone.git;
-        let args =
-            ["--format=%(objectname) %(refname)", "--contains", claim.as_str(), "refs/heads/"];
-        let branches = git.call("for-each-ref", args).text().await?;
-        let _turn = clone.turn().await?;
-        let stashes = git
-            .call("log", ["-g", "--format=%H refs/%gd", "--ignore-missing", "refs/stash", "--"])
-            .text()
-            .await?;
-        let mut kept = Vec::new();
-        // The oldest stash first, since dropping one renumbers those before it.
-        for (commit, name) in
-            branches.lines().chain(stashes.lines().rev()).filter_map(|it| it.split_once(' '))
-        {
-            let commit = CommitId::new(commit);
-            let branch = name.strip_prefix("refs/heads/");
-            let is_nightjars =
-                branch.is_some_and(|it| it == self.branch.as_str() || it.starts_with("local/"));
-            if is_nightjars || !clone.is_ancestor(claim, &commit).await? {
-                continue;
-            }
-            if !clone.is_ancestor(&commit, tip).await? {
-                let place = BranchName::existing(format!("{prefix}-{:.8}", commit.as_str()));
-                clone.set_branch(&place, Some(&commit)).await?;
-                kept.push(place);
-            }
-            match branch {
-                Some(_) => git.call("update-ref", ["-d", name]).run().await?,
-                None => self.git.call("stash", ["drop", "--quiet", name]).run().await?,
-            }
-        }
-        Ok(kept)
     }
 }
 

@@ -3,6 +3,9 @@
 mod cache;
 mod gather;
 mod generated_files;
+mod loose_files;
+mod other_commits;
+mod side_work;
 
 use std::{
     ffi::OsStr,
@@ -21,6 +24,7 @@ use nightjar_model::{
 use crate::{Git, GitError, Index, ManagedClone};
 pub use cache::{Caches, cached_worktree_of, drop_cached_worktrees};
 pub use gather::Gathered;
+pub use loose_files::{LooseFile, Moment, SetAside};
 
 /// A checkout of one branch, in which one run works.
 pub struct Worktree {
@@ -32,6 +36,14 @@ pub struct Worktree {
     /// For all that runs in it.
     pub workspace: Arc<dyn Workspace>,
     pub(crate) caches: Caches,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct CommitOptions {
+    /// Whether it takes the place of the last commit.
+    pub amends: bool,
+    /// Whether the hooks that git itself knows of run.
+    pub runs_hooks: bool,
 }
 
 /// Where the parts of a worktree are.
@@ -194,6 +206,8 @@ impl Worktree {
             ("credential.helper", ""),
             ("commit.gpgSign", "false"),
             ("tag.gpgSign", "false"),
+            // By this log, the branches that an agent has made are told from those of other runs.
+            ("core.logAllRefUpdates", "true"),
             ("gc.auto", "0"),
             ("gc.packRefs", "false"),
             ("maintenance.auto", "false"),
@@ -311,12 +325,41 @@ impl Worktree {
         self.git.call("merge", args).answer().await.map(drop)
     }
 
-    /// Commits with the user's hooks. The signature is added later, from outside.
-    pub async fn commit(&self, message: &str) -> Result<(), GitError> {
+    /// Commits what is staged. The signature is added later, from outside.
+    pub async fn commit(&self, message: &str, options: CommitOptions) -> Result<(), GitError> {
         let args =
             ["--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"];
-        let call = self.git.call("commit", args).input(message.as_bytes()).with_hooks();
-        call.within(self.clone.commit_timeout).run().await
+        let message = self.clone.signed_off(message);
+        let call =
+            self.git.call("commit", args.into_iter().chain(options.amends.then_some("--amend")));
+        let call = call.input(message.as_bytes()).within(self.clone.commit_timeout);
+        if options.runs_hooks { call.with_hooks() } else { call }.run().await
+    }
+
+    pub async fn last_message(&self) -> Result<String, GitError> {
+        let args = [
+            "-1",
+            "--no-show-signature",
+            "--format=%B",
+            &format!("refs/heads/{}", self.branch),
+            "--",
+        ];
+        self.clone.git.call("log", args).text().await
+    }
+
+    /// Whether `.gitattributes` decides the line ends of `path`.
+    pub async fn has_line_end_rule(&self, path: &str) -> Result<bool, GitError> {
+        let listing = self.git.call("check-attr", ["text", "eol", "--", path]).text().await?;
+        Ok(listing
+            .lines()
+            .any(|line| [": set", ": lf", ": crlf"].iter().any(|value| line.ends_with(value))))
+    }
+
+    /// Writes these files as the index has them.
+    pub async fn write_staged(&self, paths: &[&str]) -> Result<(), GitError> {
+        let paths: String = paths.iter().map(|path| format!("{path}\0")).collect();
+        let call = self.git.call("checkout-index", ["--force", "--index", "-z", "--stdin"]);
+        call.input(paths.as_bytes()).run().await
     }
 
     /// It is moved first, so that no crash leaves half of it to be taken for an agent's work.

@@ -143,8 +143,11 @@ impl Verb {
 
     /// With the shared backend, a commit's subject is all that a branch shows of a claim.
     pub fn claim_in(subject: &str, slug: &TicketKey) -> Option<Self> {
+        // Where a commit linter wants that, a type stands in front.
         let (to, owner) = subject
-            .strip_prefix(&format!("advance({slug}) → "))?
+            .split_once(&format!("advance({slug}) → "))
+            .filter(|(before, _)| before.is_empty() || before.ends_with(": "))?
+            .1
             .strip_suffix(')')?
             .split_once(" (")?;
         let (claimer, branch) = owner.split_once(" @ ")?;

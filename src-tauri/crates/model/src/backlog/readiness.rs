@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Backlog, Copy, Place, Record, Task, TaskPath, TaskStage};
 use crate::{
     Timestamp,
-    branch::{BranchFamily, BranchName},
+    branch::BranchName,
     ids::{RepoName, TicketKey},
     queue::{Queue, WaitReason, Waiting},
     retry::{self, Case, LastRun},
@@ -164,11 +164,7 @@ impl Record {
             TaskStage::Failed => true,
             // Its machine got as far as that, and only the outcome is missing.
             TaskStage::Done if last.is_abandoned() && last.attempt.branch == *branch => false,
-            TaskStage::Done
-                if last.attempt.number > 1 && BranchFamily::of(&self.key).contains(branch) =>
-            {
-                true
-            }
+            TaskStage::Done if last.attempt.number > 1 && branch.names(&self.key) => true,
             _ => last.attempt.branch == *branch,
         };
         self.last_run.as_ref().is_some_and(|last| last.is_unfinished() && is_past(last))

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::{Host, Remote, ReviewLevel, Route, Statuses, values};
 use crate::{
-    branch::BranchName,
+    branch::{BranchName, BranchPattern},
     ids::{Name, RepoName, TrackerKind},
     network::HostPattern,
 };
@@ -18,6 +18,17 @@ pub struct Repo {
     /// `None` is the remote's default branch.
     #[serde(default, deserialize_with = "branch_name")]
     pub base_branch: Option<BranchName>,
+    /// What its tickets' branches are called.
+    #[serde(default)]
+    pub branch: BranchPattern,
+    /// Whether each commit gets the user's `Signed-off-by`.
+    #[serde(default)]
+    pub sign_off: bool,
+    /// For each pull request that is opened.
+    #[serde(default, deserialize_with = "names")]
+    pub labels: Vec<String>,
+    #[serde(default, deserialize_with = "logins")]
+    pub reviewers: Vec<String>,
     /// Where on the remote the claims are kept.
     #[serde(default, deserialize_with = "ref_folder")]
     claim_refs: Option<String>,
@@ -58,7 +69,7 @@ pub struct Repo {
     /// Shell commands that run before the agent.
     #[serde(default, deserialize_with = "values::commands")]
     pub setup: Vec<String>,
-    /// Shell commands that must pass before a pull request opens.
+    /// Shell commands that must pass before a pull request is ready.
     #[serde(default, deserialize_with = "values::commands")]
     pub verify: Vec<String>,
     /// `None` is found out from the host.
@@ -133,6 +144,15 @@ fn branch_name<'de, D: Deserializer<'de>>(from: D) -> Result<Option<BranchName>,
     let name = String::deserialize(from)?;
     let name = name.trim().trim_start_matches("refs/heads/");
     Ok((!name.is_empty()).then(|| BranchName::existing(name)))
+}
+
+fn names<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    let names = values::one_or_many(from)?.into_iter().map(|name| name.trim().to_owned());
+    Ok(names.filter(|name| !name.is_empty()).collect())
+}
+
+fn logins<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    Ok(names(from)?.iter().map(|name| name.trim_start_matches('@').to_owned()).collect())
 }
 
 fn host_patterns<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<HostPattern>, D::Error> {

@@ -1,7 +1,8 @@
 //! The files that fix which packages a project installs, and so which hosts it needs.
 
 /// For the tools that have no lock file, or one that is called something else.
-const NAMES: [&str; 8] = [
+const NAMES: [&str; 9] = [
+    ".pre-commit-config.yaml",
     "go.sum",
     "npm-shrinkwrap.json",
     "package.resolved",

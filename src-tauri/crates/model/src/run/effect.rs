@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FollowUp, RunStatus};
 use crate::{
+    description::PullUpdate,
     estimate::Estimate,
     issue::Column,
     pull::{NewPull, Thread},
@@ -18,6 +19,16 @@ pub enum Effect {
     GuardPush,
     Push,
     OpenPull(NewPull),
+    /// Brings the title, the description and the draft's state up to date after a round.
+    UpdatePull(Box<PullUpdate>),
+    LabelPull {
+        labels: Vec<String>,
+    },
+    RequestReviews {
+        reviewers: Vec<String>,
+    },
+    /// Uploads the run's pictures, and shows them in the description.
+    AttachPictures,
     /// The finish entry, with the pull request's address if there is one.
     LogFinish,
     LogFailure {
@@ -73,6 +84,10 @@ impl Effect {
         match self {
             Self::GuardPush | Self::Push => "the branch is not pushed",
             Self::OpenPull(_) => "the pull request is not open",
+            Self::UpdatePull(_) => "the pull request's description is not up to date",
+            Self::LabelPull { .. } => "the pull request has no labels",
+            Self::RequestReviews { .. } => "the reviewers are not asked",
+            Self::AttachPictures => "the pictures are not attached",
             Self::LogFinish | Self::LogFailure { .. } | Self::LogDeferral { .. } => {
                 "the task's log is not written"
             }

@@ -12,6 +12,7 @@ use ts_rs::TS;
 use crate::{
     Timestamp,
     branch::{BranchName, CommitId},
+    evidence::{CheckResult, Finding},
     ids::{CommentId, RepoName, Revision, RunId, TicketKey, TrackerProject},
     network::HostPattern,
     pull::{PullEnd, PullState},
@@ -23,9 +24,7 @@ pub use failure::{FailureCause, FailureKind};
 pub use jobs::RunKind;
 use jobs::{Destination, Policy};
 pub use report::{AgentReport, FollowUp, Reply, ReviewVerdict};
-pub use state::{
-    Evidence, FailedCommand, Feedback, Next, Proof, RunState, Stage, StageResult, Target, Wait,
-};
+pub use state::{FailedCommand, Feedback, Next, RunState, Stage, StageResult, Target, Wait};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, TS)]
 #[serde(rename_all = "lowercase")]
@@ -109,6 +108,10 @@ pub struct Run {
     /// Why it failed, or what it waits for.
     pub reason: Option<String>,
     pub summary: Option<String>,
+    /// What a reviewer should know, with what blocks first. For a run that opened a pull request,
+    /// these two are as of that pull request's latest round.
+    pub findings: Vec<Finding>,
+    pub evidence: Vec<CheckResult>,
     /// The task or the ticket that has what is left.
     pub follow_up: Option<String>,
     /// Lines of the roadmap and of other tasks that name its task, and may now be out of date.
@@ -151,6 +154,8 @@ pub struct Run {
 pub struct RunClaim {
     /// The commit that its work starts from. A ticket's branch became ours by pushing it.
     pub commit: CommitId,
+    /// `Attempt::id`.
+    pub id: Option<String>,
     /// The tip of the branch that it builds on.
     pub base: Option<CommitId>,
     /// The name of that branch, for a run that is to open a pull request against it.
@@ -160,6 +165,13 @@ pub struct RunClaim {
     pub seen_comments: Vec<CommentId>,
     /// What the rounds on its pull request have dealt with, this run last.
     pub handled_rounds: Vec<Handled>,
+}
+
+impl RunClaim {
+    /// No other run of the same ticket has it, on any machine.
+    pub fn name(&self) -> &str {
+        self.id.as_deref().unwrap_or(self.commit.as_str())
+    }
 }
 
 /// What a run has left on the outside.
@@ -222,11 +234,14 @@ impl Run {
         matches!(self.delivered.pull_end, Some(PullEnd::Declined(_)))
     }
 
+    pub fn has_blocking_finding(&self) -> bool {
+        self.findings.iter().any(|finding| finding.blocking)
+    }
+
     /// What follows the result in a report.
     pub fn follow_up_lines(&self) -> impl Iterator<Item = String> {
-        self.follow_up
-            .iter()
-            .map(|it| format!("Follow-up: {it}"))
+        (self.findings.iter().map(Finding::in_one_line))
+            .chain(self.follow_up.iter().map(|it| format!("Follow-up: {it}")))
             .chain(self.drift.iter().map(|it| format!("Drift: {it}")))
     }
 

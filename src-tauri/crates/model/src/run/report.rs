@@ -5,12 +5,21 @@ use std::mem;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{estimate::Estimate, pull::PullRequestMode};
+use crate::{estimate::Estimate, evidence::Explanation, pull::PullRequestMode};
 
 /// An agent's word that it is done. Whether anything changed is for the diff to say.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AgentReport {
     pub summary: Option<String>,
+    /// These three are about the whole change.
+    #[serde(default)]
+    pub title: Option<String>,
+    #[serde(default)]
+    pub description: Option<String>,
+    #[serde(default)]
+    pub commit_message: Option<String>,
+    #[serde(default)]
+    pub explanations: Vec<Explanation>,
     /// The part that was left for another task.
     pub follow_up: Option<FollowUp>,
     /// What the ticket's words ask for, as the agent read them.
@@ -59,6 +68,10 @@ impl AgentReport {
         };
         *self = Self {
             summary,
+            title: later.title.or(earlier.title),
+            description: later.description.or(earlier.description),
+            commit_message: later.commit_message.or(earlier.commit_message),
+            explanations: [later.explanations, earlier.explanations].concat(),
             follow_up: later.follow_up.or(earlier.follow_up),
             pull_request_mode: later.pull_request_mode.or(earlier.pull_request_mode),
             // The first reply to a thread is the one that is posted.

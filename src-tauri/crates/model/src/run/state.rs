@@ -8,7 +8,7 @@ use ts_rs::TS;
 use super::{AgentReport, Step};
 use crate::{
     branch::{BranchName, CommitId},
-    ids::RunId,
+    evidence::{Checked, Evidence, Finding},
     pull::Thread,
 };
 
@@ -21,6 +21,8 @@ pub enum Stage {
     Implement,
     Commit,
     Verify,
+    /// Finds out whether the checks passed honestly, and what the new tests are worth.
+    Prove,
     Review,
     Publish,
 }
@@ -30,7 +32,7 @@ impl Stage {
         match self {
             Self::Setup => Step::Claim,
             Self::Implement | Self::Commit => Step::Agent,
-            Self::Verify | Self::Review => Step::Verify,
+            Self::Verify | Self::Prove | Self::Review => Step::Verify,
             Self::Publish => Step::Close,
         }
     }
@@ -64,20 +66,9 @@ pub struct Target {
     /// is the pull request's conversation.
     #[serde(default)]
     pub threads: Vec<Option<Thread>>,
-}
-
-/// What a stage saw. It holds for one commit, and for no later one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub commit: CommitId,
-    pub proof: Proof,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Proof {
-    ChecksPassed { commands: Vec<String> },
-    Approved { reviewers: Vec<RunId> },
+    /// Whether a person has spoken of the pull request's title in those.
+    #[serde(default)]
+    pub is_title_asked_for: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -87,12 +78,17 @@ pub struct FailedCommand {
     pub status: String,
     /// The end of its output.
     pub tail: String,
+    /// The tests that fail and did not before, where they are named.
+    #[serde(default)]
+    pub tests: Vec<String>,
 }
 
 /// Why the work goes back to the agent.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Feedback {
     FailedCheck(FailedCommand),
+    /// The work passes only because it changed its checks. A run is told so once.
+    ChangedChecks(Vec<Finding>),
     /// A rejection or a message is in the run's mail. The team's own limit on rounds applies.
     Mail,
 }
@@ -107,6 +103,8 @@ pub enum StageResult {
     Reported(AgentReport),
     Committed(CommitId),
     Proved(Evidence),
+    /// The evidence is against the work, which goes back.
+    Refuted(Evidence, Feedback),
     SendBack(Feedback),
     Wait(Wait),
 }
@@ -138,14 +136,26 @@ pub struct RunState {
     /// The work, once it is committed. Whatever else the worktree holds then is a check's.
     #[serde(default)]
     pub commit: Option<CommitId>,
+    /// The commit that Nightjar has made of the work. It takes in whatever comes later.
     #[serde(default)]
-    pub evidence: Vec<Evidence>,
+    pub own_commit: Option<CommitId>,
+    /// About the latest commit that was checked.
+    #[serde(default)]
+    pub evidence: Option<Evidence>,
+    /// The findings from tidying and committing, which hold for all of the run's commits.
+    #[serde(default)]
+    pub remarks: Vec<Finding>,
     /// The stages that had nothing to do.
     #[serde(default)]
     pub skipped: Vec<Stage>,
     /// The check that the agent is to fix now.
     #[serde(default)]
     pub failed_check: Option<FailedCommand>,
+    /// The changes to the checks that the agent is to answer for now.
+    #[serde(default)]
+    pub changed_checks: Vec<Finding>,
+    #[serde(default)]
+    pub was_asked_about_checks: bool,
     /// How often a failed check has gone back to the agent since its last ordinary turn.
     #[serde(default)]
     pub repairs: u8,
@@ -164,9 +174,13 @@ impl RunState {
             target,
             report: AgentReport::default(),
             commit: None,
-            evidence: Vec::new(),
+            own_commit: None,
+            evidence: None,
+            remarks: Vec::new(),
             skipped: Vec::new(),
             failed_check: None,
+            changed_checks: Vec::new(),
+            was_asked_about_checks: false,
             repairs: 0,
             was_recovered: false,
         }
@@ -181,14 +195,22 @@ impl RunState {
             StageResult::Skipped => self.skipped.push(current),
             StageResult::Reported(report) => {
                 self.report.merge(report);
-                if self.failed_check.take().is_none() {
+                if !self.has_feedback() {
                     self.repairs = 0;
                 }
+                self.forget_feedback();
             }
-            StageResult::Committed(commit) => self.commit = Some(commit),
+            StageResult::Committed(commit) => {
+                self.commit = Some(commit);
+                self.evidence = None;
+            }
             StageResult::Proved(evidence) => {
                 self.commit = Some(evidence.commit.clone());
-                self.evidence.push(evidence);
+                self.evidence = Some(evidence);
+            }
+            StageResult::Refuted(evidence, feedback) => {
+                self.evidence = Some(evidence);
+                return self.send_back(feedback, max_repairs);
             }
             StageResult::SendBack(feedback) => return self.send_back(feedback, max_repairs),
             StageResult::Wait(wait) => {
@@ -207,12 +229,19 @@ impl RunState {
 
     /// The one way back: the agent works again, and every stage after it is run again.
     fn send_back(&mut self, feedback: Feedback, max_repairs: u8) -> Next {
-        if let Feedback::FailedCheck(failed) = feedback {
-            if self.repairs >= max_repairs {
+        match feedback {
+            Feedback::FailedCheck(failed) if self.repairs >= max_repairs => {
                 return Next::GiveUp(failed);
             }
-            self.repairs += 1;
-            self.failed_check = Some(failed);
+            Feedback::FailedCheck(failed) => {
+                self.repairs += 1;
+                self.failed_check = Some(failed);
+            }
+            Feedback::ChangedChecks(findings) => {
+                self.was_asked_about_checks = true;
+                self.changed_checks = findings;
+            }
+            Feedback::Mail => {}
         }
         self.return_to_agent();
         Next::Run(self.stage)
@@ -224,9 +253,19 @@ impl RunState {
         self.wait = Some(wait);
         self.was_recovered = false;
         if wait != Wait::Reviewers {
-            self.failed_check = None;
+            self.forget_feedback();
             self.return_to_agent();
         }
+    }
+
+    /// Whether a later stage has sent the work back with something to mend.
+    pub fn has_feedback(&self) -> bool {
+        self.failed_check.is_some() || !self.changed_checks.is_empty()
+    }
+
+    fn forget_feedback(&mut self) {
+        self.failed_check = None;
+        self.changed_checks.clear();
     }
 
     fn return_to_agent(&mut self) {
@@ -245,20 +284,34 @@ impl RunState {
     }
 
     /// The checks that passed on the work as it is now.
-    pub fn passed_checks(&self) -> Option<&[String]> {
-        self.checks().find(|(commit, _)| self.commit.as_ref() == Some(commit)).map(|(_, it)| it)
+    pub fn passed_checks(&self) -> Vec<&str> {
+        let current = self.evidence.iter().filter(|it| self.commit.as_ref() == Some(&it.commit));
+        let checks = current.flat_map(|evidence| evidence.checks_on(Checked::Change));
+        checks.filter(|check| !check.has_failed()).map(|check| check.command.as_str()).collect()
     }
 
-    /// Whether checks have passed, but on another commit than the work is at now.
-    pub fn are_checks_outdated(&self) -> bool {
-        self.checks().next().is_some() && self.passed_checks().is_none()
+    /// All that a reviewer should know, with what blocks first.
+    pub fn findings(&self) -> Vec<Finding> {
+        Finding::all(self.evidence.as_ref(), &self.remarks)
     }
 
-    fn checks(&self) -> impl Iterator<Item = (&CommitId, &[String])> {
-        self.evidence.iter().rev().filter_map(|evidence| match &evidence.proof {
-            Proof::ChecksPassed { commands } => Some((&evidence.commit, commands.as_slice())),
-            Proof::Approved { .. } => None,
-        })
+    /// Notes that the work's files are now those of `commit`, with another message or a signature.
+    pub fn move_to(&mut self, commit: CommitId) {
+        self.evidence.iter_mut().for_each(|evidence| evidence.move_to(&commit));
+        self.commit = self.commit.take().and(Some(commit));
+    }
+
+    /// Adds what was said and remarked in another run, whose work has become part of this one's.
+    pub fn take_over_from(&mut self, other: Self) {
+        self.report.explanations.splice(..0, other.report.explanations);
+        other.remarks.into_iter().for_each(|finding| self.remark(finding));
+    }
+
+    /// Notes a finding once, however often its cause comes up.
+    pub fn remark(&mut self, finding: Finding) {
+        if !self.remarks.contains(&finding) {
+            self.remarks.push(finding);
+        }
     }
 }
 
@@ -280,13 +333,15 @@ mod tests {
             base_tip: commit("base"),
             has_forge: true,
             threads: Vec::new(),
+            is_title_asked_for: false,
         };
         let plan = vec![Setup, Implement, Commit, Verify, Review, Publish];
         RunState { stage, ..RunState::new(plan, target) }
     }
 
     fn failed() -> FailedCommand {
-        FailedCommand { line: "test".into(), status: "exit code 1".into(), tail: String::new() }
+        let (line, status) = ("test".into(), "exit code 1".into());
+        FailedCommand { line, status, tail: String::new(), tests: Vec::new() }
     }
 
     fn failed_check() -> StageResult {
@@ -294,8 +349,7 @@ mod tests {
     }
 
     fn checks_passed(id: &str) -> StageResult {
-        let proof = Proof::ChecksPassed { commands: vec!["test".into()] };
-        StageResult::Proved(Evidence { commit: commit(id), proof })
+        StageResult::Proved(Evidence::of(commit(id)))
     }
 
     fn reported() -> StageResult {
@@ -354,12 +408,23 @@ mod tests {
     #[test]
     fn evidence_holds_for_its_own_commit_alone() {
         let mut state = at(Verify);
-        assert_eq!((state.passed_checks(), state.are_checks_outdated()), (None, false));
         state.advance(checks_passed("a"), MAX_REPAIRS);
-        assert_eq!(state.passed_checks().unwrap(), ["test"]);
+        assert_eq!(state.evidence, Some(Evidence::of(commit("a"))));
 
         go_round(&mut state, StageResult::SendBack(Feedback::Mail), "b");
-        assert_eq!((state.passed_checks(), state.are_checks_outdated()), (None, true));
+        assert_eq!(state.evidence, None);
+    }
+
+    #[test]
+    fn a_question_about_the_checks_neither_uses_a_repair_nor_gives_new_ones() {
+        let mut state = at(Verify);
+        go_round(&mut state, failed_check(), "a");
+        let finding = crate::evidence::FindingKind::TestSkipped.saying("It skips one.");
+        go_round(&mut state, StageResult::SendBack(Feedback::ChangedChecks(vec![finding])), "b");
+        assert_eq!(
+            (state.repairs, state.was_asked_about_checks, state.has_feedback()),
+            (1, true, false)
+        );
     }
 
     #[test]

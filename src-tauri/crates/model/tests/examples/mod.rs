@@ -12,6 +12,7 @@ use nightjar_model::{
 pub(crate) fn a_run() -> Run {
     let claim = RunClaim {
         commit: a_target().base_tip,
+        id: None,
         base: None,
         base_branch: None,
         revision: Revision::of("text"),
@@ -42,6 +43,8 @@ pub(crate) fn a_run() -> Run {
         merged_at: None,
         reason: None,
         summary: None,
+        findings: Vec::new(),
+        evidence: Vec::new(),
         follow_up: None,
         drift: Vec::new(),
         started_at: Timestamp::default(),
@@ -63,5 +66,11 @@ pub(crate) fn a_run() -> Run {
 
 pub(crate) fn a_target() -> Target {
     let base_tip = serde_json::from_value("base".into()).unwrap();
-    Target { base: BranchName::existing("main"), base_tip, has_forge: true, threads: Vec::new() }
+    Target {
+        base: BranchName::existing("main"),
+        base_tip,
+        has_forge: true,
+        threads: Vec::new(),
+        is_title_asked_for: false,
+    }
 }

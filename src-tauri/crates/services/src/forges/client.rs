@@ -44,6 +44,17 @@ impl RepoClient {
         self.needing_comments(self.api.write(Method::POST, url, &body).await).map(|IgnoredAny| ())
     }
 
+    /// Sends a change whose answer does not matter. A 403 names `right` as what the token lacks.
+    pub(super) async fn change(
+        &self,
+        right: &'static str,
+        method: Method,
+        url: Url,
+        body: &Value,
+    ) -> Result<()> {
+        self.needing(right, self.api.write(method, url, body).await).map(|IgnoredAny| ())
+    }
+
     /// Fetches a job's log. Returns `None` if the job ran elsewhere, or its log has expired.
     pub(super) async fn download_log(&self, url: Url) -> Result<Option<String>> {
         match self.api.download(url, MAX_LOG_BYTES).await {

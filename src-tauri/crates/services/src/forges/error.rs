@@ -24,6 +24,8 @@ pub enum ForgeError {
         "the token may not {0}: {1}. Give it that right, or store another with `nightjar auth set`"
     )]
     MayNot(&'static str, String),
+    #[error("the forge has no user {0} that the token can see. Correct the repository's reviewers")]
+    UnknownReviewer(String),
     #[error("{0} is archived or has pull requests turned off. Change that in its settings")]
     PullsDisabled(String),
     #[error(transparent)]
@@ -33,7 +35,7 @@ pub enum ForgeError {
 impl ForgeError {
     /// Whether the forge understood the request and rejects it, so that waiting will not help.
     pub fn is_permanent(&self) -> bool {
-        matches!(self, Self::MayNot(..))
+        matches!(self, Self::MayNot(..) | Self::UnknownReviewer(_))
             || matches!(self, Self::Http(error) if error.is_permanent())
     }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 use url::Url;
 
-use super::{Branch, ForgeError, Result, client::RepoClient};
+use super::{Branch, ForgeError, Result, client::RepoClient, given_fields};
 use crate::http::{self, Api, HttpError, Method, StatusCode};
 
 /// An account. Wherever one is named, it is `null` once it has been deleted.
@@ -192,6 +192,55 @@ pub(super) async fn create(repo: &RepoClient, pull: &NewPull) -> Result<Pull> {
     let new = json!({"title": title, "body": body, "head": head, "base": base, "draft": is_draft});
     let made = repo.api.write::<PullRecord>(Method::POST, repo.url(["pulls"]), &new).await;
     repo.explain(made).map(Pull::from)
+}
+
+pub(super) async fn edit_text(
+    repo: &RepoClient,
+    pull: u32,
+    title: Option<String>,
+    body: Option<String>,
+) -> Result<()> {
+    let Some(fields) = given_fields([("title", title), ("body", body)]) else { return Ok(()) };
+    repo.change(
+        "edit pull requests",
+        Method::PATCH,
+        repo.url(["pulls", &pull.to_string()]),
+        &fields,
+    )
+    .await
+}
+
+/// Returns the labels that it has now.
+pub(super) async fn add_labels(
+    repo: &RepoClient,
+    pull: u32,
+    labels: &[String],
+) -> Result<Vec<String>> {
+    #[derive(Deserialize)]
+    struct Label {
+        name: String,
+    }
+    let url = repo.url(["issues", &pull.to_string(), "labels"]);
+    let all =
+        repo.api.write::<Option<Vec<Label>>>(Method::POST, url, &json!({"labels": labels})).await;
+    Ok(repo.needing("label pull requests", all)?.into_iter().flatten().map(|it| it.name).collect())
+}
+
+pub(super) async fn request_reviews(
+    repo: &RepoClient,
+    pull: u32,
+    reviewers: &[String],
+) -> Result<()> {
+    let people: Vec<_> = reviewers.iter().filter(|it| !it.contains('/')).collect();
+    let teams: Vec<_> = reviewers.iter().filter_map(|it| Some(it.split_once('/')?.1)).collect();
+    let url = repo.url(["pulls", &pull.to_string(), "requested_reviewers"]);
+    let body = json!({"reviewers": people, "team_reviewers": teams});
+    match repo.change("ask for reviews", Method::POST, url, &body).await {
+        Err(ForgeError::NotFound { .. }) => {
+            Err(ForgeError::UnknownReviewer(reviewers.join(" or ")))
+        }
+        other => other,
+    }
 }
 
 pub(super) async fn workflow_runs<T: DeserializeOwned>(

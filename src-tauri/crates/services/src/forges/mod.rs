@@ -17,7 +17,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     branch::BranchName,
     config::Host,
-    pull::{NewPull, Pull},
+    pull::{NewPull, Pull, PullEdit},
 };
 use url::Url;
 
@@ -25,7 +25,7 @@ use crate::{Token, http::Http};
 pub use detect::{configured, detect};
 pub use error::ForgeError;
 pub use kind::ForgeKind;
-pub use reviews::{Branch, Checks, PullReviews};
+pub use reviews::{Branch, Checks, PullReviews, RerunAnswer};
 pub use webhooks::Webhook;
 
 /// Every forge, in the order in which an unknown host is probed.
@@ -60,6 +60,19 @@ pub trait Forge: PullReviews {
         }
     }
 
+    async fn edit(&self, pull: &Pull, edit: &PullEdit) -> Result<()>;
+
+    /// Labels that the repository lacks are made.
+    async fn add_labels(&self, pull: u32, labels: &[String]) -> Result<()>;
+
+    /// Each of `reviewers` is a login, or `organisation/team` where the forge has teams.
+    async fn request_reviews(&self, pull: u32, reviewers: &[String]) -> Result<()>;
+
+    /// Uploads a picture, and returns its address for a description. `None` if the forge takes none.
+    async fn attach(&self, _pull: u32, _name: &str, _content: &[u8]) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Creates a webhook, and has the forge send it a test event.
     async fn add_webhook(&self, hook: &Webhook) -> Result<()>;
 
@@ -86,13 +99,30 @@ pub fn connect(
 }
 
 /// The title to send to a forge on which a title that starts with one of `marks` makes a draft.
-fn draft_title(pull: &NewPull, marks: &[&str]) -> String {
-    if pull.is_draft {
-        return format!("{} {}", marks[0], pull.title);
+fn draft_title(title: &str, is_draft: bool, marks: &[&str]) -> String {
+    if is_draft {
+        return format!("{} {title}", marks[0]);
     }
-    let is_marked =
-        marks.iter().any(|mark| pull.title.to_lowercase().starts_with(&mark.to_lowercase()));
-    format!("{}{}", if is_marked { "Task: " } else { "" }, pull.title)
+    format!("{}{title}", if is_marked(title, marks) { "Task: " } else { "" })
+}
+
+/// The same for an edit. `None` if the title stays.
+fn edited_title(pull: &Pull, edit: &PullEdit, marks: &[&str]) -> Option<String> {
+    let was_draft = is_marked(&pull.title, marks);
+    let is_draft = edit.is_draft.unwrap_or(was_draft);
+    let title = edit.title.as_deref().or((is_draft != was_draft).then(|| pull.plain_title()))?;
+    Some(draft_title(title, is_draft, marks))
+}
+
+fn is_marked(title: &str, marks: &[&str]) -> bool {
+    marks.iter().any(|mark| title.to_lowercase().starts_with(&mark.to_lowercase()))
+}
+
+/// A JSON object with those of `fields` that have a value. `None` if none has.
+fn given_fields<const N: usize>(fields: [(&str, Option<String>); N]) -> Option<serde_json::Value> {
+    let given: serde_json::Map<_, _> =
+        fields.into_iter().filter_map(|(name, it)| Some((name.into(), it?.into()))).collect();
+    (!given.is_empty()).then(|| given.into())
 }
 
 #[cfg(test)]

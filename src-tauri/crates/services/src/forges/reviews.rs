@@ -36,6 +36,16 @@ impl Checks {
     }
 }
 
+/// What has come of asking for a failed job to be run again.
+#[derive(Debug, PartialEq, Eq)]
+pub enum RerunAnswer {
+    Started,
+    /// Other jobs of its workflow have to end first.
+    NotYet,
+    /// The forge did not run it, or has no way to be asked.
+    Impossible,
+}
+
 /// The part of a forge that reads and answers feedback on pull requests.
 #[async_trait]
 pub trait PullReviews: Send + Sync {
@@ -62,6 +72,10 @@ pub trait PullReviews: Send + Sync {
 
     /// A check's log, or `None` if the check ran elsewhere.
     async fn log(&self, commit: &CommitId, check: &CheckRun) -> Result<Option<String>>;
+
+    async fn rerun(&self, _check: &CheckRun) -> Result<RerunAnswer> {
+        Ok(RerunAnswer::Impossible)
+    }
 
     /// The token's account, if it may ask.
     async fn me(&self) -> Result<Option<Person>>;

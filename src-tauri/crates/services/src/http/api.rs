@@ -8,6 +8,7 @@ use nightjar_model::text::clip;
 use reqwest::{
     Method, RequestBuilder, StatusCode,
     header::{HeaderMap, HeaderValue},
+    multipart::{Form, Part},
 };
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
@@ -84,6 +85,11 @@ impl Api {
 
     pub(crate) fn with_write_gap(self, write_gap: TimeDelta) -> Self {
         Self { write_gap, ..self }
+    }
+
+    /// The service's front page.
+    pub(crate) fn site(&self) -> &Url {
+        &self.site
     }
 
     pub(crate) fn url<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
@@ -213,6 +219,21 @@ impl Api {
         let reply = self.send_with_retries(&url, Purpose::Write, request).await;
         self.http.limits.pause_until(&host_of(&url), Utc::now() + self.write_gap);
         reply?.json()
+    }
+
+    /// Posts a file as the form's `field`.
+    pub(crate) async fn upload<T: DeserializeOwned>(
+        &self,
+        url: Url,
+        field: &'static str,
+        name: &str,
+        content: &[u8],
+    ) -> Result<T, HttpError> {
+        let request = || {
+            let file = Part::bytes(content.to_vec()).file_name(name.to_owned());
+            self.request(Method::POST, &url).multipart(Form::new().part(field, file))
+        };
+        self.send_with_retries(&url, Purpose::Write, request).await?.json()
     }
 
     /// Finds out, creating nothing, whether the token may post to `url`. Services check the token

@@ -76,9 +76,9 @@ async fn make_fixes(
         let mut tip = remote.default_tip.clone();
         for change in &changes {
             write::apply(&index, change, now).await?;
-            tip = index
-                .commit(&[&tip], &change.verb.commit_subject(&change.to.key), Signing::AsConfigured)
-                .await?;
+            let style = &repo.conventions(&remote.default_tip).await?.commits;
+            let message = style.backlog_message(&change.verb.commit_subject(&change.to.key));
+            tip = index.commit(&[&tip], &message, Signing::AsConfigured).await?;
         }
         repo.clone.set_branch(&branch, Some(&tip)).await?;
         let fix = |change: &Change| Fix {
@@ -134,7 +134,9 @@ pub(crate) async fn propose_task(
     let mut commit = async |files: &[(&str, String)], subject: String| {
         let edits: Vec<_> = files.iter().map(|(path, text)| (*path, Some(text.as_str()))).collect();
         index.edit(&edits).await?;
-        tip = index.commit(&[&tip], &subject, Signing::AsConfigured).await?;
+        let message =
+            repo.conventions(&remote.default_tip).await?.commits.backlog_message(&subject);
+        tip = index.commit(&[&tip], &message, Signing::AsConfigured).await?;
         Ok::<CommitId, RepoError>(tip.clone())
     };
     let mut made = None;

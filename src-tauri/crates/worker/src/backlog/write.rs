@@ -1,6 +1,6 @@
 //! A task's moves and log entries, each a commit on the task's own branch.
 //!
-//! They skip hooks: their subjects are fixed by the format, and a commit linter would refuse them.
+//! They skip hooks. The format fixes their subjects, which change only where a commit linter would refuse them.
 
 use nightjar_git::{GitError, Index, Signing};
 use nightjar_model::{
@@ -225,6 +225,7 @@ async fn commit(
     place(&index, key, file).await?;
     // The subject may hold an agent's note, or its reason for failing.
     let message = without_closing(message, &OwnTicket::default());
+    let message = repo.conventions(&tip).await?.commits.backlog_message(&message);
     let commit = index.commit(&[&tip], &message, signing).await?;
     repo.clone.set_branch(branch, Some(&commit)).await?;
     Ok(commit)

@@ -45,6 +45,8 @@ pub struct Control {
 pub enum ControlError {
     #[error("there is no run {0}. `nightjar runs` lists them")]
     NoSuchRun(RunId),
+    #[error("run {0} has no picture of that name. Pictures are removed with the transcript")]
+    NoSuchPicture(RunId),
     #[error("there is no automation or estimation {0:?}. `nightjar automations` lists them")]
     NoSuchScheduledJob(String),
     #[error("run {0} has already ended as {1}")]

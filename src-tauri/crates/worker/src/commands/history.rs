@@ -16,7 +16,13 @@ use nightjar_model::{
 use nightjar_store::{RunFilter, StoreError};
 
 use super::{ControlError, StageView, stage_view};
-use crate::{backlog, context::Context, error::RepoError, repo::OpenRepo};
+use crate::{
+    backlog,
+    context::Context,
+    error::RepoError,
+    pictures::{self, Picture},
+    repo::OpenRepo,
+};
 
 const MAX_PATCH_LINES: u64 = 5000;
 const MAX_LINE_CHARS: usize = 1000;
@@ -62,9 +68,10 @@ impl History {
 
     /// Each step that the run entered, and when.
     pub fn steps(&self, run: &Run) -> Result<Vec<(Step, Timestamp)>, StoreError> {
-        // These two go on with the step before them.
-        let begins_a_step =
-            |(stage, _): &(Stage, _)| !matches!(stage, Stage::Commit | Stage::Review);
+        // These go on with the step before them.
+        let begins_a_step = |(stage, _): &(Stage, _)| {
+            !matches!(stage, Stage::Commit | Stage::Prove | Stage::Review)
+        };
         let begun = self.stages_begun(run)?.into_iter().filter(begins_a_step);
         Ok(begun.map(|(stage, at)| (stage.step(), at)).collect())
     }
@@ -77,6 +84,15 @@ impl History {
     fn stages_begun(&self, run: &Run) -> Result<Vec<(Stage, Timestamp)>, StoreError> {
         let later = self.0.store.stages_begun(run.id)?;
         Ok([(Stage::Setup, run.started_at)].into_iter().chain(later).collect())
+    }
+
+    /// The names of the pictures that its agent has left.
+    pub fn pictures(&self, run: RunId) -> Vec<String> {
+        pictures::names(&self.0.home, run)
+    }
+
+    pub fn picture(&self, run: RunId, name: &str) -> Result<Picture, ControlError> {
+        pictures::read(&self.0.home, run, name).ok_or(ControlError::NoSuchPicture(run))
     }
 
     pub fn missed_windows_since(&self, since: Timestamp) -> Result<Vec<MissedWindow>, StoreError> {

@@ -31,17 +31,18 @@ pub(crate) fn make_room_if_full(home: &Home) -> bool {
     is_full
 }
 
-/// Removes the oldest transcripts until the logs fit. That of the latest run stays.
+/// Removes the oldest transcripts, and the files kept with them, until the logs fit. That of the latest run stays.
 pub(crate) fn prune_logs(home: &Home, limit: Megabytes, in_use: &[RunId]) {
     let mut excess = folder::bytes_in(&home.logs()).saturating_sub(limit.bytes());
     let mut runs = home.transcribed_runs();
     runs.pop_last();
-    for path in runs.into_iter().filter(|run| !in_use.contains(run)).map(|run| home.transcript(run))
-    {
+    for run in runs.into_iter().filter(|run| !in_use.contains(run)) {
         if excess == 0 {
             break;
         }
-        excess = excess.saturating_sub(folder::bytes_in(&path));
-        fs::remove_file(path).ok();
+        let (transcript, kept) = (home.transcript(run), home.kept_with(run));
+        excess = excess.saturating_sub(folder::bytes_in(&transcript) + folder::bytes_in(&kept));
+        fs::remove_file(transcript).ok();
+        folder::remove_now(&kept).ok();
     }
 }

@@ -181,6 +181,11 @@ impl Home {
         self.logs().join("runs").join(format!("{run}.jsonl"))
     }
 
+    /// Holds what is kept for as long as the run's transcript.
+    pub(crate) fn kept_with(&self, run: RunId) -> PathBuf {
+        self.logs().join("runs").join(run.to_string())
+    }
+
     pub(crate) fn transcribed_runs(&self) -> BTreeSet<RunId> {
         let files = fs::read_dir(self.logs().join("runs")).into_iter().flatten().flatten();
         files.filter_map(|file| file.path().file_stem()?.to_str()?.parse().ok()).collect()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use nightjar_git::RemoteState;
 use nightjar_model::{
-    branch::{BranchFamily, BranchName},
+    branch::BranchName,
     config::{Config, ScheduledJob},
     ids::{Name, TicketKey},
     pull::PullEnd,
@@ -151,9 +151,8 @@ async fn decide(
     };
     let local = repo.clone.local_branches().await?;
     let taken = remote.branches.keys().cloned().chain(local.into_keys()).collect();
-    let branch =
-        first_unused(&BranchFamily::of(&stem), taken, forge.as_deref(), &remote.default_branch)
-            .await?;
+    let family = repo.settings.branch.family(&stem, "");
+    let branch = first_unused(&family, taken, forge.as_deref(), &remote.default_branch).await?;
     match workflow {
         Some(name) => {
             let steps = repo.config.org.workflows.get(name);

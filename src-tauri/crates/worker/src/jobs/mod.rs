@@ -27,7 +27,7 @@ use nightjar_store::NewRun;
 use crate::{
     context::Context,
     error::RepoError,
-    repo::{OpenRepo, lease},
+    repo::{OpenRepo, base_results, lease},
     run::{
         ActiveRun,
         claim::{self, RunSpec},
@@ -144,6 +144,7 @@ fn default_branch(remote: &RemoteState, has_forge: bool) -> Target {
         base_tip: remote.default_tip.clone(),
         has_forge,
         threads: Vec::new(),
+        is_title_asked_for: false,
     }
 }
 
@@ -153,6 +154,9 @@ async fn claim_job(repo: OpenRepo, spec: RunSpec) -> Result<Option<Box<ActiveRun
     let assignee = spec.new.terms.as_ref().map_or(&Assignee::Usual, |terms| &terms.assignee);
     if let Some(cooldown) = claim::check_machine(&repo, assignee).await?.cooldown {
         return Err(cooldown.refusal(repo.config.schedule(|| context.clock.zone()).zone).into());
+    }
+    if !spec.new.is_read_only {
+        base_results::require_working_setup(&repo, &spec.new.attempt.start)?;
     }
     repo.fetch_large_files(&spec.new.attempt.start).await?;
     let active = match claim::claim(repo, spec).await {

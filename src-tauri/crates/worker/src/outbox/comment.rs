@@ -1,6 +1,7 @@
 //! What a ticket is told about a run.
 
 use nightjar_model::{
+    evidence::Finding,
     quotation::quote,
     run::{FollowUp, Run, RunStatus, TicketComment},
     text::{clip, code_span, fenced, one_line, printable},
@@ -42,6 +43,11 @@ pub(super) fn compose(
         }
         TicketComment::NoResult => has_no_result(run, has_work, excerpts),
     };
+    if matches!(comment, TicketComment::Opened { .. }) && run.has_blocking_finding() {
+        let blocking: Vec<_> = run.findings.iter().filter(|it| it.blocking).cloned().collect();
+        parts.push("It is not ready to merge.".into());
+        parts.extend(Finding::markdown(&blocking));
+    }
     parts.push(format!("*Nightjar run {}, attempt {}*", run.id, run.attempt));
     parts.join("\n\n")
 }

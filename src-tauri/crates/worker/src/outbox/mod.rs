@@ -6,6 +6,7 @@ mod estimate;
 mod local_branches;
 mod publish;
 mod pull_comments;
+mod pull_edits;
 mod takeover;
 mod ticket;
 
@@ -74,7 +75,9 @@ pub(crate) async fn deliver(
                 pending.effect.undone(),
                 problems::report(context, &run.repo, &error)
             );
-            let is_refused = error.is_permanent() && pending.attempts + 1 >= MAX_REFUSED_TRIES;
+            let has_had_its_tries =
+                pending.attempts + 1 >= MAX_REFUSED_TRIES || is_optional(&pending.effect);
+            let is_refused = error.is_permanent() && has_had_its_tries;
             if !error.is_final() && !is_refused {
                 return postpone(context, config, &pending, &reason).map(|()| None);
             }
@@ -114,6 +117,12 @@ async fn perform(repo: &OpenRepo, run: &Run, effect: &Effect) -> Result<(), Repo
         Effect::DeleteBranch => local_branches::delete_branch(repo, run).await,
         Effect::Push => publish::push_branch(repo, run).await,
         Effect::OpenPull(new) => publish::open_pull(repo, run, new).await,
+        Effect::UpdatePull(update) => pull_edits::update(repo, run, update).await,
+        Effect::LabelPull { labels } => pull_edits::label(repo, run, labels).await,
+        Effect::RequestReviews { reviewers } => {
+            pull_edits::request_reviews(repo, run, reviewers).await
+        }
+        Effect::AttachPictures => pull_edits::attach_pictures(repo, run).await,
         Effect::Reply { thread, words } => {
             pull_comments::reply(repo, run, thread.as_ref(), words.as_deref()).await
         }
@@ -177,17 +186,27 @@ fn postpone(
 
 /// Whether `effect` only tells people or other machines, so that the result stands without it.
 fn is_only_news(effect: &Effect) -> bool {
+    is_optional(effect)
+        || matches!(
+            effect,
+            Effect::UnlessMovedOn
+                | Effect::UpdatePull(_)
+                | Effect::Report { .. }
+                | Effect::FileFollowUp(_)
+                | Effect::MoveToReview
+                | Effect::MoveToDone
+                | Effect::MoveBack { .. }
+                | Effect::Reply { .. }
+                | Effect::CommentFailure
+                | Effect::Release { .. }
+        )
+}
+
+/// Whether the rest of the delivery should not wait for `effect` once it has been refused.
+fn is_optional(effect: &Effect) -> bool {
     matches!(
         effect,
-        Effect::UnlessMovedOn
-            | Effect::Report { .. }
-            | Effect::FileFollowUp(_)
-            | Effect::MoveToReview
-            | Effect::MoveToDone
-            | Effect::MoveBack { .. }
-            | Effect::Reply { .. }
-            | Effect::CommentFailure
-            | Effect::Release { .. }
+        Effect::LabelPull { .. } | Effect::RequestReviews { .. } | Effect::AttachPictures
     )
 }
 

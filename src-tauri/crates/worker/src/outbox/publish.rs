@@ -4,14 +4,12 @@ use nightjar_git::RemoteState;
 use nightjar_model::{branch::BranchName, pull::NewPull, run::Run};
 use nightjar_services::forges::ForgeError;
 
+use super::pull_edits;
 use crate::{
     error::RepoError,
     repo::{OpenRepo, push},
     transcript::Transcript,
 };
-
-const CHECKS_ARE_OUTDATED: &str = "**This has not been checked as it stands.** Someone pushed to \
-    the branch during the run, and their commits were merged in after the checks below had run.";
 
 pub(super) async fn push_branch(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> {
     let clone = &repo.clone;
@@ -65,8 +63,9 @@ pub(super) async fn open_pull(repo: &OpenRepo, run: &Run, new: &NewPull) -> Resu
     let store = &repo.context.store;
     let mut new = new.clone();
     let forge = repo.forge().await?.ok_or(RepoError::ForgeRemoved)?;
-    if store.run_state(run.id)?.are_checks_outdated() {
-        new.body = format!("{CHECKS_ARE_OUTDATED}\n\n{}", new.body);
+    let warning = pull_edits::late_warning(run);
+    if let Some(warning) = &warning {
+        new.body.insert_str(0, warning);
         new.is_draft = true;
     }
     let pull = match forge.open_or_adopt(&new).await {
@@ -88,5 +87,11 @@ pub(super) async fn open_pull(repo: &OpenRepo, run: &Run, new: &NewPull) -> Resu
         }
         Err(error) => return Err(error.into()),
     };
+    if let Some((warning, mut text)) =
+        warning.zip(store.pull_text(run.id)?).filter(|(it, text)| !text.body.starts_with(it))
+    {
+        text.body.insert_str(0, &warning);
+        store.set_pull_text(run.id, &text)?;
+    }
     Ok(store.set_pull(run.id, &pull)?)
 }

@@ -2,6 +2,7 @@
 
 use super::comment::quoted;
 use nightjar_model::{
+    evidence::Finding,
     issue::Marker,
     pull::Thread,
     run::{Run, RunStatus},
@@ -24,7 +25,11 @@ pub(super) async fn reply(
         }
         None => "Nightjar changed nothing.".into(),
     };
-    let parts: Vec<_> = words.map(quoted).into_iter().chain([result]).collect();
+    // With no agent, the words are Nightjar's own.
+    let words = words.map(|it| if run.agent.is_some() { quoted(it) } else { it.to_owned() });
+    let blocking: Vec<_> = run.findings.iter().filter(|it| it.blocking).cloned().collect();
+    let parts: Vec<_> =
+        words.into_iter().chain([result]).chain(Finding::markdown(&blocking)).collect();
     say(repo, run, thread, "reply", &parts.join("\n\n")).await
 }
 
@@ -51,7 +56,7 @@ async fn say(
     let Some(pull) = run.delivered.pr_number else { return Ok(()) };
     let marker = Marker::of(&format!(
         "{topic}={} {} {}",
-        run.claim.commit.as_str(),
+        run.claim.name(),
         run.attempt,
         thread.map_or("", |it| &it.id)
     ));

@@ -36,7 +36,7 @@ pub(super) async fn report(
     let has_work = repo.clone.tip(&run.branch).await.ok().as_ref() != Some(&run.claim.commit);
     let excerpts = repo.context.store.excerpts(run.id)?;
     let text = repo.context.credentials.mask(&comment::compose(run, topic, has_work, &excerpts));
-    let marker = Marker::of(&format!("{}={}", topic.name(), run.claim.commit.as_str()));
+    let marker = Marker::of(&format!("{}={}", topic.name(), run.claim.name()));
     let id = tracker.comment_once(&run.task_key, &text, &marker).await?;
     if !matches!(topic, TicketComment::Opened { .. }) {
         repo.context.store.set_comment(run.id, &id)?;
@@ -50,7 +50,7 @@ pub(super) async fn file_follow_up(
     rest: &FollowUp,
 ) -> Result<(), RepoError> {
     let Some((tracker, parent)) = find(repo, run).await? else { return Ok(()) };
-    let marker = Marker::of(&format!("follow-up={}", run.claim.commit.as_str()));
+    let marker = Marker::of(&format!("follow-up={}", run.claim.name()));
     let description =
         format!("{}\n\n{FOLLOW_UP_LINE} {} ({marker}).", comment::quoted(&rest.body), parent.url);
     let new = NewIssue { title: clip(&one_line(&rest.title), 200), description, marker };

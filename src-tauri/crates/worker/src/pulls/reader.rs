@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 use nightjar_git::RemoteState;
 use nightjar_model::{
-    feedback::{self, FeedbackPlan, PullFacts},
+    feedback::{self, BaseWait, FeedbackPlan, PullFacts},
     issue::Marker,
     pull::{CheckRun, CheckState, Pull, PullComment, PullState, ReviewState, Thread},
     retry::LastRun,
@@ -14,7 +14,10 @@ use nightjar_model::{
 };
 use nightjar_services::forges::{Checks, Forge};
 
-use crate::{error::RepoError, repo::OpenRepo};
+use crate::{
+    error::RepoError,
+    repo::{OpenRepo, base_results},
+};
 
 /// A mention that was missed for longer is taken to have been dealt with.
 pub(super) const OLDEST_MENTION: TimeDelta = TimeDelta::days(7);
@@ -39,6 +42,7 @@ pub(crate) struct Findings {
     conflicts: bool,
     checks: Vec<CheckRun>,
     base_checks: Vec<CheckRun>,
+    base_wait: BaseWait,
     /// Why there may be checks beyond these.
     unread_checks: Option<String>,
 }
@@ -110,6 +114,10 @@ impl PullReader<'_> {
             found.conflicts =
                 self.repo.clone.conflicts(head, base).await.unwrap_or(pull.may_conflict);
         }
+        if self.opener.is_some_and(base_results::is_waiting) {
+            found.base_wait =
+                base_results::wait_at(self.repo, &self.forge.branch(&pull.base).await?.tip)?;
+        }
         let Checks { runs, refusal } = self.forge.checks_of_pull(pull).await?;
         found.checks = runs;
         found.unread_checks =
@@ -122,7 +130,7 @@ impl PullReader<'_> {
     }
 
     pub(crate) fn plan(&self, found: &Findings, last: Option<&LastRun>) -> FeedbackPlan {
-        let Findings { comments, conflicts, checks, base_checks, .. } = found;
+        let Findings { comments, conflicts, checks, base_checks, base_wait, .. } = found;
         let handled_rounds = last.map(LastRun::handled_rounds).unwrap_or_default();
         PullFacts {
             pull: self.pull,
@@ -132,6 +140,7 @@ impl PullReader<'_> {
             checks,
             base_checks,
             handled_rounds: &handled_rounds,
+            base_wait,
         }
         .plan(&self.repo.config.pull_requests)
     }

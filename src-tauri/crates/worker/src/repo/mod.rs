@@ -1,5 +1,7 @@
 //! One configured repository, opened: its clone, its remote and its forge.
 
+pub(crate) mod base_results;
+pub(crate) mod conventions;
 pub(crate) mod hosts;
 pub(crate) mod lease;
 pub(crate) mod problems;
@@ -12,10 +14,11 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use nightjar_exec::{Environment, Executor, ExecutorChoice, Local};
 use nightjar_files::{AtPath, Lock};
-use nightjar_git::{Depth, ManagedClone, Origin, RemoteState};
+use nightjar_git::{Depth, GitError, ManagedClone, Origin, RemoteState};
 use nightjar_model::{
     branch::{BranchName, CommitId},
     config::{Config, Host, Remote, Repo, ScheduledJob},
+    conventions::Conventions,
     ids::{RepoName, TrackerProject},
     start_conditions::StartRefusal,
     visible::{visible, without_unseen},
@@ -54,6 +57,7 @@ pub(crate) struct OpenRepo {
     address: String,
     executor: OnceCell<ExecutorChoice>,
     caches_in_use: OnceCell<Lock>,
+    conventions: OnceCell<Conventions>,
     dry_run: Option<DryRun>,
 }
 
@@ -121,7 +125,10 @@ impl OpenRepo {
             .map_or_else(|| context.home.clone_of(name), |it| it.folder.path().join("clone.git"));
         let commit_timeout = config.worker.commit_timeout;
         let host = Local::with_reapers(context.home.reapers_lock()).workspace(environment);
-        let clone = ManagedClone::open(path, &address, host, commit_timeout).await?;
+        let mut clone = ManagedClone::open(path, &address, host, commit_timeout).await?;
+        if repo.sign_off {
+            clone.sign_off_commits().await?;
+        }
         Ok(Self {
             context: context.clone(),
             config: config.clone(),
@@ -133,6 +140,7 @@ impl OpenRepo {
             address,
             executor: OnceCell::new(),
             caches_in_use: OnceCell::new(),
+            conventions: OnceCell::new(),
             dry_run,
         })
     }
@@ -151,6 +159,11 @@ impl OpenRepo {
         };
         self.caches_in_use.get_or_try_init(|| caches.hold()).await?;
         Ok(caches)
+    }
+
+    /// As `base` has them. They are read once, so that a run keeps to one style.
+    pub(crate) async fn conventions(&self, base: &CommitId) -> Result<&Conventions, GitError> {
+        self.conventions.get_or_try_init(|| conventions::read(&self.clone, base)).await
     }
 
     /// A ticket's text, less what its tracker does not show.

@@ -4,11 +4,15 @@ use nightjar_git::GitError;
 use nightjar_model::{
     branch::CommitId,
     closing::{OwnTicket, without_closing},
-    run::Run,
+    evidence::FindingKind,
+    run::{Run, RunStatus},
 };
 
 use super::OpenRepo;
 use crate::error::RepoError;
+
+/// Begins the last paragraph of each message that Nightjar writes for an agent's work.
+pub(crate) const TASK_TRAILER: &str = "\n\nTask: ";
 
 /// The one ticket that merging the run's work may close.
 pub(crate) fn own_ticket(repo: &OpenRepo, run: &Run) -> OwnTicket {
@@ -22,12 +26,30 @@ pub(crate) fn own_ticket(repo: &OpenRepo, run: &Run) -> OwnTicket {
     }
 }
 
-/// Rewords each of the run's unpushed commits whose message would close another ticket. It must
-/// come before every push of them.
+/// A sign-off is the user's own statement, which no agent can make.
+pub(crate) fn without_sign_off(message: &str) -> String {
+    let is_sign_off = |line: &&str| line.trim_start().to_lowercase().starts_with("signed-off-by:");
+    Vec::from_iter(message.lines().filter(|line| !is_sign_off(line))).join("\n")
+}
+
+/// Gives the run's unpushed commits the repository's style and the sign-off, and keeps each from
+/// closing another ticket. It must come before every push of them.
 pub(crate) async fn reword_commits(repo: &OpenRepo, run: &Run) -> Result<(), GitError> {
     let own = own_ticket(repo, run);
     let unpushed = repo.clone.unpushed(&run.branch, &run.claim.commit);
-    unpushed.reword(|message| without_closing(message, &own)).await
+    let style =
+        &repo.conventions(run.claim.base.as_ref().unwrap_or(&run.claim.commit)).await?.commits;
+    let reworded = |old: &str| {
+        // Nightjar's own message has been through the repository's hook, and may differ for that reason.
+        let styled = if old.contains(TASK_TRAILER) {
+            old.to_owned()
+        } else {
+            style.message(&without_sign_off(old), &run.task_key)
+        };
+        let new = repo.clone.signed_off(&without_closing(&styled, &own));
+        if new.trim_end() == old.trim_end() { old.to_owned() } else { new }
+    };
+    unpushed.reword(reworded).await
 }
 
 /// Pushes the run's branch, and keeps what a person has pushed to it meanwhile.
@@ -47,9 +69,16 @@ pub(crate) async fn result(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> 
         if run.works_on_open_pull() {
             require_start_in(repo, run, theirs).await?;
         }
-        // From here on, the branch is not the commit that the run's evidence is about.
-        repo.context.store.update_state(run.id, |state| state.commit = None)?;
-        let message = format!("Merge what was pushed to {branch} meanwhile");
+        // Once its pull request is open, a person's push is no surprise.
+        if run.status == RunStatus::Waiting && !run.has_opened_pull() {
+            let unchecked = FindingKind::Unchecked.saying(
+                "Someone pushed to the branch during the run, and their commits were merged in after the checks below had run.",
+            );
+            repo.context
+                .store
+                .update_state(run.id, |state| state.remark(unchecked.into_blocking()))?;
+        }
+        let message = format!("Merge what was pushed meanwhile into {branch}");
         repo.clone.merge_into(branch, theirs, &message).await?;
         return repo.push(branch).await;
     }

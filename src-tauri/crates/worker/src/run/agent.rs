@@ -1,17 +1,19 @@
 //! Having an agent take a turn: the first of the list that can, within the budget.
 
-use std::time::Duration;
+use std::{fs, time::Duration};
 
 use chrono::TimeDelta;
 use futures_util::{FutureExt, future::BoxFuture};
 use nightjar_agents::{
-    AgentError, Login, Progress, ToolServer, Turn, TurnEnd, TurnReport, take_usage_left_in,
+    AgentError, Login, PICTURES_FOLDER, Progress, ToolServer, Turn, TurnEnd, TurnReport,
+    take_usage_left_in,
 };
 use nightjar_model::{
     alert::AlertKind,
     backoff::Backoff,
     config::{Assignee, Protocol},
     estimate::Estimate,
+    evidence::Explanation,
     run::{AgentReport, FailureCause, FollowUp, Reply, Run},
     start_conditions::{Cooldown, CooldownCause},
     team::TeamMember,
@@ -29,6 +31,7 @@ use super::{
 use crate::{
     credentials,
     error::RepoError,
+    pictures,
     repo::{OpenRepo, worktrees},
     start_conditions::{self, InstalledAgent},
     transcript::Transcript,
@@ -46,6 +49,7 @@ const OUTAGE_COOLDOWN: Backoff = Backoff::new(Duration::from_mins(10), Duration:
 const MAX_LAST_WORDS_CHARS: usize = 2000;
 /// This many in a row may be the machine's own network, so a person is told.
 const OUTAGES_BEFORE_ALERT: u32 = 3;
+const MAX_EXPLANATION_CHARS: usize = 600;
 const MAX_DENIED_CHARS: usize = 200;
 
 /// What an agent is asked in one turn.
@@ -71,10 +75,15 @@ pub(super) async fn assign(
 ) -> Result<AgentReport, RunEnd> {
     let StageContext { run, repo, worktree, .. } = *cx;
     worktree.begin_use()?;
+    // It exists already after an earlier turn.
+    fs::create_dir(worktree.paths.scratch().join(PICTURES_FOLDER)).ok();
     let report = tokio::select! {
         report = try_each_agent(cx, assignment) => report,
         never = notes::follow(repo, run) => match never {},
     };
+    if let Err(error) = pictures::keep(&repo.context, run.id, &worktree.paths.scratch()) {
+        cx.transcript.note(format!("The agent's pictures were not kept: {error}"));
+    }
     // The outcome file has not been through the transcript's mask.
     let mask = |text: String| repo.context.credentials.mask(&text);
     let summary = report.as_ref().ok().and_then(|it| it.summary.clone());
@@ -84,8 +93,16 @@ pub(super) async fn assign(
     let report = report?;
     notes::collect(repo, run, true).await;
     let replies = report.replies.into_iter().map(|it| Reply { text: mask(it.text), ..it });
+    let explanations = report
+        .explanations
+        .into_iter()
+        .map(|it| Explanation { why: clip(&mask(it.why), MAX_EXPLANATION_CHARS), ..it });
     Ok(AgentReport {
         summary: report.summary.map(mask),
+        title: report.title.map(mask),
+        description: report.description.map(mask),
+        commit_message: report.commit_message.map(mask),
+        explanations: explanations.collect(),
         follow_up: report
             .follow_up
             .map(|it| FollowUp { title: mask(it.title), body: mask(it.body) }),

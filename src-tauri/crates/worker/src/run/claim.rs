@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use nightjar_git::{GitError, ManagedClone, Signing, Worktree};
+use nightjar_git::{GitError, ManagedClone, Worktree};
 use nightjar_model::{
     branch::{BranchName, ClaimName, CommitId},
     claim::Attempt,
@@ -13,6 +13,7 @@ use nightjar_model::{
 };
 use nightjar_services::trackers::Tracker;
 use nightjar_store::NewRun;
+use uuid::Uuid;
 
 use super::{ActiveRun, agent, commits};
 use crate::{
@@ -97,7 +98,8 @@ async fn acquire(
     spec: &mut RunSpec,
 ) -> Result<(), RepoError> {
     let RunSpec { new, claim, judged_at, ticket } = spec;
-    let Attempt { branch, start, .. } = &mut new.attempt;
+    let Attempt { branch, start, id, .. } = &mut new.attempt;
+    *id = Some(Uuid::new_v4().simple().to_string());
     if ticket.is_none() {
         keep_unpushed_work(&repo.clone, branch, start).await?;
     }
@@ -107,9 +109,9 @@ async fn acquire(
         if !ticket.as_ref().is_some_and(|it| it.is_checked_out) {
             worktree.create(start).await?;
         }
-        *start = commits::dry_run(repo, branch, &new.title, &new.key).await?;
-        if let Some(ticket) = ticket {
-            *start = commit_claim(repo, &ticket.ready, branch, start).await?;
+        *start = commits::dry_run(repo, &new.target.base_tip, branch, &new.title, &new.key).await?;
+        if let Some(Brief::Task(task)) = ticket.as_ref().map(|it| &it.ready.brief) {
+            *start = backlog::claim(repo, branch, task).await?;
         }
         worktree.reset(start).await?;
         worktrees::copy_into(repo, worktree)?;
@@ -130,21 +132,6 @@ async fn keep_unpushed_work(
         clone.set_branch(&kept, Some(&own)).await?;
     }
     Ok(())
-}
-
-/// The commit whose push makes a ticket's branch ours.
-async fn commit_claim(
-    repo: &OpenRepo,
-    ready: &ReadyTicket,
-    branch: &BranchName,
-    tip: &CommitId,
-) -> Result<CommitId, RepoError> {
-    if let Brief::Task(task) = &ready.brief {
-        return backlog::claim(repo, branch, task).await;
-    }
-    let message = lease::as_claim(&format!("chore: start on {}", ready.ticket.key.label()));
-    let tree = format!("{}^{{tree}}", tip.as_str());
-    Ok(repo.clone.commit_tree(&tree, &[tip], &message, Signing::AsConfigured).await?)
 }
 
 /// Undoes a claim that has failed, and finds out whether another machine's claim is the reason.

@@ -6,15 +6,17 @@ use nightjar_exec::{
     CommandSpec, Workspace,
     process::{self, Ending},
 };
+use nightjar_git::Worktree;
 use nightjar_model::{
     ci_log,
+    conventions::Hooks,
     run::{FailedCommand, FailureCause},
     text::clip,
     transcript::EventKind,
 };
 
 use super::{RunEnd, stages::StageContext};
-use crate::repo::{OpenRepo, sandbox};
+use crate::repo::sandbox;
 
 const TAIL_LINES: usize = 150;
 const TAIL_LINE_CHARS: usize = 400;
@@ -23,28 +25,31 @@ const TAIL_LINE_CHARS: usize = 400;
 /// kind of command.
 pub(super) fn end_run(cx: &StageContext<'_>, role: &str, failed: &FailedCommand) -> RunEnd {
     let StageContext { run, repo, worktree, .. } = *cx;
-    let FailedCommand { line, status, tail } = failed;
-    // Where the worktree is on this machine is no reader's business.
-    let folders = [worktree.path(), worktree.path_inside()].into_iter();
-    let output =
-        folders.fold(tail.clone(), |text, it| text.replace(&format!("{}/", it.display()), ""));
-    let output = ci_log::excerpt(&output);
+    let FailedCommand { line, status, tail, .. } = failed;
+    let output = ci_log::excerpt(&without_folder(worktree, tail));
     if let Err(error) = repo.context.store.set_failed_output(run.id, &output) {
         return error.into();
     }
-    let advice = if run.sandboxed { sandbox_advice(repo, failed) } else { String::new() };
-    RunEnd::failed_on(
-        FailureCause::Command,
-        line,
-        format!("the {role} `{line}` ended with {status}{advice}"),
-    )
+    let reason = format!("the {role} `{line}` ended with {status}{}", sandbox_advice(cx, failed));
+    RunEnd::failed_on(FailureCause::Command, line, reason)
+}
+
+/// Where the worktree is on this machine is no reader's business, and differs from run to run.
+fn without_folder(worktree: &Worktree, text: &str) -> String {
+    let folders = [worktree.path(), worktree.path_inside()].into_iter();
+    folders.fold(text.to_owned(), |text, it| text.replace(&format!("{}/", it.display()), ""))
 }
 
 /// What the sandbox may have to do with a failure. Only the user's own `line` is searched for
 /// paths, so that no agent's output can talk them into opening a folder.
-fn sandbox_advice(repo: &OpenRepo, FailedCommand { line, tail, .. }: &FailedCommand) -> String {
+pub(super) fn sandbox_advice(
+    cx: &StageContext<'_>,
+    FailedCommand { line, tail, .. }: &FailedCommand,
+) -> String {
     let printed = tail.to_lowercase();
-    if let Some(path) = sandbox::paths_out_of_reach(repo, line).first() {
+    if !cx.run.sandboxed {
+        String::new()
+    } else if let Some(path) = sandbox::paths_out_of_reach(cx.repo, line).first() {
         format!(". The sandbox lacks {path}: add that to worker.sandbox_readable")
     } else if printed.contains("read-only file system") {
         ". It tried to write outside the sandbox. Install tools yourself, and add to worker.sandbox_writable \
@@ -65,7 +70,7 @@ pub(super) async fn run_all(
     doing: &str,
 ) -> Result<Option<FailedCommand>, RunEnd> {
     for line in lines {
-        if let Some(failed) = run_one(cx, workspace, line, doing, pending()).await? {
+        if let Some(failed) = run_one(cx, workspace, line, doing, pending(), |_| {}).await? {
             return Ok(Some(failed));
         }
     }
@@ -73,21 +78,24 @@ pub(super) async fn run_all(
 }
 
 /// Runs `line`, and returns how it has failed, if it has. It fails too if `deadline` ends first.
+/// `read` gets each line that it prints.
 pub(super) async fn run_one(
     cx: &mut StageContext<'_>,
     workspace: &dyn Workspace,
     line: &str,
     doing: &str,
     deadline: impl Future<Output = ()>,
+    mut read: impl FnMut(&str) + Send,
 ) -> Result<Option<FailedCommand>, RunEnd> {
     let StageContext { repo, worktree, stop, .. } = *cx;
     let transcript = &mut *cx.transcript;
     let credentials = &repo.context.credentials;
     stop.check()?;
-    transcript.note(format!("{doing} with {line}"));
+    transcript.note(format!("{doing} with {}", Hooks::as_typed(line)));
     let mut tail = VecDeque::new();
     let on_line = |_, printed: &str| {
         let printed = credentials.mask(printed);
+        read(&without_folder(worktree, &printed));
         tail.drain(..tail.len().saturating_sub(TAIL_LINES - 1));
         tail.push_back(clip(&printed, TAIL_LINE_CHARS));
         transcript.record(EventKind::Output.saying(printed));
@@ -109,5 +117,10 @@ pub(super) async fn run_one(
     stop.check()?;
     // A secret may be spread over several lines.
     let tail = credentials.mask(&Vec::from(tail).join("\n"));
-    Ok(Some(FailedCommand { line: line.to_owned(), status, tail }))
+    Ok(Some(FailedCommand {
+        line: Hooks::as_typed(line).to_owned(),
+        status,
+        tail,
+        tests: Vec::new(),
+    }))
 }

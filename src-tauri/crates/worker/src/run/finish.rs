@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use nightjar_git::{GitError, Worktree};
 use nightjar_model::{
-    alert::Alert,
+    alert::{Alert, AlertKind},
     config::Config,
+    evidence::FindingKind,
     ids::RunId,
     run::{
-        AgentReport, FailureCause, Run, RunState, RunStatus,
+        AgentReport, FailureCause, Run, RunState, RunStatus, Target,
         jobs::{Destination, NoResult, Publicity, Work},
     },
     text::{clip, one_line},
@@ -21,7 +22,8 @@ use crate::{
     context::Context,
     home::disk,
     outbox::{self, Undeliverable},
-    repo::{OpenRepo, worktrees},
+    pictures,
+    repo::{OpenRepo, base_results, worktrees},
     transcript::Transcript,
 };
 
@@ -34,12 +36,39 @@ pub(super) async fn describe_work(
     run: &Run,
     state: RunState,
 ) -> Result<Work, RunEnd> {
-    let changes = commits::changes(repo, run, &state.target).await?;
-    let may_open_pull = state.target.has_forge && run.policy().destination == Destination::NewPull;
-    let pull = may_open_pull
-        .then(|| pull_request::describe(repo, run.id, &state, &changes))
-        .transpose()?;
-    Ok(Work { report: state.report, target: state.target, has_changes: !changes.is_empty(), pull })
+    let policy = run.policy();
+    // A merge may change no file, and has to be pushed all the same.
+    let has_changes = !commits::changes(repo, run, &state.target).await?.is_empty()
+        || (policy.merges_base && repo.clone.tip(&run.branch).await? != run.claim.commit);
+    let (mut pull, mut update) = (None, None);
+    match policy.destination {
+        Destination::NewPull if state.target.has_forge && has_changes => {
+            pull = Some(pull_request::describe(repo, run, &state).await?)
+        }
+        Destination::OpenPull => update = pull_request::update(repo, run, &state).await?,
+        _ => {}
+    }
+    let RunState { mut report, mut target, evidence, .. } = state;
+    if policy.is_recheck {
+        let outcome = if evidence.is_some() {
+            "has been checked again"
+        } else {
+            "still waits: the checks fail on its base too"
+        };
+        report.summary.get_or_insert(format!("The pull request {outcome}."));
+        target.threads.retain(|_| evidence.is_some());
+    }
+    Ok(Work {
+        report,
+        target,
+        has_changes,
+        has_pictures: (pull.is_some() || update.is_some())
+            && !pictures::names(&repo.context.home, run.id).is_empty(),
+        pull,
+        update,
+        labels: repo.settings.labels.clone(),
+        reviewers: repo.settings.reviewers.clone(),
+    })
 }
 
 /// Ends a run that has a result. It waits until the outbox has delivered that.
@@ -48,6 +77,7 @@ pub(super) async fn with_result(active: &ActiveRun, work: Work) -> Result<(), St
     if run.is_subtask() {
         return reply_with_result(active, work).await;
     }
+    alert_if_base_is_red(&repo.context, run, &work.target)?;
     let effects = run.kind.job().effects_of_result(run, &work);
     let AgentReport { summary, estimate, .. } = work.report;
     let summary = estimate.map(|it| format!("{} {}", it.gist(), it.reasoning)).or(summary);
@@ -55,6 +85,28 @@ pub(super) async fn with_result(active: &ActiveRun, work: Work) -> Result<(), St
     repo.context.store.close_run(run.id, &result, repo.context.clock.now())?;
     retire_worktree(run, worktree).await;
     Ok(())
+}
+
+/// The user is told once, however many results wait for the same base.
+fn alert_if_base_is_red(context: &Context, run: &Run, target: &Target) -> Result<(), StoreError> {
+    let store = &context.store;
+    let findings = store.existing_run(run.id)?.findings;
+    let Some(finding) = findings.iter().find(|it| it.kind == FindingKind::BaseRed) else {
+        return Ok(());
+    };
+    let others = [store.runs_with_open_pulls(&run.repo)?, store.unfinished_runs()?].concat();
+    let has_told = |other: &Run| {
+        other.id != run.id
+            && other.repo == run.repo
+            && other.status != RunStatus::Running
+            && base_results::is_waiting(other)
+    };
+    if others.iter().any(has_told) || run.policy().destination != Destination::NewPull {
+        return Ok(());
+    }
+    let title = format!("The checks fail on {} of {}", target.base, run.repo);
+    let body = format!("Its pull requests are drafts until that is mended. {}", finding.text);
+    context.post(&Alert { run: Some(run.id), ..AlertKind::Hold.saying(&title, &body) })
 }
 
 /// Ends a run without a result, unless its team needs it to go on later.
@@ -176,6 +228,12 @@ async fn reply_with_result(active: &ActiveRun, work: Work) -> Result<(), StoreEr
     retire_worktree(run, worktree).await;
     if tip.is_none() {
         repo.clone.set_branch(&run.branch, None).await.ok();
+    }
+    let store = &repo.context.store;
+    if let Some(parent) = store.existing_member(run.id)?.parent.filter(|_| work.has_changes) {
+        // The parent's proof covers this work, and has to know what was said of it.
+        let own = store.run_state(run.id)?;
+        store.update_state(parent, |state| state.take_over_from(own))?;
     }
     let status = if work.has_changes { RunStatus::Shipped } else { RunStatus::Reported };
     let AgentReport { summary, follow_up, verdict, .. } = work.report;

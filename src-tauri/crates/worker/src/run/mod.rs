@@ -8,11 +8,16 @@ pub(crate) mod attachments;
 mod base;
 mod blocked_hosts;
 mod budget;
+mod change;
+mod checks;
 pub(crate) mod claim;
 mod commands;
+mod commit_message;
 pub(crate) mod commits;
 mod end;
 pub(crate) mod finish;
+pub(crate) mod handover;
+mod hooks;
 mod notes;
 pub(crate) mod prompt;
 mod pull_request;
@@ -23,6 +28,7 @@ mod stop;
 pub(crate) mod team;
 #[cfg(test)]
 pub(crate) mod testing;
+mod tidy;
 pub(crate) mod wake;
 
 use nightjar_git::Worktree;

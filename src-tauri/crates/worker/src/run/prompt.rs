@@ -2,9 +2,12 @@
 
 use nightjar_model::{
     config::{NetworkSetting, Sandbox, WorkerSettings},
+    evidence::Finding,
     run::FailedCommand,
     text::{code_span, fenced},
 };
+
+const MAX_TESTS_NAMED: usize = 50;
 
 /// Follows a prompt whose work was begun in an earlier turn.
 pub(super) const WAS_STOPPED: &str =
@@ -36,6 +39,14 @@ pub(crate) fn checks(verify: &[String]) -> String {
 
 /// Asks for a failed check to be fixed. `ticket` is the prompt that the work was done on.
 pub(super) fn for_fix(ticket: &str, failed: &FailedCommand) -> String {
+    let names: Vec<_> = failed.tests.iter().take(MAX_TESTS_NAMED).map(String::as_str).collect();
+    let tests = match &names[..] {
+        [] => String::new(),
+        _ => format!(
+            "\nThese tests fail now, and did not before your work. Leave any others that fail as they are:\n\n{}\n",
+            fenced(&names.join("\n"))
+        ),
+    };
     format!(
         "\
 {ticket}
@@ -46,9 +57,33 @@ Work on this task is already committed here, but the check {} ended with {}. Men
 weakening the check. The end of its output:
 
 {}
-",
+{tests}",
         code_span(&failed.line),
         failed.status,
         fenced(&failed.tail),
+    )
+}
+
+/// Asks about work that passes only because it changed its checks.
+pub(super) fn for_changed_checks(ticket: &str, findings: &[Finding]) -> String {
+    let findings: String = findings
+        .iter()
+        .take(MAX_TESTS_NAMED)
+        .map(|it| format!("- {}\n", it.in_one_line()))
+        .collect();
+    format!(
+        "\
+{ticket}
+
+# What is left to do
+
+Work on this task is already committed here, but it has weakened the checks that it has to pass:
+
+{findings}
+Put those checks back as they were, and make the code pass them. If the task itself asks for behaviour that
+a test forbids, keep that change and say why in \"explanations\". You may give up, and that is better than
+hiding a failure: write {{\"outcome\": \"failed\", \"reason\": \"what stands in the way\"}}. If you leave it
+as it is, the pull request is a draft that starts with these findings.
+"
     )
 }

@@ -139,7 +139,7 @@ pub(super) async fn resume(
             }
             // What a check has left is not the agent's work, and is not to be saved.
             if let Some(commit) = &state.commit {
-                worktree.reset(commit).await.ok();
+                worktree.return_to(commit).await.ok();
             }
         }
         _ => {}

@@ -152,7 +152,7 @@ async fn restore_worktree(cx: &mut StageContext<'_>, state: &RunState) -> Result
         cx.transcript
             .note("Nightjar was stopped after the agent had finished, and goes on from there");
         if let Some(commit) = &state.commit {
-            cx.worktree.reset(commit).await?;
+            cx.worktree.return_to(commit).await?;
         }
     } else if state.stage != Stage::Setup {
         // A run that was parked may have lost its worktree, and have a new one.

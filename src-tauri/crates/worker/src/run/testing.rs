@@ -14,6 +14,7 @@ use nightjar_model::{
     config::Config,
     ids::RunId,
     run::{AgentReport, Effect, Run, RunState, Stage},
+    text::pattern,
     ticket::TicketName,
     transcript::EventKind,
 };
@@ -66,7 +67,8 @@ impl AgentDriver for FakeAgent {
     }
 }
 
-/// Runs git for real, and answers the checks `needs FILE`, `formats FILE` and `stamps FILE` itself.
+/// Runs git for real, and answers the checks `needs FILE`, `needs FILE if OTHER`, `formats FILE` and
+/// `stamps FILE` itself.
 struct FakeWorkspace(Arc<dyn Workspace>);
 
 #[async_trait::async_trait]
@@ -80,9 +82,10 @@ impl Workspace for FakeWorkspace {
             return self.0.spawn(command).await;
         }
         let (verb, name) = command.args.last().unwrap().to_str().unwrap().split_once(' ').unwrap();
+        let (name, condition) = name.split_once(" if ").unwrap_or((name, "."));
         let file = command.folder.join(name);
         match verb {
-            "needs" if !file.exists() => {
+            "needs" if !file.exists() && command.folder.join(condition).exists() => {
                 return Ok(Child::exited(1, &format!("{name} is missing\n"), ""));
             }
             "formats" => fs::write(file, "formatted\n").unwrap(),
@@ -223,7 +226,9 @@ impl Fixture {
         loop {
             let pending = self.context.store.next_effect(Self::RUN).unwrap().unwrap();
             if let Effect::OpenPull(pull) = pending.effect {
-                return without_commit_ids(&format!("{}\n\n{}", pull.title, pull.body));
+                let body =
+                    pattern(r" in [\d.]+ m?s").replace_all(&pull.body, " in TIME").into_owned();
+                return without_commit_ids(&format!("{}\n\n{body}", pull.title));
             }
             self.context.store.effect_done(&pending).unwrap();
         }

@@ -30,7 +30,7 @@ use nightjar_model::{
     Timestamp,
     config::Config,
     queue::WaitReason,
-    run::{Run, Wait},
+    run::{Run, RunStatus, Wait},
     schedule::ChangeKind,
     status::Status,
     ticket::Ticket,
@@ -385,9 +385,17 @@ impl Scheduler {
     /// Clears up after a run that has ended, or has to wait.
     fn run_left_off(
         &mut self,
-        Tick { context, config, .. }: &Tick,
+        Tick { context, config, now, .. }: &Tick,
         run: &Run,
     ) -> Result<(), StoreError> {
+        if run.status == RunStatus::Deferred
+            && let Some(error) = context.setup_failures.error(&run.repo)
+        {
+            let hold = problems::hold(&run.repo, &error, problems::describe(context, &error));
+            self.pickup.note_held();
+            self.holds.claim_failed(&context.store, &hold, *now)?;
+            self.holds.announce(context, false)?;
+        }
         // More may have been said on its pull request meanwhile.
         if run.status.has_ended() && run.works_on_open_pull() {
             self.pulls.look_soon(Some(&run.repo));
@@ -404,6 +412,8 @@ impl Scheduler {
     /// For when a person has acted, and may have mended what was in the way.
     fn try_everything_again(&mut self) -> Result<(), StoreError> {
         self.holds.try_again_now();
+        self.context.setup_failures.forget_all();
+        self.context.store.expire_base_failures(self.context.clock.now())?;
         self.jobs.start_afresh();
         self.pulls.look_soon(None);
         self.tasks.tickets.forget();

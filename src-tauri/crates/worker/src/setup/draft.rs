@@ -21,6 +21,14 @@ pub struct RepoDraft {
     pub verify: Vec<String>,
     #[serde(default)]
     pub caches: Vec<String>,
+    #[serde(default)]
+    pub branch: Option<String>,
+    #[serde(default)]
+    pub sign_off: bool,
+    #[serde(default)]
+    pub labels: Vec<String>,
+    #[serde(default)]
+    pub reviewers: Vec<String>,
     /// The folder that it was found from.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
@@ -50,7 +58,7 @@ pub struct RepoDraft {
 impl RepoDraft {
     pub(super) fn edits(&self, place: usize) -> Vec<Edit> {
         let key = |name: &str| format!("repos.{place}.{name}");
-        let commands = |typed: &[String]| {
+        let list = |typed: &[String]| {
             let filled = typed.iter().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
             Some(filled.collect::<Vec<_>>()).filter(|list| !list.is_empty())
         };
@@ -78,9 +86,13 @@ impl RepoDraft {
             Edit::new(&key("tracker_project"), filled(&self.tracker_project)),
             Edit::new(&key("task_query"), filled(&self.task_query)),
             Edit::new(&key("statuses"), Some(statuses).filter(|it| *it != Statuses::default())),
-            Edit::new(&key("setup"), commands(&self.setup)),
-            Edit::new(&key("verify"), commands(&self.verify)),
-            Edit::new(&key("caches"), commands(&self.caches)),
+            Edit::new(&key("setup"), list(&self.setup)),
+            Edit::new(&key("verify"), list(&self.verify)),
+            Edit::new(&key("caches"), list(&self.caches)),
+            Edit::new(&key("branch"), filled(&self.branch)),
+            Edit::new(&key("sign_off"), self.sign_off.then_some(true)),
+            Edit::new(&key("labels"), list(&self.labels)),
+            Edit::new(&key("reviewers"), list(&self.reviewers)),
         ]
     }
 }

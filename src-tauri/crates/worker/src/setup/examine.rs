@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use nightjar_git::RemoteState;
 use nightjar_model::{
-    branch::BranchName,
+    branch::{BranchName, BranchPattern},
     check::{self, Check, LikelyCommands, Subject, Verdict},
     config::{Config, Host, Repo, Sandbox},
     ids::{TicketKey, TrackerKind},
@@ -27,6 +27,9 @@ use crate::{
     webhooks,
 };
 
+/// It differs from the label of ready tickets, since a forge lists pull requests among its issues.
+const PULL_LABEL: &str = "from-nightjar";
+
 #[derive(Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Findings {
@@ -42,6 +45,10 @@ pub struct Findings {
     pub likely_setup: Vec<&'static str>,
     pub likely_verify: Option<&'static str>,
     pub likely_caches: Vec<&'static str>,
+    pub likely_branch: BranchPattern,
+    /// These two are empty where there are no pull requests.
+    pub likely_labels: Vec<&'static str>,
+    pub likely_reviewers: Vec<String>,
     /// A label that the settings name and the tracker lacks.
     pub missing_label: Option<String>,
     pub lacks_backlog: bool,
@@ -95,6 +102,14 @@ pub(super) async fn repository(
         }
         tried => Subject::Commit.judged(tried),
     });
+    findings.likely_branch = BranchPattern::like(remote.branches.keys());
+    if let Ok(conventions) = repo.conventions(&remote.default_tip).await {
+        findings.checks.push(Subject::Conventions.is(Verdict::Pass, conventions.describe()));
+        if findings.forge.is_some() {
+            findings.likely_labels = vec![PULL_LABEL];
+            findings.likely_reviewers.clone_from(&conventions.owners);
+        }
+    }
     findings.checks.extend(sandbox::needs(&repo));
     let pushed = repo.dry_run_push(&remote.default_tip, &branch).await;
     let pushed = pushed.map_err(|error| worded(&repo, &error));
@@ -187,11 +202,12 @@ async fn commit(
 ) -> Result<String, RepoError> {
     let worktree = worktrees::open(repo, branch).await?;
     worktree.create_read_only(&remote.default_tip).await?;
-    commits::dry_run(repo, branch, "Try a commit", &TicketKey::new("trial")).await?;
+    commits::dry_run(repo, &remote.default_tip, branch, "Try a commit", &TicketKey::new("trial"))
+        .await?;
     worktrees::copy_into(repo, &worktree)?;
     let fallback = repo.clone.identity_notice().await?;
     Ok(fallback.unwrap_or_else(|| {
-        "your identity, hooks and signing work without asking for anything".into()
+        "your identity, your own hooks and signing work without asking for anything".into()
     }))
 }
 

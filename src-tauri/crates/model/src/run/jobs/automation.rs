@@ -33,8 +33,8 @@ impl Job for AutomationJob {
     }
 
     fn effects_of_result(&self, _run: &Run, work: &Work) -> Vec<Effect> {
-        let pull = work.pull.clone().filter(|_| work.has_changes);
-        deliver_and_clean_up(work.has_changes, pull.map(Effect::OpenPull))
+        let opening = if work.has_changes { work.open_pull() } else { Vec::new() };
+        deliver_and_clean_up(work.has_changes, opening)
     }
 
     fn effects_of_no_result(&self, _run: &Run, end: &NoResult) -> Vec<Effect> {

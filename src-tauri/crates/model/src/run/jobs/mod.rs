@@ -14,6 +14,7 @@ use ts_rs::TS;
 use super::{AgentReport, Effect, Run, Stage, Target};
 use crate::{
     branch::ClaimName,
+    description::PullUpdate,
     ids::{TicketKey, TrackerProject},
     pull::{NewPull, PullEnd},
     run::RunStatus,
@@ -40,6 +41,7 @@ pub enum RunKind {
     Mention,
     Ci,
     Conflict,
+    Recheck,
     Automation,
     Estimate,
     Delegated,
@@ -55,6 +57,7 @@ impl RunKind {
             Self::Mention => &pull_feedback::PullFeedback::Mention,
             Self::Ci => &pull_feedback::PullFeedback::FailedCheck,
             Self::Conflict => &pull_feedback::PullFeedback::Conflict,
+            Self::Recheck => &pull_feedback::PullFeedback::Recheck,
             Self::Automation => &automation::AutomationJob,
             Self::Estimate => &estimate::EstimateJob,
             Self::Delegated | Self::Consultation => &subtask::Subtask::Work,
@@ -104,11 +107,13 @@ pub struct Policy {
     /// `NIGHTJAR_STAGE` for the agent's first turn.
     pub agent_stage: &'static str,
     pub if_unchanged: IfUnchanged,
-    /// Whether it takes a ticket from the queue. Its claim is then a commit of its own, which is
-    /// pushed with its branch, and the run ends if a person closes the ticket.
+    /// Whether it takes a ticket from the queue. Its branch is then pushed with its claim, and the
+    /// run ends if a person closes the ticket.
     pub takes_ticket: bool,
     /// Whether its work is to merge the base branch in.
     pub merges_base: bool,
+    /// Whether it only checks work again, on a newer base. No agent starts unless a check then fails.
+    pub is_recheck: bool,
     /// Whether it judges another run's work. It then has no tools, and nobody may steer it.
     pub is_review: bool,
     /// Whether its claim says when it began, so that no other machine repeats it.
@@ -146,6 +151,7 @@ impl Policy {
             if_unchanged: IfUnchanged::Report,
             takes_ticket: false,
             merges_base: false,
+            is_recheck: false,
             is_review: false,
             is_recurring: false,
         }
@@ -160,6 +166,8 @@ impl Policy {
             (Stage::Implement, true),
             (Stage::Commit, !is_read_only),
             (Stage::Verify, is_checked),
+            // The proof of a tree's work is its root's, which has all of the change.
+            (Stage::Prove, is_checked && self.destination != Destination::Parent),
             (Stage::Review, is_reviewed),
             (Stage::Publish, true),
         ];
@@ -189,6 +197,28 @@ pub struct Work {
     pub has_changes: bool,
     /// The pull request that would describe it, if the repository has a forge.
     pub pull: Option<NewPull>,
+    /// For a pull request that it opens.
+    pub labels: Vec<String>,
+    pub reviewers: Vec<String>,
+    /// For a pull request that is open already.
+    pub update: Option<PullUpdate>,
+    pub has_pictures: bool,
+}
+
+impl Work {
+    /// Opens its pull request, if it has one.
+    fn open_pull(&self) -> Vec<Effect> {
+        let Some(pull) = self.pull.clone() else { return Vec::new() };
+        let Self { labels, reviewers, .. } = self;
+        let effects = [
+            Some(Effect::OpenPull(pull)),
+            (!labels.is_empty()).then(|| Effect::LabelPull { labels: labels.clone() }),
+            self.has_pictures.then_some(Effect::AttachPictures),
+            (!reviewers.is_empty())
+                .then(|| Effect::RequestReviews { reviewers: reviewers.clone() }),
+        ];
+        effects.into_iter().flatten().collect()
+    }
 }
 
 /// How a run has ended without a result.

@@ -1,4 +1,5 @@
-//! A round of work on an open pull request: a review, a mention, a failed check or a conflict.
+//! A round of work on an open pull request: a review, a mention, a failed check, a conflict, or
+//! checking it again on a base that was red.
 
 use super::{
     Destination, IfUnchanged, Job, JobSubject, NoResult, Policy, Publicity, TrackerClaims, Work,
@@ -10,12 +11,12 @@ use crate::{
     run::{AgentReport, Effect, Run, RunStatus},
 };
 
-#[derive(PartialEq, Eq)]
 pub(super) enum PullFeedback {
     Review,
     Mention,
     FailedCheck,
     Conflict,
+    Recheck,
 }
 
 /// What the rounds on pull request `number` go by. `opener` is the run that opened it, if one
@@ -49,6 +50,7 @@ impl Job for PullFeedback {
                 if_unchanged: IfUnchanged::Check,
                 ..usual
             },
+            Self::Recheck => Policy { is_recheck: true, ..Self::Conflict.policy() },
         }
     }
 
@@ -66,8 +68,9 @@ impl Job for PullFeedback {
                 words: own.map(|it| it.text.clone()).or(summary.clone()),
             }
         });
-        // A merge is worth pushing even if it changes no file.
-        deliver_and_clean_up(work.has_changes || *self == Self::Conflict, answers)
+        let update = work.update.clone().map(|update| Effect::UpdatePull(update.into()));
+        let pictures = work.has_pictures.then_some(Effect::AttachPictures);
+        deliver_and_clean_up(work.has_changes, update.into_iter().chain(pictures).chain(answers))
     }
 
     /// Unfinished work does not belong on an open pull request, so it stays on this machine.

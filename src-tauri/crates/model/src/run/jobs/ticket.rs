@@ -27,8 +27,8 @@ impl Job for TicketJob {
         let left = work.report.follow_up.clone();
         let status = if left.is_some() { RunStatus::Sliced } else { RunStatus::Shipped };
         let wants_pull = work.report.pull_request_mode != Some(PullRequestMode::Branch);
-        let mut effects = match work.pull.clone().filter(|_| wants_pull) {
-            Some(pull) => vec![Effect::Push, Effect::OpenPull(pull)],
+        let mut effects = match work.pull.as_ref().filter(|_| wants_pull) {
+            Some(_) => [vec![Effect::Push], work.open_pull()].concat(),
             // Its log entry is pushed with the work.
             None if run.is_backlog_task() => Vec::new(),
             None => vec![Effect::Push],

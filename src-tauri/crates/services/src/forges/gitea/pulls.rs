@@ -3,22 +3,25 @@
 use async_trait::async_trait;
 use nightjar_model::{
     branch::BranchName,
-    pull::{NewPull, Pull},
+    pull::{NewPull, Pull, PullEdit},
+    text::caseless,
 };
+use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
 use super::Gitea;
 use crate::{
     forges::{
-        Forge, ForgeError, Result, Webhook, draft_title,
+        Forge, ForgeError, Result, Webhook, draft_title, edited_title,
         github_style::{self, PullRecord},
     },
-    http,
+    http::{self, Method},
 };
 
 /// A title that starts with one of these makes a draft.
 const DRAFT_MARKS: [&str; 2] = ["WIP:", "[wip]"];
+const LABEL_COLOUR: &str = "#cccccc";
 /// What a webhook is sent. Each of the first three stands for all events that begin with it.
 const EVENTS: [&str; 5] = ["issues", "pull_request", "pull_request_review", "push", "status"];
 
@@ -62,8 +65,57 @@ impl Forge for Gitea {
     }
 
     async fn create(&self, pull: &NewPull) -> Result<Pull> {
-        let title = draft_title(pull, &DRAFT_MARKS);
+        let title = draft_title(&pull.title, pull.is_draft, &DRAFT_MARKS);
         github_style::create(&self.repo, &NewPull { title, ..pull.clone() }).await
+    }
+
+    async fn edit(&self, pull: &Pull, edit: &PullEdit) -> Result<()> {
+        let title = edited_title(pull, edit, &DRAFT_MARKS);
+        github_style::edit_text(&self.repo, pull.number, title, edit.description.clone()).await
+    }
+
+    /// Gitea passes over a label that it does not have, and minds letter case.
+    async fn add_labels(&self, pull: u32, labels: &[String]) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Label {
+            name: String,
+        }
+        let repo = &self.repo;
+        let added = github_style::add_labels(repo, pull, labels).await?;
+        let mut missing = Vec::new();
+        for name in labels.iter().filter(|name| !added.contains(name)) {
+            let known: Vec<Label> = repo.list(repo.url(["labels"])).await?;
+            let alike = known.into_iter().find(|it| caseless(&it.name) == caseless(name));
+            if alike.is_none() {
+                let new = json!({"name": name, "color": LABEL_COLOUR});
+                repo.change("make labels", Method::POST, repo.url(["labels"]), &new).await?;
+            }
+            missing.push(alike.map_or(name.clone(), |it| it.name));
+        }
+        if !missing.is_empty() {
+            github_style::add_labels(repo, pull, &missing).await?;
+        }
+        Ok(())
+    }
+
+    async fn request_reviews(&self, pull: u32, reviewers: &[String]) -> Result<()> {
+        github_style::request_reviews(&self.repo, pull, reviewers).await
+    }
+
+    async fn attach(&self, pull: u32, name: &str, content: &[u8]) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Attachment {
+            browser_download_url: String,
+        }
+        let url = self.repo.url(["issues", &pull.to_string(), "assets"]);
+        match self
+            .repo
+            .needing("attach files", self.repo.api.upload(url, "attachment", name, content).await)
+        {
+            // The server has attachments turned off.
+            Err(ForgeError::NotFound { .. }) => Ok(None),
+            made => made.map(|it: Attachment| Some(it.browser_download_url)),
+        }
     }
 
     async fn add_webhook(&self, Webhook { url, secret }: &Webhook) -> Result<()> {

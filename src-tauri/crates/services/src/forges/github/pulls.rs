@@ -3,12 +3,13 @@
 use async_trait::async_trait;
 use nightjar_model::{
     branch::BranchName,
-    pull::{NewPull, Pull},
+    pull::{NewPull, Pull, PullEdit},
 };
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 use url::Url;
 
-use super::GitHub;
+use super::{GitHub, graphql_url};
 use crate::{
     forges::{
         Forge, Result, Webhook,
@@ -27,6 +28,31 @@ const EVENTS: [&str; 8] = [
     "status",
     "check_run",
 ];
+
+const TO_DRAFT: &str = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }";
+const TO_READY: &str = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }";
+
+impl GitHub {
+    /// Only GraphQL can change this.
+    async fn set_draft(&self, pull: u32, is_draft: bool) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Node {
+            node_id: String,
+            draft: Option<bool>,
+        }
+        let repo = &self.repo;
+        let node: Node = repo.get(repo.url(["pulls", &pull.to_string()])).await?;
+        if node.draft.unwrap_or_default() == is_draft {
+            return Ok(());
+        }
+        let document = if is_draft { TO_DRAFT } else { TO_READY };
+        let changed = repo
+            .api
+            .graphql(graphql_url(repo.api.site()), document, json!({"id": node.node_id}))
+            .await;
+        repo.needing("edit pull requests", changed).map(|IgnoredAny| ())
+    }
+}
 
 #[async_trait]
 impl Forge for GitHub {
@@ -55,6 +81,28 @@ impl Forge for GitHub {
 
     async fn create(&self, pull: &NewPull) -> Result<Pull> {
         github_style::create(&self.repo, pull).await
+    }
+
+    async fn edit(&self, pull: &Pull, edit: &PullEdit) -> Result<()> {
+        github_style::edit_text(
+            &self.repo,
+            pull.number,
+            edit.title.clone(),
+            edit.description.clone(),
+        )
+        .await?;
+        match edit.is_draft {
+            Some(is_draft) => self.set_draft(pull.number, is_draft).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn add_labels(&self, pull: u32, labels: &[String]) -> Result<()> {
+        github_style::add_labels(&self.repo, pull, labels).await.map(drop)
+    }
+
+    async fn request_reviews(&self, pull: u32, reviewers: &[String]) -> Result<()> {
+        github_style::request_reviews(&self.repo, pull, reviewers).await
     }
 
     async fn add_webhook(&self, Webhook { url, secret }: &Webhook) -> Result<()> {

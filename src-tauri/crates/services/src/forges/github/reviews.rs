@@ -13,10 +13,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::GitHub;
-use crate::forges::{
-    Branch, Checks, ForgeError, PullReviews, Result,
-    github_style::{self, User, pull_comment},
-    reviews::check_run,
+use crate::{
+    forges::{
+        Branch, Checks, ForgeError, PullReviews, RerunAnswer, Result,
+        github_style::{self, User, pull_comment},
+        reviews::check_run,
+    },
+    http::Method,
 };
 
 #[derive(Deserialize)]
@@ -219,6 +222,39 @@ impl PullReviews for GitHub {
     async fn log(&self, _: &CommitId, check: &CheckRun) -> Result<Option<String>> {
         let Some(job) = check.job else { return Ok(None) };
         github_style::job_log(&self.repo, job).await
+    }
+
+    /// A workflow takes no second request while it runs, so all its failed jobs go together.
+    async fn rerun(&self, check: &CheckRun) -> Result<RerunAnswer> {
+        #[derive(Deserialize)]
+        struct OfJob {
+            run_id: u64,
+            run_attempt: Option<u32>,
+        }
+        #[derive(Deserialize)]
+        struct OfRun {
+            status: Option<String>,
+            run_attempt: Option<u32>,
+        }
+        let repo = &self.repo;
+        let Some(job) = check.job else { return Ok(RerunAnswer::Impossible) };
+        let job: OfJob = repo.needing(
+            "read Actions",
+            repo.api.get(repo.url(["actions", "jobs", &job.to_string()])).await,
+        )?;
+        let id = job.run_id.to_string();
+        let run: OfRun =
+            repo.needing("read Actions", repo.api.get(repo.url(["actions", "runs", &id])).await)?;
+        if run.run_attempt > job.run_attempt {
+            return Ok(RerunAnswer::Started);
+        }
+        if run.status.as_deref() != Some("completed") {
+            return Ok(RerunAnswer::NotYet);
+        }
+        let url = repo.url(["actions", "runs", &id, "rerun-failed-jobs"]);
+        repo.change("run Actions again", Method::POST, url, &json!({}))
+            .await
+            .map(|()| RerunAnswer::Started)
     }
 
     async fn me(&self) -> Result<Option<Person>> {

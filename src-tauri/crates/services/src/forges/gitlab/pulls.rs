@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
-    pull::{NewPull, Pull, PullEnd},
+    pull::{NewPull, Pull, PullEdit, PullEnd},
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -12,7 +12,7 @@ use url::Url;
 
 use super::{GitLab, ProjectSettings, people, text};
 use crate::{
-    forges::{Forge, ForgeError, Result, Webhook, draft_title},
+    forges::{Forge, ForgeError, Result, Webhook, draft_title, edited_title, given_fields},
     http::{self, Method},
 };
 
@@ -63,6 +63,13 @@ impl From<MergeRequest> for Pull {
     }
 }
 
+impl GitLab {
+    async fn update(&self, pull: u32, fields: &serde_json::Value) -> Result<()> {
+        let url = self.repo.url(["merge_requests", &pull.to_string()]);
+        self.repo.change("edit merge requests", Method::PUT, url, fields).await
+    }
+}
+
 #[async_trait]
 impl Forge for GitLab {
     async fn check(&self) -> Result<()> {
@@ -108,7 +115,8 @@ impl Forge for GitLab {
 
     async fn create(&self, pull: &NewPull) -> Result<Pull> {
         let repo = &self.repo;
-        let title = text::title_without_mentions(&repo.api, &draft_title(pull, &DRAFT_MARKS)).await;
+        let title = draft_title(&pull.title, pull.is_draft, &DRAFT_MARKS);
+        let title = text::title_without_mentions(&repo.api, &title).await;
         let body = json!({
             "title": repo.explain(title)?,
             "description": text::without_quick_actions(&pull.body),
@@ -117,6 +125,49 @@ impl Forge for GitLab {
         });
         let made = repo.api.write(Method::POST, repo.url(["merge_requests"]), &body).await;
         repo.explain::<MergeRequest>(made).map(Pull::from)
+    }
+
+    async fn edit(&self, pull: &Pull, edit: &PullEdit) -> Result<()> {
+        let title = match edited_title(pull, edit, &DRAFT_MARKS) {
+            Some(title) => Some(
+                self.repo.explain(text::title_without_mentions(&self.repo.api, &title).await)?,
+            ),
+            None => None,
+        };
+        let description = edit.description.as_deref().map(text::without_quick_actions);
+        match given_fields([("title", title), ("description", description)]) {
+            Some(fields) => self.update(pull.number, &fields).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn add_labels(&self, pull: u32, labels: &[String]) -> Result<()> {
+        self.update(pull, &json!({"add_labels": labels.join(",")})).await
+    }
+
+    async fn request_reviews(&self, pull: u32, reviewers: &[String]) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Account {
+            id: u64,
+        }
+        let mut ids = Vec::new();
+        for login in reviewers {
+            let url =
+                http::with_query(self.repo.api.url(["users"]), [("username", login.as_str())]);
+            let found = self.repo.get::<Vec<Account>>(url).await?.pop();
+            ids.push(found.ok_or_else(|| ForgeError::UnknownReviewer(login.clone()))?.id);
+        }
+        self.update(pull, &json!({"reviewer_ids": ids})).await
+    }
+
+    async fn attach(&self, _: u32, name: &str, content: &[u8]) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Upload {
+            url: String,
+        }
+        let made =
+            self.repo.api.upload::<Upload>(self.repo.url(["uploads"]), "file", name, content).await;
+        Ok(Some(self.repo.needing("upload files", made)?.url))
     }
 
     async fn add_webhook(&self, hook: &Webhook) -> Result<()> {

@@ -18,8 +18,8 @@ use super::{
     text::without_quick_actions,
 };
 use crate::{
-    forges::{Branch, Checks, ForgeError, PullReviews, Result, reviews::check_run},
-    http,
+    forges::{Branch, Checks, ForgeError, PullReviews, RerunAnswer, Result, reviews::check_run},
+    http::{self, Method},
 };
 
 /// A comment on an issue or a merge request, or GitLab's own record of a change to one.
@@ -243,6 +243,16 @@ impl PullReviews for GitLab {
     async fn log(&self, _: &CommitId, check: &CheckRun) -> Result<Option<String>> {
         let Some(job) = check.job else { return Ok(None) };
         self.repo.download_log(self.repo.url(["jobs", &job.to_string(), "trace"])).await
+    }
+
+    async fn rerun(&self, check: &CheckRun) -> Result<RerunAnswer> {
+        let Some(job) = check.job else { return Ok(RerunAnswer::Impossible) };
+        let url = self.repo.url(["jobs", &job.to_string(), "retry"]);
+        match self.repo.change("retry jobs", Method::POST, url, &serde_json::Value::Null).await {
+            // It is the status of a check that ran elsewhere.
+            Err(ForgeError::NotFound { .. }) => Ok(RerunAnswer::Impossible),
+            retried => retried.map(|()| RerunAnswer::Started),
+        }
     }
 
     async fn me(&self) -> Result<Option<Person>> {

@@ -1,6 +1,7 @@
 //! Starting a round of work on a pull request.
 
 mod prompt;
+mod rerun;
 
 use nightjar_git::RemoteState;
 use nightjar_model::{
@@ -68,8 +69,12 @@ async fn decide(repo: &OpenRepo, number: u32) -> Result<Option<RunSpec>, RepoErr
         reader.findings(reader.comments(&mut Trust::default()).await?, Some(&remote)).await?;
     let Some(round) = reader.plan(&found, last.as_ref()).round else { return Ok(None) };
 
+    if rerun::is_awaited(repo, &*forge, &pull, &round.checks).await? {
+        return Ok(None);
+    }
     let reach = reach(repo, &*forge, &pull, &remote).await?;
-    let title = format!("{}: {}", title_of(round.handled.kind), clip(&one_line(&pull.title), 150));
+    let title =
+        format!("{}: {}", title_of(round.handled.kind), clip(&one_line(pull.plain_title()), 150));
     let start = if pull.is_from_fork { &base_tip } else { &pull.head_tip };
     let threads = threads(&round.comments);
     let target = Target {
@@ -77,6 +82,7 @@ async fn decide(repo: &OpenRepo, number: u32) -> Result<Option<RunSpec>, RepoErr
         base_tip: base_tip.clone(),
         has_forge: true,
         threads: threads.clone(),
+        is_title_asked_for: round.is_about_the_title(),
     };
     let mut spec = history.next_run(repo, round.handled.kind, title, start, target);
     match reach {
@@ -113,6 +119,7 @@ fn title_of(kind: RunKind) -> &'static str {
         RunKind::Mention => "Answer a mention",
         RunKind::Ci => "Mend a failed check",
         RunKind::Conflict => "Resolve a conflict",
+        RunKind::Recheck => "Check again",
         _ => "Address a review",
     }
 }

@@ -39,7 +39,8 @@ pub(super) struct Briefing<'a> {
 
 impl Briefing<'_> {
     pub(super) fn prompt(&self) -> String {
-        let Pull { head, base, title, description, .. } = self.pull;
+        let Pull { head, base, description, .. } = self.pull;
+        let title = self.pull.plain_title();
         let rules = match &self.reach {
             Reach::Commit => format!(
                 "The current folder is a git worktree at its latest commit, on {head}.\n\n\
@@ -58,6 +59,10 @@ impl Briefing<'_> {
             RunKind::Conflict => format!(
                 "# What to do\n\nA merge of {base} is under way here, and has conflicts. Resolve each so that what both sides \
                  meant survives. Do not abort the merge. End with a short account of how you resolved them.\n"
+            ),
+            RunKind::Recheck => format!(
+                "# What to do\n\nIt was a draft because the checks failed on {base}. That branch has moved on, and is being merged \
+                 in here. Resolve any conflicts, and do not abort the merge.\n"
             ),
             RunKind::Ci => self.checks(),
             _ => self.threads(),

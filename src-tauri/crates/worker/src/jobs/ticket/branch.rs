@@ -69,7 +69,7 @@ impl BranchChooser<'_> {
     /// The first name that no branch has, and that no pull request has had.
     pub(super) async fn first_free(&self) -> Result<BranchName, RepoError> {
         let key = &self.ready.ticket.key;
-        let family = BranchFamily::of(key);
+        let family = self.repo.settings.branch.family(key, &self.ready.ticket.title);
         let mut taken = Vec::from_iter(self.remote.branches.keys().cloned());
         for (branch, tip) in self.local {
             // A claim that was cut short leaves a branch with nothing on it.
@@ -100,7 +100,11 @@ impl BranchChooser<'_> {
                 if let Some(entry) = retry.entry(self.repo.context.clock.now()) {
                     task.append(&entry);
                 }
-                (Some((&brief.path, task)), retry.commit_subject(&brief.path.key))
+                let style = &self.repo.conventions(&self.remote.default_tip).await?.commits;
+                (
+                    Some((&brief.path, task)),
+                    style.backlog_message(&retry.commit_subject(&brief.path.key)),
+                )
             }
             Brief::Issue(..) => (None, format!("Merge what is new into {branch}")),
         };

@@ -25,7 +25,7 @@ use super::default_branch;
 use crate::{
     context::Context,
     error::RepoError,
-    repo::{OpenRepo, lease},
+    repo::{OpenRepo, base_results, lease},
     run::{
         ActiveRun,
         claim::{self, RunSpec, TicketClaim},
@@ -111,6 +111,7 @@ async fn look(
     claim::check_machine(repo, &Assignee::Usual).await?;
     let remote = repo.fetch().await?;
     let ready = tickets::ready_ticket(repo, cache, &remote, wanted).await?;
+    base_results::require_working_setup(repo, &remote.default_tip)?;
     let forge = repo.forge().await?;
     let tracker = repo.tracker().await?;
     if let Some(forge) = &forge {

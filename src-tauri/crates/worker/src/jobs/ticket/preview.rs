@@ -17,7 +17,7 @@ use crate::{
     context::Context,
     error::RepoError,
     repo::{OpenRepo, problems, worktrees},
-    run::{agent, attachments, team},
+    run::{agent, attachments, handover, team},
     tickets::{self, NameError, TicketCache},
 };
 
@@ -92,6 +92,8 @@ async fn foresee(
     let introduction = team::prompt::introduction(config, &terms, RunKind::Ticket);
     let files = attachments::foresee(&ready.attachments, &worktrees::paths(&repo, &branch));
     let task = prompt::for_ticket(&repo, &ready, &branch, &remote.default_branch) + &files;
+    let conventions = repo.conventions(&remote.default_tip).await?;
+    let task = task + &handover::prompt(RunKind::Ticket.policy(), &ready.ticket.key, conventions);
     Ok(Preview {
         ticket: ready.ticket,
         route,

@@ -12,6 +12,7 @@ use nightjar_exec::Workspace;
 use nightjar_files::Lock;
 use nightjar_model::{
     branch::CommitId,
+    evidence::{CheckResult, Checked},
     ids::Revision,
     network::{AllowReason, HostPattern},
     packages::{Logins, is_lock_file},
@@ -19,11 +20,16 @@ use nightjar_model::{
 };
 use nightjar_store::BaseHosts;
 
-use super::{RunEnd, blocked_hosts, commands, stages::StageContext};
+use super::{
+    RunEnd, blocked_hosts,
+    checks::{self, Subject},
+    commands,
+    stages::StageContext,
+};
 use crate::{
     backlog,
     repo::{
-        hosts,
+        base_results, hosts,
         sandbox::{self, Trust},
     },
 };
@@ -57,7 +63,9 @@ impl Base {
         if !worktree.workspace.is_sandboxed() {
             return Ok(None);
         }
-        if settings.setup.is_empty() && settings.verify.is_empty() {
+        let base_tip = repo.context.store.run_state(run.id)?.target.base_tip;
+        let has_hooks_to_fetch = repo.conventions(&base_tip).await?.hooks.install.is_some();
+        if settings.setup.is_empty() && settings.verify.is_empty() && !has_hooks_to_fetch {
             repo.context.store.forget_base_hosts(&settings.name)?;
             return Ok(None);
         }
@@ -65,7 +73,7 @@ impl Base {
         let commit = if run.works_on_open_pull() || run.is_subtask() {
             repo.fetch().await?.default_tip
         } else {
-            repo.context.store.run_state(run.id)?.target.base_tip
+            base_tip
         };
         let files = repo.clone.files_below(&commit, ".").await?;
         let locks = files.iter().filter(|file| is_lock_file(&file.path));
@@ -161,7 +169,7 @@ impl Base {
             let trust =
                 Trust::Base { packages: installed.packages.path(), logins: Logins::Withheld };
             let workspace = sandbox::open(repo, &worktree.paths, trust).await?;
-            let have_passed = run_checks(cx, &*workspace).await?;
+            let have_passed = run_checks(cx, &*workspace, &self.commit).await?;
             installed.reached.extend(reached_from(&*workspace));
             if !have_passed && workspace.network().is_some_and(|it| it.had_outage()) {
                 cx.transcript
@@ -183,18 +191,31 @@ pub(super) async fn wait_for_turn(cx: &StageContext<'_>) -> Result<Lock, RunEnd>
     Ok(cx.stop.unless_wanted(cx.repo.caches().await?.wait_for_turn()).await??)
 }
 
-/// Runs every check, and returns whether all have passed. One may well fail or hang here, since that
-/// can be what the ticket is about.
-async fn run_checks(cx: &mut StageContext<'_>, workspace: &dyn Workspace) -> Result<bool, RunEnd> {
+/// Runs every check, and returns whether all have passed. Also has the hooks fetch what they need.
+async fn run_checks(
+    cx: &mut StageContext<'_>,
+    workspace: &dyn Workspace,
+    base: &CommitId,
+) -> Result<bool, RunEnd> {
     let StageContext { run, repo, .. } = *cx;
-    let mut have_passed = true;
+    let subject = Subject::other(cx, Checked::Base, base);
+    let mut results = Vec::new();
     for check in &repo.settings.verify {
-        let deadline = repo.context.clock.awake_for(repo.config.worker.agent_timeout / 2);
-        let running = commands::run_one(cx, workspace, check, "Checking the base", deadline);
-        if let Some(failed) = blocked_hosts::while_noting(repo, run, workspace, running).await? {
+        let running = checks::run_once(cx, workspace, check, subject);
+        let ran = blocked_hosts::while_noting(repo, run, workspace, running).await?;
+        if let Some(failed) = ran.failure {
             cx.transcript.note(format!("On the base, that check ends with {}", failed.status));
-            have_passed = false;
         }
+        results.push(ran.result);
+    }
+    if let Some(install) = &repo.conventions(base).await?.hooks.install {
+        let deadline = repo.context.clock.awake_for(repo.config.worker.agent_timeout / 2);
+        commands::run_one(cx, workspace, install, "Installing the hooks", deadline, |_| {}).await?;
+    }
+    // A failure may be a flake, so it counts only once it has had a second try.
+    let have_passed = !results.iter().any(CheckResult::has_failed);
+    if have_passed {
+        base_results::remember(repo, base, &repo.settings.verify, &results)?;
     }
     Ok(have_passed)
 }

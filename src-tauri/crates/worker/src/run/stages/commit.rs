@@ -1,4 +1,4 @@
-//! Committing the agent's work, and looking at it for what can be told without running anything.
+//! Committing the agent's work, with the repository's hooks, and looking at what has been committed.
 
 use nightjar_model::{
     branch::CommitId,
@@ -11,7 +11,11 @@ use nightjar_model::{
 use super::StageContext;
 use crate::{
     repo::{OpenRepo, push_guard},
-    run::{RunEnd, commits, team},
+    run::{
+        RunEnd,
+        commits::{self, Author},
+        hooks, team,
+    },
 };
 
 pub(super) async fn run(
@@ -19,8 +23,20 @@ pub(super) async fn run(
     state: &RunState,
 ) -> Result<StageResult, RunEnd> {
     let StageContext { run, repo, worktree, .. } = *cx;
-    let tip = commits::commit(repo, run, worktree, &run.title).await?;
-    Ok(match inspect(cx, &state.target, &tip).await? {
+    let mut tip = commits::commit(repo, run, worktree, Author::Agent).await?;
+    let mut inspection = inspect(cx, &state.target, &tip).await?;
+    let is_agents_work = !run.policy().is_recheck || state.repairs > 0;
+    if matches!(inspection, Inspection::Sound) && is_agents_work && tip != run.claim.commit {
+        if let Some(failed) = hooks::run(cx, state).await? {
+            return Ok(StageResult::SendBack(Feedback::FailedCheck(failed)));
+        }
+        let fixed = repo.clone.tip(&run.branch).await?;
+        if fixed != tip {
+            tip = fixed;
+            inspection = inspect(cx, &state.target, &tip).await?;
+        }
+    }
+    Ok(match inspection {
         Inspection::Sound => StageResult::Committed(tip),
         Inspection::Unchanged => StageResult::Committed(run.claim.commit.clone()),
         Inspection::Faulty(failed) => StageResult::SendBack(Feedback::FailedCheck(failed)),

@@ -3,6 +3,7 @@
 
 mod commit;
 mod implement;
+mod prove;
 mod publish;
 mod review;
 mod setup;
@@ -40,6 +41,7 @@ pub(super) async fn run(
         Stage::Implement => implement::run(cx, state).await,
         Stage::Commit => commit::run(cx, state).await,
         Stage::Verify => verify::run(cx, state).await,
+        Stage::Prove => prove::run(cx, state).await,
         Stage::Review => review::run(cx, state),
         Stage::Publish => publish::run(cx, state).await,
     }

@@ -30,6 +30,8 @@ pub(super) async fn run(
     if !run.is_subtask() {
         push::reword_commits(repo, run).await?;
         repo.clone.unpushed(&run.branch, &run.claim.commit).sign().await?;
+        let tip = repo.clone.tip(&run.branch).await?;
+        repo.context.store.update_state(run.id, |state| state.move_to(tip))?;
     }
     if !run.is_backlog_task() {
         return Ok(StageResult::Passed);

@@ -4,7 +4,7 @@
 use nightjar_model::{
     config::{Assignee, ReviewLevel},
     ids::RunId,
-    run::{Evidence, Feedback, Proof, ReviewVerdict, Run, RunKind, RunState, StageResult, Wait},
+    run::{Feedback, ReviewVerdict, Run, RunKind, RunState, StageResult, Wait},
     team::{ApprovalSubject, Category, Effort, Mail, TaskTerms, TeamMember},
     text::{clip, code_span, counted, one_line},
 };
@@ -81,13 +81,8 @@ fn count_verdicts(
         approvers.len()
     ));
     if approvers.len() == REVIEWERS {
-        // Work that is only an answer has no commit of its own.
-        let commit = state.commit.as_ref().unwrap_or(&run.claim.commit).clone();
         store.begin_turn(run.id, &verdicts, &[])?;
-        return Ok(StageResult::Proved(Evidence {
-            commit,
-            proof: Proof::Approved { reviewers: approvers },
-        }));
+        return Ok(StageResult::Passed);
     }
     budget::require_some(repo, run)?;
     if member.rounds >= member.terms.max_rounds() {
@@ -162,7 +157,7 @@ fn ask_for_more_rounds(
 
 /// What has passed and what has failed, for the operator to decide on.
 fn escalation(run: &Run, state: &RunState, member: &TeamMember, verdicts: &[StoredMail]) -> String {
-    let checks = state.passed_checks().unwrap_or_default();
+    let checks = state.passed_checks();
     let mut passed: Vec<_> = checks.iter().map(|check| code_span(check)).collect();
     let mut failed = Vec::new();
     for stored in verdicts {

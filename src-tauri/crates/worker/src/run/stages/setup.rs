@@ -2,18 +2,18 @@
 //! set-up commands.
 
 use nightjar_files::Lock;
-use nightjar_git::GitError;
+use nightjar_git::{GitError, Moment};
 use nightjar_model::{
     packages::Logins,
-    run::{FailedCommand, RunState, StageResult},
+    run::{FailedCommand, RunState, Stage, StageResult, jobs::Destination},
 };
 
 use super::StageContext;
-use crate::repo::{sandbox, worktrees};
+use crate::repo::{base_results, sandbox, worktrees};
 use crate::run::{
     RunEnd, attachments,
     base::{self, Base, BaseSetUp, Difference},
-    commands,
+    blocked_hosts, commands, commits,
 };
 
 pub(super) async fn run(
@@ -36,7 +36,7 @@ pub(super) async fn run(
 /// Sets a worktree up if it is new. What this leaves in it is nobody's work, and stays out of every
 /// commit.
 pub(in crate::run) async fn prepare_worktree(cx: &mut StageContext<'_>) -> Result<(), RunEnd> {
-    let StageContext { run, worktree, .. } = *cx;
+    let StageContext { run, repo, worktree, .. } = *cx;
     if !worktree.is_unused() || run.is_read_only {
         return Ok(());
     }
@@ -44,10 +44,38 @@ pub(in crate::run) async fn prepare_worktree(cx: &mut StageContext<'_>) -> Resul
         Some(base) => set_up_in_sandbox(cx, &base).await?,
         None => set_up_warm(cx).await?,
     };
-    match failed {
-        Some(failed) => Err(commands::end_run(cx, "set-up command", &failed)),
-        None => Ok(worktree.begin_use()?),
+    let Some(failed) = failed else {
+        if !run.works_on_open_pull() {
+            repo.context.setup_failures.forget(&run.repo);
+        }
+        if !repo.settings.verify.is_empty() {
+            worktree.note_loose_files(Moment::AfterSetUp).await?;
+        }
+        return Ok(worktree.begin_use()?);
+    };
+    let end = commands::end_run(cx, "set-up command", &failed);
+    Err(hold_if_base_is_at_fault(cx, end).await?)
+}
+
+/// Set-up that fails before any work has been done would fail for every ticket. So the repository
+/// is held, and this run is put off.
+async fn hold_if_base_is_at_fault(cx: &StageContext<'_>, end: RunEnd) -> Result<RunEnd, RunEnd> {
+    let StageContext { run, repo, .. } = *cx;
+    let RunState { stage, target, .. } = repo.context.store.run_state(run.id)?;
+    let is_untouched_base = run.policy().destination == Destination::NewPull
+        && stage == Stage::Setup
+        && commits::changes(repo, run, &target).await?.is_empty();
+    if !is_untouched_base {
+        return Ok(end);
     }
+    let reason = format!(
+        "on the untouched {}, {}. Mend that, or the repository's setup, then choose Run now",
+        target.base,
+        end.reason()
+    );
+    let blocked = blocked_hosts::advice(&repo.context.store.existing_run(run.id)?.blocked_hosts);
+    base_results::note_failed_setup(repo, &target.base_tip, format!("{reason}{blocked}"));
+    Ok(RunEnd::Deferred(reason))
 }
 
 /// A failure may be for want of a host, a login or a sound cache, all of which the base can supply.

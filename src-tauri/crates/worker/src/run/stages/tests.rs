@@ -4,8 +4,8 @@ use std::fs;
 
 use insta::assert_snapshot;
 use nightjar_model::run::{
-    Evidence, FailureCause, Proof, RunState, RunStatus,
-    Stage::{self, Commit, Implement, Publish, Review, Verify},
+    FailureCause, RunState, RunStatus,
+    Stage::{self, Commit, Implement, Prove, Publish, Review, Verify},
     Wait,
 };
 
@@ -13,16 +13,18 @@ use crate::run::{Entry, testing::Fixture};
 
 #[tokio::test]
 async fn a_failed_check_goes_back_to_the_agent_and_the_evidence_names_what_passed() {
-    let fixture =
-        Fixture::new("verify = ['needs fixed']", "on implement write first\non fix write fixed");
+    let fixture = Fixture::new(
+        "verify = ['needs fixed if first']",
+        "on implement write first\non fix write fixed",
+    );
     fixture.work().await;
 
     assert_eq!(
         fixture.stages_begun(),
-        [Implement, Commit, Verify, Implement, Commit, Verify, Publish]
+        [Implement, Commit, Verify, Implement, Commit, Verify, Prove, Publish]
     );
-    let proof = Proof::ChecksPassed { commands: vec!["needs fixed".into()] };
-    assert_eq!(fixture.state().evidence, [Evidence { commit: fixture.tip().await, proof }]);
+    assert_eq!(fixture.state().passed_checks(), ["needs fixed if first"]);
+    assert_eq!(fixture.state().evidence.unwrap().commit, fixture.tip().await);
     assert_snapshot!("prompt_of_a_fix", fixture.prompts(Fixture::RUN)[1]);
     assert_snapshot!("pull_request_of_a_task", fixture.pull_request());
 }
@@ -32,17 +34,21 @@ async fn what_a_check_formats_is_part_of_the_commit_that_passed() {
     let fixture = Fixture::new("verify = ['formats first']", "on implement write first");
     fixture.work().await;
 
-    assert_eq!(fixture.state().evidence[0].commit, fixture.tip().await);
+    assert_eq!(fixture.state().evidence.unwrap().commit, fixture.tip().await);
     assert_eq!(fixture.run().status, RunStatus::Waiting);
 }
 
 #[tokio::test]
 async fn each_fault_ends_the_run_in_its_own_stage_with_its_own_cause() {
     let cases = [
-        ("setup = ['needs tool']", "", Stage::Setup, FailureCause::Command),
         ("", "", Commit, FailureCause::NoChange),
         ("", "on implement write .env", Commit, FailureCause::PushBlocked),
-        ("verify = ['needs fixed']", "on implement write first", Verify, FailureCause::Command),
+        (
+            "verify = ['needs fixed if first']",
+            "on implement write first",
+            Verify,
+            FailureCause::Command,
+        ),
         (
             "verify = ['stamps first']",
             "on implement write first",
@@ -64,6 +70,24 @@ async fn each_fault_ends_the_run_in_its_own_stage_with_its_own_cause() {
 }
 
 #[tokio::test]
+async fn set_up_that_fails_on_the_base_puts_the_run_off_before_any_agent_starts() {
+    let fixture = Fixture::new("setup = ['needs tool']", "");
+    fixture.work().await;
+
+    assert_eq!((fixture.run().stage, fixture.run().status), (Stage::Setup, RunStatus::Deferred));
+    assert!(fixture.context.setup_failures.error(&fixture.run().repo).is_some());
+}
+
+#[tokio::test]
+async fn a_check_that_fails_on_the_base_too_costs_no_turn() {
+    let fixture = Fixture::new("verify = ['needs fixed']", "on implement write first");
+    fixture.work().await;
+
+    assert_eq!(fixture.stages_begun(), [Implement, Commit, Verify, Prove, Publish]);
+    assert_snapshot!("pull_request_on_a_red_base", fixture.pull_request());
+}
+
+#[tokio::test]
 async fn with_no_checks_the_stage_is_skipped_and_the_pull_request_says_so() {
     let fixture = Fixture::new("", "on implement write first");
     fixture.work().await;
@@ -78,16 +102,12 @@ async fn approved_work_is_published_without_another_turn() {
     fixture.work().await;
     assert_eq!(fixture.run().wait, Some(Wait::Reviewers));
 
-    let reviewers = vec![fixture.wake_next().await, fixture.wake_next().await];
+    let reviewers = [fixture.wake_next().await, fixture.wake_next().await];
     assert_eq!(fixture.wake_next().await, Fixture::RUN);
 
-    assert_eq!(fixture.stages_begun(), [Implement, Commit, Verify, Review, Publish]);
+    assert_eq!(fixture.stages_begun(), [Implement, Commit, Verify, Prove, Review, Publish]);
     assert_snapshot!("prompt_of_a_reviewer", fixture.prompts(reviewers[0])[0]);
     assert_snapshot!("pull_request_after_a_review", fixture.pull_request());
-    assert_eq!(
-        fixture.state().evidence,
-        [Evidence { commit: fixture.tip().await, proof: Proof::Approved { reviewers } }]
-    );
 }
 
 #[tokio::test]
@@ -98,9 +118,8 @@ async fn rejected_work_goes_back_to_the_agent_and_through_every_stage_again() {
         fixture.wake_next().await;
     }
 
-    assert_eq!(fixture.stages_begun(), [Implement, Commit, Verify, Review].repeat(2));
+    assert_eq!(fixture.stages_begun(), [Implement, Commit, Verify, Prove, Review].repeat(2));
     assert!(fixture.prompts(Fixture::RUN)[1].contains("rejects your work"));
-    assert_eq!(fixture.state().evidence, []);
 }
 
 #[tokio::test]

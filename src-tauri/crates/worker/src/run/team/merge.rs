@@ -139,5 +139,6 @@ pub(in crate::run) async fn unresolved_conflict(
         line: "git grep '^<<<<<<< '".into(),
         status: format!("conflict markers in {file}"),
         tail: file,
+        tests: Vec::new(),
     }))
 }

@@ -16,7 +16,7 @@ use nightjar_store::{Store, StoreError};
 use super::{
     RunEnd,
     agent::{self, Assignment},
-    commits,
+    commits::{self, Author},
     stages::StageContext,
 };
 use crate::{
@@ -99,7 +99,7 @@ async fn commit_progress(cx: &StageContext<'_>) -> Result<(), RepoError> {
     if run.is_read_only {
         worktree.reset(&run.claim.commit).await?;
     } else if worktree.is_merging() {
-        commits::commit(repo, run, worktree, &run.title).await?;
+        commits::commit(repo, run, worktree, Author::Agent).await?;
     } else {
         commits::commit_unfinished(repo, run, worktree).await?;
     }
