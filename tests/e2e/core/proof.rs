@@ -117,6 +117,19 @@ fn a_round_answers_only_for_its_own_edits_to_the_tests() {
 }
 
 #[test]
+fn a_change_of_dependencies_does_not_hide_that_no_test_ran() {
+    let mut workspace = with_task();
+    workspace.repo.commit(&[("code.py", ""), ("package.json", "{}")]);
+    let check = "eval \"$(cat code.py)\"; echo '1..1'; echo 'ok 1' # pytest";
+    workspace.configure_repo(json!({"setup": "true", "verify": check}));
+    workspace.agent(r#"echo '{"version": "2"}' > package.json; echo 'exit 0' > code.py"#);
+    workspace.work_once();
+
+    assert_eq!(workspace.only_run("shipped")["findings"][0]["blocking"], true);
+    assert_has!(workspace.runs()[0]["findings"][0]["text"], "ran 1 test on the base, and 0");
+}
+
+#[test]
 fn failures_are_told_apart_by_a_junit_report() {
     let mut workspace = with_task();
     let check = r#"new=; [ ! -e broken ] || new='<failure/>'
