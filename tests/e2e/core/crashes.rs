@@ -65,6 +65,8 @@ fn a_damaged_database_is_kept_aside_and_the_worker_waits_for_a_person() {
         let workspace = with_task();
         workspace.work_once();
         let state = workspace.home().join("state");
+        // A write-ahead log that the worker has left would hide the damage.
+        workspace.database().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
         let mut bytes = fs::read(state.join("nightjar.db")).unwrap();
         let end = damaged.end.min(bytes.len());
         bytes[damaged.start..end].fill(0xAB);
