@@ -16,6 +16,12 @@ pub(crate) fn with_task() -> Workspace {
 pub(crate) const OLD_CLAIM: &str =
     "\n\n---\n- 2020-01-01T00:00:00Z advanced to=doing claimer=dev@elm branch=gone\n";
 
+/// Each file in `tests/` is a test. It counts its runs, and reports as TAP does.
+pub(crate) const TEST_RUNNER: &str = r#"echo run >> "$MARKS/checks"; n=0
+for test in tests/*; do n=$((n + 1)); if sh $test; then echo "ok $n - $test"; else echo "not ok $n - $test"; failed=1; fi; done
+echo "1..$n"; [ -z "$failed" ]
+"#;
+
 /// Has the scripted agent speak as Claude Code does. It may call `result COST` and `limit EPOCH`.
 pub(crate) fn speak_as_claude(workspace: &mut Workspace, script: &str) {
     workspace.configure(json!({"agents": {"scripted": {"protocol": "claude"}}}));

@@ -7,16 +7,10 @@ use nightjar_tests::{
     json, wait_until,
 };
 
-use crate::helpers::{finding_kinds, github, with_task};
-
-/// Each file in `tests/` is a test. It counts its runs, and reports as TAP does.
-const RUNNER: &str = r#"echo run >> "$MARKS/checks"; n=0
-for test in tests/*; do n=$((n + 1)); if sh $test; then echo "ok $n - $test"; else echo "not ok $n - $test"; failed=1; fi; done
-echo "1..$n"; [ -z "$failed" ]
-"#;
+use crate::helpers::{TEST_RUNNER, finding_kinds, github, with_task};
 
 fn with_tests(workspace: &mut Workspace, tests: &[(&str, &str)]) {
-    workspace.repo.commit(&[tests, &[("run.sh", RUNNER), ("code.py", "old\n")]].concat());
+    workspace.repo.commit(&[tests, &[("run.sh", TEST_RUNNER), ("code.py", "old\n")]].concat());
     workspace.configure_repo(json!({"verify": "sh run.sh"}));
 }
 

@@ -4,12 +4,7 @@ use std::fs;
 
 use nightjar_tests::{assert_has, desktop::Desktop, json, wait_until, window::Window};
 
-use crate::helpers::github;
-
-const RUNNER: &str = r#"n=0
-for test in tests/*; do n=$((n + 1)); if sh $test; then echo "ok $n - $test"; else echo "not ok $n - $test"; failed=1; fi; done
-echo "1..$n"; [ -z "$failed" ]
-"#;
+use crate::helpers::{TEST_RUNNER, github};
 
 #[test]
 fn the_report_and_the_runs_page_show_what_was_proved_and_settings_has_the_conventions() {
@@ -20,7 +15,7 @@ fn the_report_and_the_runs_page_show_what_was_proved_and_settings_has_the_conven
         let name = |page: &str| format!("proof-{page}-{}", theme.replace(':', "-"));
         let tests =
             [("tests/total.sh", "[ ! -e broken.py ]\n"), ("tests/label.sh", "[ ! -e title.py ]\n")];
-        workspace.repo.commit(&[&tests[..], &[("run.sh", RUNNER)]].concat());
+        workspace.repo.commit(&[&tests[..], &[("run.sh", TEST_RUNNER)]].concat());
         workspace.repo.task("cheat", "# Round the totals\n");
         workspace.repo.task("honest", "# Show labels in title case\n");
         workspace.configure_repo(json!({"verify": "sh run.sh"}));

@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use crate::{
     branch::CommitId,
-    test_results::{MAX_FAILING_TESTS, TestCounts},
+    test_results::{MAX_FAILING_TESTS, TestCounts, runs_tests},
 };
 
 /// The files that a check ran on.
@@ -61,6 +61,10 @@ pub enum Blame {
 impl CheckResult {
     pub fn has_failed(&self) -> bool {
         self.outcome == CheckOutcome::Failed
+    }
+
+    pub fn runs_tests(&self) -> bool {
+        self.tests.is_some() || runs_tests(&self.command)
     }
 
     /// Compares this failure with the same check among the `earlier` ones.

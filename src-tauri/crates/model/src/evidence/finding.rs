@@ -105,6 +105,10 @@ impl Finding {
         format!("{}: {}", self.kind, self.text)
     }
 
+    pub fn blocks_for_changed_checks(&self) -> bool {
+        self.blocking && self.kind.is_about_changed_checks()
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         (self.kind, &self.path, &self.text) == (other.kind, &other.path, &other.text)
     }

@@ -234,8 +234,8 @@ impl Run {
         matches!(self.delivered.pull_end, Some(PullEnd::Declined(_)))
     }
 
-    pub fn has_blocking_finding(&self) -> bool {
-        self.findings.iter().any(|finding| finding.blocking)
+    pub fn blocking_findings(&self) -> Vec<Finding> {
+        self.findings.iter().filter(|finding| finding.blocking).cloned().collect()
     }
 
     /// What follows the result in a report.

@@ -43,8 +43,8 @@ pub(super) fn compose(
         }
         TicketComment::NoResult => has_no_result(run, has_work, excerpts),
     };
-    if matches!(comment, TicketComment::Opened { .. }) && run.has_blocking_finding() {
-        let blocking: Vec<_> = run.findings.iter().filter(|it| it.blocking).cloned().collect();
+    let blocking = run.blocking_findings();
+    if matches!(comment, TicketComment::Opened { .. }) && !blocking.is_empty() {
         parts.push("It is not ready to merge.".into());
         parts.extend(Finding::markdown(&blocking));
     }

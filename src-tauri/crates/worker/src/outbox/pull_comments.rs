@@ -27,7 +27,7 @@ pub(super) async fn reply(
     };
     // With no agent, the words are Nightjar's own.
     let words = words.map(|it| if run.agent.is_some() { quoted(it) } else { it.to_owned() });
-    let blocking: Vec<_> = run.findings.iter().filter(|it| it.blocking).cloned().collect();
+    let blocking = run.blocking_findings();
     let parts: Vec<_> =
         words.into_iter().chain([result]).chain(Finding::markdown(&blocking)).collect();
     say(repo, run, thread, "reply", &parts.join("\n\n")).await

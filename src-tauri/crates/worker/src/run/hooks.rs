@@ -7,7 +7,7 @@ use nightjar_git::CommitOptions;
 use nightjar_model::{
     branch::CommitId,
     conventions::Hooks,
-    evidence::{Blame, Finding, FindingKind},
+    evidence::{Blame, FindingKind},
     run::{FailedCommand, RunState},
     text::{code_span, pattern},
 };
@@ -18,6 +18,7 @@ use super::{
     checks::{self, CheckRun, Subject, elsewhere},
     commands, commit_message,
     commits::{self, Author},
+    remarks,
     stages::StageContext,
 };
 use crate::repo::conventions;
@@ -84,7 +85,8 @@ async fn check_files(
     if pattern(MISSING_TOOL).is_match(&failed.tail) {
         let text =
             format!("{ended}, for want of a program. Have the repository's `setup` install it.");
-        return remark(cx, FindingKind::HookFailed.saying(text)).map(|()| None);
+        remarks::add(repo, run, FindingKind::HookFailed.saying(text))?;
+        return Ok(None);
     }
     let base = commits::proof_base(repo, run, &state.target, &tip).await?;
     let on_base = elsewhere::on_base(cx, &base, &tip, std::slice::from_ref(hook)).await?;
@@ -99,7 +101,8 @@ async fn check_files(
             FindingKind::HookFailed.saying(format!("{ended}. It fails on the base too."))
         }
     };
-    remark(cx, finding).map(|()| None)
+    remarks::add(repo, run, finding)?;
+    Ok(None)
 }
 
 /// Such a hook looks at what is staged, so the branch goes back to before the work for a while.
@@ -155,7 +158,7 @@ async fn check_message(
         "{} refuses each message that Nightjar tried. If it wants a sign-off, set `sign_off` for the repository.",
         code_span(Hooks::as_typed(hook))
     );
-    remark(cx, FindingKind::HookFailed.saying(text))
+    Ok(remarks::add(repo, run, FindingKind::HookFailed.saying(text))?)
 }
 
 async fn accepts(cx: &mut StageContext<'_>, hook: &str, message: &str) -> Result<bool, RunEnd> {
@@ -181,9 +184,4 @@ async fn accepts(cx: &mut StageContext<'_>, hook: &str, message: &str) -> Result
 /// After a crash, the worktree goes back to this commit.
 fn note_commit(cx: &StageContext<'_>, tip: &CommitId) -> Result<(), RunEnd> {
     Ok(cx.repo.context.store.update_state(cx.run.id, |state| state.commit = Some(tip.clone()))?)
-}
-
-fn remark(cx: &mut StageContext<'_>, finding: Finding) -> Result<(), RunEnd> {
-    cx.transcript.note(finding.in_one_line());
-    Ok(cx.repo.context.store.update_state(cx.run.id, |state| state.remark(finding))?)
 }

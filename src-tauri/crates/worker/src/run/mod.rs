@@ -22,6 +22,7 @@ mod notes;
 pub(crate) mod prompt;
 mod pull_request;
 pub(crate) mod recovery;
+mod remarks;
 mod runner;
 mod stages;
 mod stop;

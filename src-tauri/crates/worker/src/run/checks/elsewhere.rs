@@ -41,7 +41,7 @@ pub(in crate::run) async fn on_base(
     let results = {
         let _held = stop.hold_clock();
         let subject = Subject::other(cx, Checked::Base, base);
-        run_all(cx, base, tip, lines, subject, Retry::Once).await?
+        run_all(cx, base, tip, lines, subject).await?
     };
     if has_other_packages {
         let ran = set_up_again(cx).await;
@@ -66,16 +66,16 @@ pub(in crate::run) async fn run_all(
     tip: &CommitId,
     lines: &[String],
     subject: Subject<'_>,
-    retry: Retry,
 ) -> Result<Vec<CheckResult>, RunEnd> {
     let worktree = cx.worktree;
     let running = async {
         worktree.detach_at(files).await?;
         let mut results = Vec::new();
         for line in lines {
-            let ran = match retry {
-                Retry::Once => super::run_with_retry(cx, line, subject).await?,
-                Retry::Never => super::run_once(cx, &*worktree.workspace, line, subject).await?,
+            let ran = match subject.on {
+                // The base's result is remembered, so it must be no flake.
+                Checked::Base => super::run_with_retry(cx, line, subject).await?,
+                _ => super::run_once(cx, &*worktree.workspace, line, subject).await?,
             };
             results.push(ran.result);
         }
@@ -85,11 +85,4 @@ pub(in crate::run) async fn run_all(
     worktree.return_to(tip).await?;
     worktree.note_generated_files().await?;
     results
-}
-
-/// Whether a check that fails is run again.
-#[derive(Clone, Copy)]
-pub(in crate::run) enum Retry {
-    Once,
-    Never,
 }

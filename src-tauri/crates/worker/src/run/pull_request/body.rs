@@ -8,7 +8,6 @@ use nightjar_model::{
     evidence::{CheckResult, Checked, Evidence, Finding, FindingKind},
     quotation::quote,
     run::RunState,
-    test_results::runs_tests,
     text::{clip, code_span, counted, printable},
 };
 
@@ -83,9 +82,7 @@ impl Body<'_> {
                 .any(|file| is_wanted(&file.path) && file.lines.is_none_or(|(added, _)| added > 0))
         };
         Facts {
-            tests_pass: has_passed(|it| {
-                it.tests.is_some() || it.command.contains("test") || runs_tests(&it.command)
-            }),
+            tests_pass: has_passed(|it| it.runs_tests() || it.command.contains("test")),
             lints_pass: has_passed(|it| LINTERS.iter().any(|name| it.command.contains(name))),
             has_new_tests: is_sound && evidence.clone().any(Evidence::shows_new_tests),
             changes_documentation: adds_to(|path| is_documentation(path) && !is_changelog(path)),

@@ -46,7 +46,7 @@ pub(super) async fn describe(
         title: text.title,
         head: run.branch.clone(),
         base: state.target.base.clone(),
-        is_draft: text.stays_draft || run.has_blocking_finding(),
+        is_draft: text.stays_draft || !run.blocking_findings().is_empty(),
     })
 }
 
@@ -94,8 +94,7 @@ fn new_draft_state(opener: Option<&Run>, state: &RunState, stays_draft: bool) ->
     let mut blocking = state.findings();
     // Nothing would mark another person's pull request ready again when its base is mended.
     blocking.retain(|it| it.blocking && (opener.is_some() || it.kind.is_about_changed_checks()));
-    let known: Vec<_> =
-        opener.iter().flat_map(|it| &it.findings).filter(|it| it.blocking).collect();
+    let known = opener.map(Run::blocking_findings).unwrap_or_default();
     if blocking
         .iter()
         .any(|new| known.iter().all(|old| (old.kind, &old.path) != (new.kind, &new.path)))

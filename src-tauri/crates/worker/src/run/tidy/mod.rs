@@ -13,7 +13,8 @@ use nightjar_model::{
 };
 use nightjar_store::StoreError;
 
-use crate::{error::RepoError, repo::OpenRepo, transcript::Transcript};
+use super::remarks;
+use crate::{error::RepoError, repo::OpenRepo};
 
 struct Tidying<'a> {
     repo: &'a OpenRepo,
@@ -69,8 +70,6 @@ impl Tidying<'_> {
     }
 
     fn remark(&self, finding: Finding) -> Result<(), StoreError> {
-        let context = &self.repo.context;
-        Transcript::open(context, self.run.id).note(finding.in_one_line());
-        context.store.update_state(self.run.id, |state| state.remark(finding))
+        remarks::add(self.repo, self.run, finding)
     }
 }

@@ -10,7 +10,6 @@ use nightjar_model::{
     change::{CheckEdit, Replacement, is_test},
     evidence::{CheckResult, Checked, Evidence, Explanation, Finding, FindingKind},
     run::{Feedback, RunState, StageResult},
-    test_results::runs_tests,
 };
 
 use super::StageContext;
@@ -18,10 +17,7 @@ use crate::repo::base_results;
 use crate::run::{
     RunEnd, budget,
     change::CommittedChange,
-    checks::{
-        Subject,
-        elsewhere::{self, Retry},
-    },
+    checks::{Subject, elsewhere},
     commits,
 };
 use earlier::Earlier;
@@ -65,11 +61,7 @@ pub(super) async fn run(
     proof.add_base_results(cx).await?;
     proof.judge_changed_checks(cx).await?;
 
-    let blocking = proof
-        .evidence
-        .findings
-        .iter()
-        .filter(|it| it.blocking && it.kind.is_about_changed_checks());
+    let blocking = proof.evidence.findings.iter().filter(|it| it.blocks_for_changed_checks());
     let to_answer: Vec<_> =
         blocking.filter(|it| !proof.earlier.is_blocked_by(it)).cloned().collect();
     if !to_answer.is_empty()
@@ -184,11 +176,7 @@ impl Proof<'_> {
         // The checks run on the new code at most three times.
         let has_runs_left = self.evidence.checks_on(Checked::OriginalSettings).next().is_none();
         // Tests that have been weakened are not worth trying.
-        let is_sound = !self
-            .evidence
-            .findings
-            .iter()
-            .any(|it| it.blocking && it.kind.is_about_changed_checks());
+        let is_sound = !self.evidence.findings.iter().any(Finding::blocks_for_changed_checks);
         let verify = &cx.repo.settings.verify;
         if !(change.has_new_tests() && change.changes_code() && has_runs_left && is_sound)
             || verify.is_empty()
@@ -211,10 +199,7 @@ impl Proof<'_> {
     }
 
     fn test_commands(&self) -> Vec<String> {
-        let tests = self
-            .evidence
-            .checks_on(Checked::Change)
-            .filter(|it| it.tests.is_some() || runs_tests(&it.command));
+        let tests = self.evidence.checks_on(Checked::Change).filter(|it| it.runs_tests());
         tests.map(|check| check.command.clone()).collect()
     }
 
@@ -235,6 +220,6 @@ impl Proof<'_> {
         }
         let stop = cx.stop;
         let _held = stop.hold_clock();
-        elsewhere::run_all(cx, &files, self.tip, commands, subject, Retry::Never).await
+        elsewhere::run_all(cx, &files, self.tip, commands, subject).await
     }
 }
