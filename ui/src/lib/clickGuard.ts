@@ -63,7 +63,8 @@ export function guardClicks(): void {
   }
 
   function blockIfMisdirected(event: MouseEvent): void {
-    const control = event.target instanceof Element && event.target.closest(CONTROLS);
+    const target = event.target instanceof Element ? event.target : undefined;
+    const control = target?.closest(CONTROLS) ?? target?.closest('label')?.control;
     // A key goes to the control that has the focus, wherever that is.
     if (!control || event.detail === 0) return;
     const there = vacated.filter((it) => timeOf(event) - it.at < REACTION_MS && isAt(it, event));
