@@ -8,7 +8,7 @@ use futures_util::StreamExt;
 use nightjar_api::{AppRequest, Client, Event, Overview, Quit};
 use nightjar_model::{backoff::Backoff, config::Sandbox, pause::PauseLength};
 use nightjar_services::login_item::LoginItem;
-use nightjar_worker::{Context, Control, Sandboxes, StopSignals};
+use nightjar_worker::{Context, Control, NightPlanner, Sandboxes, StopSignals, alerts};
 use tokio::{
     sync::{
         Notify,
@@ -19,7 +19,7 @@ use tokio::{
 };
 
 use crate::{
-    notifications::Desktop,
+    notifications,
     supervisor::Supervisor,
     tray::{self, Command, Tray, View},
     window::Opener,
@@ -79,13 +79,15 @@ impl TrayController {
             }
             std::future::pending().await
         };
-        let desktop = Desktop { commands: commands.clone() };
+        let notify = async |alert| {
+            notifications::show(alert, commands.clone()).await.map_err(|error| error.to_string())
+        };
         tokio::select! {
             biased;
             () = supervisor.run(&context, || link.news.notify_one()) => {}
             () = first_window => {}
             never = follow(&context, &link, &supervisor, &commands) => match never {},
-            never = nightjar_worker::alerts::deliver(&context, &desktop, &link.news) => match never {},
+            never = alerts::show_on_desktop(&context, notify, &link.news) => match never {},
             never = self.obey(inbox, signals, &link, &supervisor) => match never {},
         }
     }
@@ -153,6 +155,10 @@ impl TrayController {
             Some(Command::PauseUntilTomorrow) => pause(PauseLength::UntilTomorrow)?,
             Some(Command::Resume) => drop(control.resume()?),
             Some(Command::DismissFailures) => control.dismiss_failures()?,
+            Some(Command::ChooseForTonight(ticket, choice)) => {
+                let config = self.context.home().read_config()?.into();
+                NightPlanner::new(self.context.clone()).choose(&config, &ticket, choice).await?;
+            }
             Some(Command::TurnSandboxOff) => {
                 Sandboxes::new(self.context.clone()).turn(Sandbox::Off)?
             }

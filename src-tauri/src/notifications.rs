@@ -1,13 +1,9 @@
-//! The desktop as a channel for the worker's alerts.
+//! Showing the worker's alerts as the desktop's notifications.
 
 use std::{thread, time::Duration};
 
 use anyhow::Result;
-use nightjar_model::{
-    alert::{Alert, AlertKind},
-    config::Config,
-};
-use nightjar_services::alerts::{AlertChannel, SendError};
+use nightjar_model::alert::{Alert, AlertKind};
 use notify_rust::Notification;
 use tokio::{
     sync::{mpsc::UnboundedSender, oneshot},
@@ -23,31 +19,8 @@ const IDENTIFIER: &str = "dev.nightjar.app";
 /// How long the desktop has to say that it shows a notification.
 const ANSWER_WITHIN: Duration = Duration::from_secs(30);
 
-pub(crate) struct Desktop {
-    /// A click on a notification opens the window through this.
-    pub commands: UnboundedSender<Command>,
-}
-
-#[async_trait::async_trait]
-impl AlertChannel for Desktop {
-    fn name(&self) -> &str {
-        "desktop"
-    }
-
-    fn wants(&self, kind: AlertKind, config: &Config) -> bool {
-        config.notifies(kind)
-    }
-
-    async fn send(&self, alert: Alert) -> Result<(), SendError> {
-        show(alert, self.commands.clone()).await.map_err(|error| {
-            SendError(format!(
-                "Notifications cannot be shown, and are kept until they can: {error}"
-            ))
-        })
-    }
-}
-
-async fn show(alert: Alert, commands: UnboundedSender<Command>) -> Result<()> {
+/// A click on the notification opens the window through `commands`.
+pub(crate) async fn show(alert: Alert, commands: UnboundedSender<Command>) -> Result<()> {
     let (answer, answered) = oneshot::channel();
     // Waiting for the click blocks a thread for as long as the notification lives.
     thread::spawn(move || {
@@ -57,7 +30,11 @@ async fn show(alert: Alert, commands: UnboundedSender<Command>) -> Result<()> {
                 answer.send(Ok(())).ok();
                 shown.wait_for_action(|action| {
                     if action != "__closed" {
-                        let page = if alert.kind == AlertKind::Approval { "/team" } else { "/" };
+                        let page = match alert.kind {
+                            AlertKind::Approval => "/team",
+                            AlertKind::Evening => "/queue",
+                            _ => "/",
+                        };
                         let route = alert.run.map_or(page.into(), |run| format!("/runs/{run}"));
                         commands.send(Command::Open(Some(route))).ok();
                     }

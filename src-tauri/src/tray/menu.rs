@@ -2,7 +2,11 @@
 //! moves Run now or Quit under the pointer. A list that can grow is a submenu.
 
 use nightjar_api::{Overview, ProblemKind, ProblemLine, Quit, RunLine};
-use nightjar_model::text::{clip, counted, one_line};
+use nightjar_model::{
+    text::{clip, counted, one_line},
+    ticket::{Ticket, TicketName},
+    tonight::{Choice, NightPlan},
+};
 use serde::{Deserialize, Serialize};
 
 const MAX_PROBLEMS: usize = 10;
@@ -16,6 +20,7 @@ pub(crate) enum Command {
     PauseUntilTomorrow,
     Resume,
     DismissFailures,
+    ChooseForTonight(TicketName, Option<Choice>),
     TurnSandboxOff,
     StartAtLogin(bool),
     /// A page of the window, or whichever it shows.
@@ -58,6 +63,7 @@ impl View<'_> {
             work(self.overview),
             needs_you(problems),
             recent_pulls(self.overview.map_or(&[], |overview| &overview.recent_pulls)),
+            tonight(self.overview.and_then(|overview| overview.tonight.as_ref())),
             Entry::Separator(0),
             action("Run now", Command::RunNow),
             Entry::Switch("Pause".into(), is_paused, pause),
@@ -138,6 +144,33 @@ fn recent_pulls(runs: &[RunLine]) -> Entry {
     } else {
         Entry::Submenu("Recent pull requests".into(), pulls)
     }
+}
+
+fn tonight(plan: Option<&NightPlan>) -> Entry {
+    let Some(plan) = plan else {
+        return Entry::Submenu("Tonight".into(), vec![open("See the plan…", "/queue")]);
+    };
+    let entry = |lead: &str, ticket: &Ticket, choices: &[(&str, Option<Choice>)]| {
+        let text = format!(
+            "{lead} {} ({})",
+            clip(&ticket.title, LINE_CHARS / 2),
+            ticket.key.label_in(&ticket.repo)
+        );
+        let choose = |&(text, choice): &(&str, _)| {
+            action(text, Command::ChooseForTonight(TicketName::of(ticket), choice))
+        };
+        Entry::Submenu(line(&text), choices.iter().map(choose).collect())
+    };
+    let choices = [("Put first", Some(Choice::First)), ("Leave out", Some(Choice::LeaveOut))];
+    let mut entries = vec![open(&plan.summary, "/queue")];
+    entries.extend(
+        plan.tickets
+            .iter()
+            .zip(1..)
+            .map(|(it, place): (_, usize)| entry(&format!("{place}."), it, &choices)),
+    );
+    entries.extend(plan.left_out.iter().map(|it| entry("Left out:", it, &[("Put back", None)])));
+    Entry::Submenu("Tonight".into(), entries)
 }
 
 /// Such as `Mend the login (app#7)`.

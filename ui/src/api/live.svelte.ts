@@ -26,6 +26,12 @@ class Live {
   );
   /** Changes when a run starts or ends. */
   runningIds = $derived(this.overview?.running.map((run) => run.id).join());
+  /** Changes when a ticket is put first or left out, also from the tray or a terminal. */
+  nightChoices = $derived.by(() => {
+    const { tickets = [], leftOut = [] } = this.overview?.tonight ?? {};
+    const chosen = [tickets.filter((ticket) => ticket.isFirst), leftOut];
+    return JSON.stringify(chosen.map((list) => list.map(({ repo, key }) => [repo, key])));
+  });
 
   /** Stays connected until the returned function is called. */
   connect(): () => void {

@@ -8,6 +8,7 @@ const get = <Answer>(route: string, query: Query = {}): Promise<Answer> =>
 const post = <Answer = null>(route: string, body?: unknown): Promise<Answer> =>
   call('POST', `/api/${route}`, body);
 const employee = (name: T.Name): string => `/api/employees/${encodeURIComponent(name)}`;
+const channel = (name: T.Name): string => `/api/alerts/${encodeURIComponent(name)}`;
 const token = (host: T.Host): string => `/api/tokens/${encodeURIComponent(host)}`;
 
 export const api = {
@@ -15,6 +16,8 @@ export const api = {
 
   report: () => get<T.Report>('report'),
   refreshQueue: () => post<T.QueueReading>('queue/refresh'),
+  tonight: () => get<T.Tonight>('tonight'),
+  chooseForTonight: (choice: T.NightChoice) => post('tonight', choice),
   board: (repo: T.RepoName, filter: { arc?: string; key?: T.TicketKey }) =>
     get<T.BacklogBoard | null>(`backlogs/${encodeURIComponent(repo)}`, filter),
   addToBacklog: (repo: T.RepoName, addition: T.Addition) =>
@@ -31,6 +34,7 @@ export const api = {
 
   cancel: (id: T.RunId) => post(`runs/${id}/cancel`),
   retry: (id: T.RunId) => post<T.Retried>(`runs/${id}/retry`),
+  answer: (id: T.RunId, answer: T.AnswerText) => post<T.Retried>(`runs/${id}/answer`, answer),
   dismiss: (id: T.RunId) => post(`runs/${id}/dismiss`),
   restore: (id: T.RunId) => post(`runs/${id}/restore`),
   runAutomation: (id: T.TicketKey) => post<T.Asked>(`automations/${encodeURIComponent(id)}/run`),
@@ -71,6 +75,12 @@ export const api = {
   tokenNeed: (host: T.Host) => call<T.TokenNeed | null>('GET', token(host)),
   replaceToken: (host: T.Host, body: T.NewToken) => call('PUT', token(host), body),
   removeToken: (host: T.Host) => call('DELETE', token(host)),
+  alertChannels: () => get<T.ChannelStatus[]>('alerts'),
+  addAlertChannel: (added: T.NewChannel) => post<T.Name>('alerts', added),
+  editAlertChannel: (name: T.Name, change: T.ChannelEdit) => call('PATCH', channel(name), change),
+  removeAlertChannel: (name: T.Name) => call('DELETE', channel(name)),
+  testAlertChannel: (name: T.Name) => call('POST', `${channel(name)}/test`),
+  alertSecret: () => get<string>('alert-secret'),
   loginItem: () => get<T.StartAtLogin | null>('login-item'),
   setLoginItem: (wanted: T.StartAtLogin) => call<T.StartAtLogin>('PUT', '/api/login-item', wanted),
   doctor: () => get<T.Section[]>('doctor'),

@@ -1,6 +1,6 @@
 // Generated from the Rust types by the api crate's typescript.rs.
 
-export type Action = "cancel" | "retry" | "runNow" | "dismiss" | "restore" | "message";
+export type Action = "cancel" | "retry" | "runNow" | "dismiss" | "restore" | "message" | "answer";
 
 export type Addition = { 
 /**
@@ -18,9 +18,11 @@ name: string, check: Check,
  */
 needsToken: Host | null, };
 
-export type AlertKind = "failure" | "token" | "keychain" | "hold" | "approval" | "summary" | "catch_up" | "restart";
+export type AlertKind = "question" | "failure" | "token" | "keychain" | "hold" | "approval" | "evening" | "summary" | "catch_up" | "restart";
 
 export type AllowReason = "setting" | "forge" | "packageManager" | "base" | "agentAddress" | "agentVendor" | "tools";
+
+export type AnswerText = { text: string, };
 
 export type ApiError = { code: ErrorCode, message: string, field?: FieldError, };
 
@@ -108,6 +110,24 @@ export type ChangedFile = { path: string,
  */
 lines: [number, number] | null, };
 
+export type ChannelEdit = { 
+/**
+ * For the keychain.
+ */
+address?: string, events?: Array<AlertKind>, atOnce?: boolean, };
+
+export type ChannelKind = "ntfy" | "slack" | "discord" | "webhook";
+
+export type ChannelStatus = { name: Name, kind: ChannelKind, events: Array<AlertKind>, atOnce: boolean, usesKeychain: boolean, 
+/**
+ * Where its address is kept, in words.
+ */
+source: string, 
+/**
+ * Why its alerts do not arrive.
+ */
+trouble: string | null, };
+
 export type Check = { subject: Subject, title: string, verdict: Verdict, 
 /**
  * What was found, or the cause and its remedy.
@@ -134,6 +154,8 @@ export type CheckState = "passing" | "pending" | "failing";
 
 export type Checked = "change" | "base" | "originalChecks" | "originalSettings" | "oldCode";
 
+export type Choice = "first" | "leaveOut";
+
 export type Choices = { projects: Array<string>, labels: Array<string>, statuses: Array<string>, };
 
 export type Chore = { repo: RepoName, 
@@ -145,6 +167,20 @@ title: string | null, bucket: Bucket, key: TicketKey,
  * The fault, and the next step.
  */
 detail: string, };
+
+export type Clash = { key: TicketKey, branch: BranchName, 
+/**
+ * Of its pull request.
+ */
+url: string | null, 
+/**
+ * A phrase in Markdown, such as "`a.txt` has a conflict".
+ */
+cause: string, 
+/**
+ * The end of what a failed command has printed.
+ */
+output: string | null, };
 
 export type CommitId = string;
 
@@ -252,11 +288,47 @@ export type MissedWindowCause = "asleep" | "crashed" | "stopped";
 
 export type Name = string;
 
+export type NewChannel = { kind: ChannelKind, 
+/**
+ * For the keychain.
+ */
+address?: string, events?: Array<AlertKind>, atOnce?: boolean, };
+
 export type NewHost = { host: HostPattern, };
 
 export type NewTask = { title: string, description: string, priority: number | null, timeout: string | null, arc: string | null, dependencies: Array<string>, };
 
 export type NewToken = { token: string, };
+
+export type NightChoice = { ticket: TicketName, 
+/**
+ * `null` gives it its usual place again.
+ */
+choice: Choice | null, };
+
+export type NightPlan = { 
+/**
+ * When it is, how much of the queue fits, and why not more.
+ */
+summary: string, 
+/**
+ * Those that are expected to run, in order.
+ */
+tickets: Array<Ticket>, 
+/**
+ * How many more would, if there were room.
+ */
+later: number, leftOut: Array<Ticket>, 
+/**
+ * `None` if the hours never end.
+ */
+endsAt: number | null, };
+
+export type NightWarning = { kind: WarningKind, 
+/**
+ * The cause and the cure, in a sentence or two.
+ */
+text: string, };
 
 export type Organisation = { employees: Record<Name, Employee>, workflows: Record<Name, Workflow>, approvals: Array<Approval>, trees: Array<Tree>, };
 
@@ -272,7 +344,11 @@ looking: boolean, catchingUp: boolean, runNowAnswer: string | null,
 /**
  * Until the first run, if the sandbox is turned off.
  */
-sandboxNotice: string | null, running: Array<RunLine>, recentPulls: Array<RunLine>, problems: Array<ProblemLine>, 
+sandboxNotice: string | null, running: Array<RunLine>, recentPulls: Array<RunLine>, 
+/**
+ * The start of the coming night's plan. `null` until the queue has been read for that night.
+ */
+tonight: NightPlan | null, problems: Array<ProblemLine>, 
 /**
  * What a person has asked to have run: all that waits, and all of the last day.
  */
@@ -330,7 +406,7 @@ route: string, base: BranchName, branch: BranchName, agent: string, model: strin
 
 export type PreviewOf = { ticket: TicketName, };
 
-export type ProblemKind = "notSetUp" | "settings" | "keychain" | "database" | "noSandbox" | "held" | "heldForToken" | "trouble" | "approval" | "undelivered" | "failed" | "ticket";
+export type ProblemKind = "notSetUp" | "settings" | "keychain" | "database" | "noSandbox" | "held" | "heldForToken" | "trouble" | "approval" | "question" | "undelivered" | "failed" | "ticket";
 
 export type ProblemLine = { 
 /**
@@ -351,6 +427,8 @@ repo: RepoName | null,
 ticket: TicketName | null, actions: Array<Action>, };
 
 export type Proposal = { branch: BranchName, base: BranchName, prUrl: string | null, };
+
+export type PullBelow = { key: TicketKey, number: number, url: string, branch: BranchName, };
 
 export type PullState = { checks: CheckState | null, review: ReviewState | null, conflicts: boolean, 
 /**
@@ -376,7 +454,7 @@ export type QueueReading = {
 /**
  * What in it needs a person.
  */
-problems: Array<ProblemLine>, 
+problems: Array<ProblemLine>, tonight: NightPlan, 
 /**
  * In pickup order.
  */
@@ -428,7 +506,7 @@ agent: Array<string>, model: string | null, employee: Name | null, review: Revie
 /**
  * `None` if it is the usual one.
  */
-branch: BranchPattern | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, mayHaveForge: boolean, relay: string | null, };
+branch: BranchPattern | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, maxOpenPulls: number | null, mayHaveForge: boolean, relay: string | null, };
 
 export type Report = { toReview: Array<Run>, 
 /**
@@ -506,11 +584,27 @@ keptOn: BranchName | null, prUrl: string | null,
 /**
  * Of the pull request that it opened.
  */
-pull: PullState | null, mergedAt: number | null, 
+pull: PullState | null, 
+/**
+ * The pull request that its own builds on, until that has been merged.
+ */
+stackedOn: StackedOn | null, 
+/**
+ * How its result fared when the repository's open results were last tried together.
+ */
+together: Together | null, mergedAt: number | null, 
 /**
  * Why it failed, or what it waits for.
  */
 reason: string | null, summary: string | null, 
+/**
+ * What its agent has asked.
+ */
+question: string | null, 
+/**
+ * What a person has answered in the window or the terminal.
+ */
+answer: string | null, 
 /**
  * What a reviewer should know, with what blocks first. For a run that opened a pull request,
  * these two are as of that pull request's latest round.
@@ -577,7 +671,7 @@ supersededBy: RunId | null, cancelRequested: boolean, retryRequested: boolean, }
 
 export type RunId = number;
 
-export type RunKind = "ticket" | "review" | "mention" | "ci" | "conflict" | "recheck" | "automation" | "estimate" | "delegated" | "consultation" | "reviewer";
+export type RunKind = "ticket" | "review" | "mention" | "ci" | "conflict" | "recheck" | "restack" | "reading" | "automation" | "estimate" | "delegated" | "consultation" | "reviewer";
 
 export type RunLine = { id: RunId, repo: RepoName, key: TicketKey, title: string, step: Step, stage: Stage, startedAt: number, prUrl: string | null, };
 
@@ -589,7 +683,7 @@ export type RunNow = {
  */
 only: TicketName | null, };
 
-export type RunStatus = "running" | "waiting" | "shipped" | "sliced" | "reported" | "failed" | "deferred" | "cancelled";
+export type RunStatus = "running" | "waiting" | "shipped" | "sliced" | "reported" | "asked" | "failed" | "deferred" | "cancelled";
 
 export type ScheduleSnapshot = { 
 /**
@@ -675,6 +769,20 @@ export type Source = {
  */
 source: string, };
 
+export type StackedOn = { 
+/**
+ * Those under that one, the nearest first.
+ */
+lower: Array<PullBelow>, 
+/**
+ * The blocker's latest commit that the work is known to have.
+ */
+tip: string | null, 
+/**
+ * Whether Nightjar has made it a draft, because the blocker was closed unmerged.
+ */
+isSetAside: boolean, key: TicketKey, number: number, url: string, branch: BranchName, };
+
 export type Stage = "setup" | "implement" | "commit" | "verify" | "prove" | "review" | "publish";
 
 export type StageState = "notReached" | "skipped" | "current" | "passed" | "sentBack" | "outdated";
@@ -695,7 +803,7 @@ export type Step = "claim" | "agent" | "verify" | "close";
 
 export type Stroke = { days: { start: number, end: number, }, minutes: { start: number, end: number, }, open: boolean, };
 
-export type Subject = "settings" | "agent" | "sandbox" | "keychain" | "token" | "read" | "commit" | "conventions" | "push" | "forge" | "tickets" | "trust" | "events" | "license";
+export type Subject = "settings" | "agent" | "sandbox" | "keychain" | "alerts" | "token" | "read" | "commit" | "conventions" | "push" | "forge" | "tickets" | "trust" | "events" | "license";
 
 export type TaskIdea = { repo: string, forge: ForgeKind | null, branch: BranchName, title: string, description: string, };
 
@@ -713,7 +821,15 @@ reason: string | null,
 /**
  * Whether it goes on from a run that was deferred.
  */
-resumes: boolean, };
+resumes: boolean, 
+/**
+ * The ticket whose open pull request it would start from.
+ */
+stacksOn: TicketKey | null, 
+/**
+ * Whether a person has put it first for tonight.
+ */
+isFirst: boolean, };
 
 export type TicketKey = string;
 
@@ -728,6 +844,16 @@ session: RunId | null, };
 export type TodoId = number;
 
 export type TodoState = "open" | "in-progress" | "in-review" | "done" | "failed" | "stopped";
+
+export type Together = { 
+/**
+ * Its place, from 1, in an order in which the results merge cleanly. `None` if it has none.
+ */
+place: number | null, clashes: Array<Clash>, 
+/**
+ * Why it has no place, or why the checks say nothing about the order.
+ */
+remark: string | null, };
 
 export type TokenFrom = { "variable": string } | { "command": string };
 
@@ -746,6 +872,24 @@ isKnown: boolean,
 hasKeychain: boolean, };
 
 export type TokenStatus = { host: Host, usesKeychain: boolean, isFound: boolean, detail: string, };
+
+export type Tonight = { warnings: Array<NightWarning>, 
+/**
+ * When it is, how much of the queue fits, and why not more.
+ */
+summary: string, 
+/**
+ * Those that are expected to run, in order.
+ */
+tickets: Array<Ticket>, 
+/**
+ * How many more would, if there were room.
+ */
+later: number, leftOut: Array<Ticket>, 
+/**
+ * `None` if the hours never end.
+ */
+endsAt: number | null, };
 
 export type TrackerInfo = { 
 /**
@@ -777,7 +921,7 @@ export type Tree = { run: Run,
  */
 sessions: Array<Session>, todos: Array<Todo>, };
 
-export type Values = { "workspace.dashboard_port": number, "defaults.poll_interval": number, "defaults.agent": Array<string>, "defaults.employee": Name | null, "defaults.review": ReviewLevel, "delegation.max_depth": number, "delegation.max_children": number, "delegation.max_sessions": number, "worker.max_concurrency": number, "worker.agent_timeout": string, "worker.max_runs_per_day": number, "worker.max_usd_per_run": number, "worker.max_usd_per_day": number, "worker.schedule.catch_up_missed": boolean, "worker.silence_timeout": string, "worker.max_fix_rounds": number, "worker.sandbox": string, "worker.network": string, "worker.sandbox_readable": Array<string>, "worker.sandbox_writable": Array<string>, "worker.max_caches_mb": number, "worker.keep_awake": boolean, "worker.min_battery_percent": number, "worker.min_free_disk_mb": number, "pull_requests.mention": string, "pull_requests.trusted": Array<string>, "pull_requests.max_review_rounds": number, "pull_requests.max_ci_rounds": number, "pull_requests.max_conflict_rounds": number, };
+export type Values = { "workspace.dashboard_port": number, "defaults.poll_interval": number, "defaults.agent": Array<string>, "defaults.employee": Name | null, "defaults.review": ReviewLevel, "delegation.max_depth": number, "delegation.max_children": number, "delegation.max_sessions": number, "worker.max_concurrency": number, "worker.agent_timeout": string, "worker.max_runs_per_day": number, "worker.max_usd_per_run": number, "worker.max_usd_per_day": number, "worker.schedule.catch_up_missed": boolean, "worker.silence_timeout": string, "worker.max_fix_rounds": number, "worker.sandbox": string, "worker.network": string, "worker.sandbox_readable": Array<string>, "worker.sandbox_writable": Array<string>, "worker.max_caches_mb": number, "worker.keep_awake": boolean, "worker.min_battery_percent": number, "worker.min_free_disk_mb": number, "pull_requests.mention": string, "pull_requests.trusted": Array<string>, "pull_requests.max_review_rounds": number, "pull_requests.max_ci_rounds": number, "pull_requests.max_conflict_rounds": number, "pull_requests.max_stack_depth": number, "evening.before": string, "evening.ask_questions": boolean, };
 
 export type Verdict = "pass" | "warn" | "fail";
 
@@ -802,6 +946,8 @@ isGated: boolean, key: TicketKey,
  * `None` for a task that cannot be read.
  */
 title: string | null, repo: RepoName, reason: string, };
+
+export type WarningKind = "machine" | "agent" | "held" | "service" | "redBase" | "emptyQueue";
 
 export type WindowParts = { days: Array<number>, minutes: { start: number, end: number, }, };
 

@@ -7,6 +7,14 @@
 
   let { ticket, position, children }: { ticket: Ticket; position: number; children?: Snippet } =
     $props();
+  const remark = $derived(
+    [
+      ticket.isFirst ? 'put first' : ticket.reason,
+      ticket.stacksOn && `builds on ${ticketLabel(ticket.stacksOn)}`,
+    ]
+      .filter(Boolean)
+      .join(' · '),
+  );
 </script>
 
 <li class="row row-stop" tabindex="-1">
@@ -14,7 +22,7 @@
   <div class="grow">
     <p class="title clip">{ticket.title}</p>
     <p class="muted small clip">
-      {ticket.repo} · {ticketLabel(ticket.key)}{ticket.reason ? ` · ${ticket.reason}` : ''}
+      {ticket.repo} · {ticketLabel(ticket.key)}{remark ? ` · ${remark}` : ''}
     </p>
   </div>
   {@render children?.()}

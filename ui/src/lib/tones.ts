@@ -10,6 +10,7 @@ export const STATUS_TONES: Record<RunStatus, Tone> = {
   shipped: 'good',
   sliced: 'good',
   reported: 'good',
+  asked: 'warn',
   failed: 'bad',
   deferred: 'warn',
   cancelled: 'neutral',

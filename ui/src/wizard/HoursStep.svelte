@@ -7,7 +7,7 @@
   import Setting from '../components/Setting.svelte';
   import Switch from '../components/Switch.svelte';
   import { Resource } from '../lib/resource.svelte';
-  import { KEEP_AWAKE } from '../pages/settings/limits';
+  import { EVENING_QUESTIONS, KEEP_AWAKE } from '../pages/settings/limits';
   import type { StepProps } from './answers.svelte';
   import Step from './Step.svelte';
 
@@ -32,7 +32,7 @@
     return {
       presets: isOwn ? [own, ...presets] : presets,
       hours,
-      keepsAwake: values[KEEP_AWAKE.path],
+      values,
     };
   });
   const chosen = $derived.by(() => {
@@ -76,14 +76,16 @@
   {#if preview.value}<Callout tone="accent" text={preview.value.outlook} />{/if}
   {#if chosen?.active.length}
     <div class="panel">
-      <Setting label={KEEP_AWAKE.label} hint={KEEP_AWAKE.hint}>
-        <Switch
-          bind:checked={
-            () => Boolean(answers.settings.get(KEEP_AWAKE.path) ?? choices.value?.keepsAwake),
-            (isOn) => answers.settings.set(KEEP_AWAKE.path, isOn)
-          }
-        />
-      </Setting>
+      {#each [KEEP_AWAKE, EVENING_QUESTIONS] as { label, hint, path } (path)}
+        <Setting {label} {hint}>
+          <Switch
+            bind:checked={
+              () => Boolean(answers.settings.get(path) ?? choices.value?.values[path]),
+              (isOn) => answers.settings.set(path, isOn)
+            }
+          />
+        </Setting>
+      {/each}
     </div>
   {/if}
 </Step>

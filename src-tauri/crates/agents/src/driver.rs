@@ -118,7 +118,7 @@ pub struct TurnReport {
 
 #[derive(Debug)]
 pub enum TurnEnd {
-    Finished(AgentReport),
+    Finished(Box<AgentReport>),
     Failed(AgentError),
     /// The caller's `stop` ended first.
     Stopped,

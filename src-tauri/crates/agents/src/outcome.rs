@@ -27,6 +27,7 @@ pub(crate) struct Outcome {
     commit_message: Option<String>,
     explanations: Option<Vec<Explanation>>,
     reason: Option<String>,
+    question: Option<String>,
     follow_up: Option<FollowUp>,
     pull_request: Option<String>,
     replies: Vec<Reply>,
@@ -98,6 +99,9 @@ impl Outcome {
         let summary = non_blank(self.summary).or(non_blank(last_message));
         let pull_request_mode = self.pull_request.as_deref().and_then(PullRequestMode::parse);
         let outcome = self.outcome.map(|word| word.trim().to_lowercase());
+        // An agent that writes a question and forgets the outcome has asked all the same.
+        let has_question = non_blank(self.question.clone()).is_some();
+        let outcome = outcome.or(has_question.then(|| "question".into()));
         let finished = AgentReport {
             summary,
             title: non_blank(self.title),
@@ -107,6 +111,7 @@ impl Outcome {
             follow_up: None,
             pull_request_mode,
             replies: self.replies,
+            question: None,
             estimate: self.estimate,
             verdict,
         };
@@ -118,15 +123,20 @@ impl Outcome {
             (Some("sliced"), _) => {
                 Err(AgentError::BadOutcome("\"sliced\" needs a followUp with a title".into()))
             }
+            (Some("question" | "asked"), _) => {
+                let question = non_blank(self.question).or(non_blank(self.reason));
+                let missing = || AgentError::BadOutcome("\"question\" needs a question".into());
+                Ok(AgentReport { question: Some(question.ok_or_else(missing)?), ..finished })
+            }
             (Some("failed"), _) => {
                 let reason = non_blank(self.reason).or(finished.summary);
                 Err(AgentError::GaveUp(
                     reason.unwrap_or_else(|| "the agent gave up without a reason".into()),
                 ))
             }
-            (Some(other), _) => {
-                Err(AgentError::BadOutcome(format!("{other:?} is not shipped, sliced or failed")))
-            }
+            (Some(other), _) => Err(AgentError::BadOutcome(format!(
+                "{other:?} is not shipped, sliced, question or failed"
+            ))),
         }
     }
 }

@@ -8,8 +8,8 @@ use axum::{
 use nightjar_model::config::{ConfigError, edit::EditError};
 use nightjar_services::{TokenError, keychain::KeychainError, login_item::LoginItemError};
 use nightjar_worker::{
-    ControlError, NameError, PairError, PathError, SandboxError, SaveError, SettingsError,
-    StoreError, delegation::TeamError, setup::SetupError,
+    AlertsError, AnswerError, ControlError, NameError, PairError, PathError, SandboxError,
+    SaveError, SettingsError, StoreError, delegation::TeamError, setup::SetupError,
 };
 use serde::Serialize;
 use ts_rs::TS;
@@ -118,6 +118,7 @@ impl From<ControlError> for ApiError {
             | ControlError::NoSuchScheduledJob(_)
             | ControlError::NoDiff(_)
             | ControlError::Name(NameError::Unknown(_)) => Code::NotFound,
+            ControlError::Answer(AnswerError::Empty | AnswerError::TooLong) => Code::Invalid,
             ControlError::Store(_) | ControlError::Path(_) => Code::Internal,
             _ => Code::Refused,
         };
@@ -176,6 +177,19 @@ impl From<SandboxError> for ApiError {
             SandboxError::NoSuchRepo(_) => Code::NotFound.saying(error),
             SandboxError::InUse(_) => Code::Refused.saying(error),
             SandboxError::Store(_) | SandboxError::Path(_) => Code::Internal.saying(error),
+        }
+    }
+}
+
+impl From<AlertsError> for ApiError {
+    fn from(error: AlertsError) -> Self {
+        match error {
+            AlertsError::Save(error) => error.into(),
+            AlertsError::Settings(error) => error.into(),
+            AlertsError::NoSuchChannel(_) => Code::NotFound.saying(error),
+            AlertsError::NoAddress | AlertsError::Address(_) => Self::invalid("address", error),
+            AlertsError::Channel(_) => Code::Refused.saying(error),
+            AlertsError::Store(_) | AlertsError::Path(_) => Code::Internal.saying(error),
         }
     }
 }

@@ -10,6 +10,7 @@ use nightjar_model::{
     schedule::ScheduleSnapshot,
     start_conditions::StartRefusal,
     status::{NO_SANDBOX_NOTICE, State},
+    tonight::NightPlan,
 };
 use nightjar_worker::{ControlError, Handle, History, SettingsFile};
 use serde::{Deserialize, Serialize};
@@ -37,6 +38,9 @@ pub struct Overview {
     pub sandbox_notice: Option<String>,
     pub running: Vec<RunLine>,
     pub recent_pulls: Vec<RunLine>,
+    /// The start of the coming night's plan. `null` until the queue has been read for that night.
+    #[serde(default)]
+    pub tonight: Option<NightPlan>,
     pub problems: Vec<ProblemLine>,
     /// What a person has asked to have run: all that waits, and all of the last day.
     pub requests: Vec<Request>,
@@ -86,6 +90,7 @@ impl Overview {
             sandbox_notice: status.warns_of_no_sandbox.then(|| NO_SANDBOX_NOTICE.into()),
             running: running.map(Into::into).collect(),
             recent_pulls: history.latest_pulls(RECENT_PULLS)?.into_iter().map(Into::into).collect(),
+            tonight: status.tonight,
             problems,
             requests: worker.control.requests()?,
             revision: history.revision()?,

@@ -42,6 +42,7 @@ pub enum ProblemKind {
     HeldForToken,
     Trouble,
     Approval,
+    Question,
     Undelivered,
     Failed,
     /// A ticket waits for an edit, a merge or a rescue.
@@ -97,6 +98,9 @@ impl ProblemLine {
                     run: Some(approval.session),
                     ..Self::new(ProblemKind::Approval, &approval.headline(), &question)
                 }
+            }
+            Problem::Question { run, question, .. } => {
+                of_run(ProblemKind::Question, *run, "has a question", question)?
             }
             Problem::Undelivered { run, reason, .. } => {
                 of_run(ProblemKind::Undelivered, *run, "is not delivered yet", reason)?

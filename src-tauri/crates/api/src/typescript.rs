@@ -10,7 +10,8 @@ use crate::{
     Event,
     error::ApiError,
     routes::{
-        automations, backlog, control, hours, machine, report, runs, sandbox, settings, setup, team,
+        alerts, automations, backlog, control, hours, machine, report, runs, sandbox, settings,
+        setup, team,
     },
 };
 
@@ -54,10 +55,13 @@ fn the_uis_types_are_up_to_date() {
         nightjar_worker::Preview,
         control::RunNow,
         control::Pause,
+        control::AnswerText,
         control::Asked,
         nightjar_worker::Retried,
         report::Report,
         report::QueueReading,
+        report::NightChoice,
+        nightjar_model::tonight::Tonight,
         runs::RunList,
         runs::RunDetail
     );
@@ -76,6 +80,7 @@ fn the_uis_types_are_up_to_date() {
         nightjar_model::config::Employee,
         nightjar_model::config::Workflow
     );
+    declare!(alerts::NewChannel, alerts::ChannelEdit, nightjar_worker::ChannelStatus);
     declare!(sandbox::NewHost, nightjar_worker::RepoSandbox);
     declare!(automations::Pairing, nightjar_worker::ScheduledJobStatus);
     declare!(machine::NewToken, machine::StartAtLogin, setup::Source, setup::Plan, setup::TaskIdea);

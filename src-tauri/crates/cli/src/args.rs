@@ -68,6 +68,13 @@ pub(crate) enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Show what the coming night will run, and what would spoil it
+    Tonight {
+        #[command(flatten)]
+        format: Format,
+        #[command(subcommand)]
+        command: Option<crate::tonight::TonightCommand>,
+    },
     /// List runs, newest first
     Runs {
         /// How many to list [default: 20, or all with --json]
@@ -104,6 +111,14 @@ pub(crate) enum Command {
         #[arg(value_parser = run_number)]
         run: RunId,
     },
+    /// Answer the question that an agent has asked about a ticket, so that its work goes on
+    Answer {
+        /// As KEY or REPO:KEY
+        ticket: String,
+        /// The answer. On a tracker it is also posted on the ticket
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
     /// Take a failure or a result off the report
     Dismiss {
         /// Its number in `nightjar runs`
@@ -125,6 +140,13 @@ pub(crate) enum Command {
         format: Format,
         #[command(subcommand)]
         command: Option<crate::sandbox::SandboxCommand>,
+    },
+    /// List the channels that bring alerts to your phone, your chat or a webhook
+    Alerts {
+        #[command(flatten)]
+        format: Format,
+        #[command(subcommand)]
+        command: Option<crate::alerts::AlertsCommand>,
     },
     #[command(flatten)]
     Team(crate::team::TeamCommand),
@@ -242,6 +264,9 @@ pub(crate) struct InitArgs {
     /// Let the machine doze off before and between runs
     #[arg(long)]
     pub no_keep_awake: bool,
+    /// Have an agent read each night's tickets in the evening, and ask its questions then
+    #[arg(long)]
+    pub evening_questions: bool,
     /// Run without a sandbox, so that agents can do whatever you can
     #[arg(long)]
     pub no_sandbox: bool,

@@ -1,5 +1,6 @@
 //! `nightjar`: the worker without a desktop, and the commands that watch and steer either kind.
 
+mod alerts;
 mod args;
 mod auth;
 mod automations;
@@ -20,6 +21,7 @@ mod service;
 mod shared_args;
 mod steer;
 mod team;
+mod tonight;
 mod work;
 mod workspace;
 
@@ -77,12 +79,17 @@ async fn run(cli: Cli) -> Result<()> {
         }
         Command::Schedule { at, format } => reports::schedule(&home, at, format),
         Command::Queue { format } => reports::queue(&home, format).await,
+        Command::Tonight { command: Some(command), .. } => tonight::choose(&home, command).await,
+        Command::Tonight { format, .. } => tonight::show(&home, format).await,
         Command::Runs { limit, search, format } => reports::runs(&home, limit, search, format),
         Command::Logs { follow, run } => logs::print(&home, run, follow).await,
         Command::Pause(args) => steer::pause(&home, args.length()),
         Command::Resume => steer::resume(&home),
         Command::Cancel { run } => steer::cancel(&home, run),
         Command::Retry { run } => steer::retry(&home, run).await,
+        Command::Answer { ticket, text } => {
+            steer::answer(&home, &TicketName(ticket), &text.join(" ")).await
+        }
         Command::Dismiss { run } => steer::dismiss(&home, run),
         Command::Backlog(args) => backlog::run(args).await,
         Command::Automations { command: Some(AutomationCommand::Run { id }), .. } => {
@@ -91,6 +98,8 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Automations { format, .. } => automations::list(&home, format),
         Command::Sandbox { command: Some(command), .. } => sandbox::change(&home, command).await,
         Command::Sandbox { format, .. } => sandbox::show(&home, format).await,
+        Command::Alerts { command: Some(command), .. } => alerts::run(&home, command).await,
+        Command::Alerts { format, .. } => alerts::list(&home, format).await,
         Command::Team(command) => team::run(&home, command).await,
         Command::Relay(command) => relay::run(&home, command).await,
         Command::Auth(command) => auth::run(&home, command).await,

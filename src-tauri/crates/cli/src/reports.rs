@@ -91,7 +91,14 @@ pub(crate) fn print_queue(queue: &Queue) -> io::Result<()> {
                 styled(&it.repo, &dim),
                 cell(it.key.label()),
                 cell(clip(&it.title, 60)),
-                styled(it.reason.as_deref().unwrap_or_default(), &dim),
+                styled(
+                    it.stacks_on
+                        .as_ref()
+                        .map(|blocker| format!("builds on {}", blocker.label()))
+                        .or(it.reason.clone())
+                        .unwrap_or_default(),
+                    &dim,
+                ),
             ]
         }))?;
     } else if queue.held.is_empty() {
@@ -163,7 +170,7 @@ pub(crate) fn print_runs(runs: &[Run]) -> io::Result<()> {
             }),
             styled(run.status, &colour_of(run.status)),
             run.usage.cost_in_words().unwrap_or_else(|| "unknown".into()),
-            cell(run.result() + &findings_in_brief(run)),
+            cell(run.result() + &findings_in_brief(run) + &together_in_brief(run)),
         ]
     });
     output::table([header.map(|name| styled(name, &Style::new().dim()))].into_iter().chain(rows))
@@ -180,11 +187,22 @@ fn findings_in_brief(run: &Run) -> String {
     format!(" ({draft}{}{more})", first.title.to_lowercase())
 }
 
+fn together_in_brief(run: &Run) -> String {
+    let stack = run.stacked_on.as_ref().filter(|_| run.merged_at.is_none());
+    let mut parts = Vec::from_iter(stack.map(|it| format!("builds on {}", it.blocker.key.label())));
+    if let Some(together) = &run.together {
+        parts.extend(together.place.map(|place| format!("number {place} to merge")));
+        parts.extend(together.clashes.iter().map(|it| format!("clashes with {}", it.key.label())));
+        parts.extend(together.remark.clone().filter(|_| together.place.is_none()));
+    }
+    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
+}
+
 fn colour_of(status: RunStatus) -> Style {
     match status {
         RunStatus::Shipped | RunStatus::Sliced | RunStatus::Reported => Style::new().green(),
         RunStatus::Running => Style::new().cyan(),
-        RunStatus::Waiting | RunStatus::Deferred => Style::new().yellow(),
+        RunStatus::Waiting | RunStatus::Asked | RunStatus::Deferred => Style::new().yellow(),
         RunStatus::Failed => Style::new().red(),
         RunStatus::Cancelled => Style::new().dim(),
     }

@@ -81,6 +81,13 @@ async fn watch(home: &Home, ticket: &Ticket, request: RequestId) -> Result<()> {
     .await?;
     logs::print(home, id, true).await?;
     let run = workspace::history(home)?.run(id)?;
+    if let Some(question) = &run.question {
+        bail!(
+            "run {id} has a question: {question}\nAnswer it with `nightjar answer {}:{} TEXT`",
+            run.repo,
+            run.task_key
+        );
+    }
     ensure!(
         matches!(run.status, RunStatus::Shipped | RunStatus::Sliced),
         "run {id} is {}: {}",

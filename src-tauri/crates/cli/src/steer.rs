@@ -59,6 +59,13 @@ pub(crate) async fn retry(home: &Home, id: RunId) -> Result<()> {
     say(progress::during("Reading the ticket", control.retry(&config, id)).await?.message)
 }
 
+pub(crate) async fn answer(home: &Home, ticket: &TicketName, text: &str) -> Result<()> {
+    let control = workspace::control(home)?;
+    let config = home.read_config()?;
+    let run = control.asker(&config, ticket)?;
+    say(control.answer(&config.into(), run.id, text).await?.message)
+}
+
 pub(crate) fn dismiss(home: &Home, id: RunId) -> Result<()> {
     workspace::control(home)?.dismiss(id)?;
     say(format!("Run {id} is off the report."))

@@ -24,7 +24,7 @@ pub type Claims = HashMap<ClaimName, ClaimRef>;
 
 impl ManagedClone {
     /// As of the last fetch or push. Every ticket that was ever run has a claim, so of those with
-    /// an outcome only the wanted ones are kept.
+    /// an outcome and no open pull request only the wanted ones are kept.
     pub async fn claims(&self, is_wanted: impl Fn(&TicketKey) -> bool) -> Result<Claims, GitError> {
         self.claims_matching(MIRROR, is_wanted).await
     }
@@ -44,7 +44,8 @@ impl ManagedClone {
             let name = ClaimName(fields.next()?.into());
             let tip = CommitId::new(fields.next()?);
             let claim: Option<Claim> = fields.next().and_then(|it| serde_json::from_str(it).ok());
-            let matters = claim.as_ref().is_none_or(|it| it.until.is_some() || is_wanted(&it.key));
+            let is_live = |it: &Claim| it.until.is_some() || it.attempt.open_pull().is_some();
+            let matters = claim.as_ref().is_none_or(|it| is_live(it) || is_wanted(&it.key));
             matters.then_some((name, ClaimRef { tip, claim }))
         };
         let format = "--format=%(refname) %(objectname) %(contents:body)";

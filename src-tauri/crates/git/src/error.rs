@@ -11,6 +11,10 @@ use nightjar_model::{
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
+    #[error(
+        "git cannot try that merge. It needs version 2.38 or later, and branches with a common history"
+    )]
+    CannotTryMerges,
     #[error(transparent)]
     Process(ProcessError),
     #[error(transparent)]

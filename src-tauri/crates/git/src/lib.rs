@@ -30,6 +30,7 @@ pub use commit_log::{CommitLog, branch_of};
 pub use deltas::{Delta, Entry};
 pub use error::GitError;
 pub use index::Index;
+pub use merges::Merged;
 pub use objects::ChangedFile;
 pub use objects::TreeFile;
 pub use remote::{Depth, Origin, RemoteState};

@@ -1,10 +1,17 @@
-//! Finding conflicts, and what is left of them.
+//! Trying merges, finding their conflicts, and finding what is left of those.
 
 use std::collections::BTreeSet;
 
+use nightjar_files::replace_file;
 use nightjar_model::branch::CommitId;
 
-use crate::{GitError, ManagedClone, Worktree};
+use crate::{GitError, ManagedClone, Signing, Worktree};
+
+pub enum Merged {
+    Cleanly(CommitId),
+    /// In these files.
+    Conflicts(Vec<String>),
+}
 
 impl ManagedClone {
     /// `None` if git cannot tell, as before 2.38.
@@ -17,6 +24,37 @@ impl ManagedClone {
             .ok()?;
         // It prints a tree whether or not that has conflicts.
         (!merge.stdout.is_empty()).then_some(!merge.status.success())
+    }
+
+    /// Makes a commit that merges the two, and is on no branch. A conflict in a file that
+    /// `is_harmless` stays in it.
+    pub async fn try_merge(
+        &self,
+        one: &CommitId,
+        other: &CommitId,
+        is_harmless: impl Fn(&str) -> bool,
+    ) -> Result<Merged, GitError> {
+        let args =
+            ["--write-tree", "--name-only", "--no-messages", "-z", one.as_str(), other.as_str()];
+        let merge = self.git.call("merge-tree", args).output().await?;
+        let printed = String::from_utf8_lossy(&merge.stdout);
+        let mut parts = printed.split_terminator('\0');
+        let tree = parts.next().ok_or(GitError::CannotTryMerges)?;
+        let conflicts = Vec::from_iter(parts.filter(|path| !is_harmless(path)).map(String::from));
+        if !conflicts.is_empty() {
+            return Ok(Merged::Conflicts(conflicts));
+        }
+        let commit = self.commit_tree(tree, &[one, other], "Try together", Signing::Never).await?;
+        Ok(Merged::Cleanly(commit))
+    }
+
+    /// The name that a commit's files have together.
+    pub async fn tree_of(&self, commit: &CommitId) -> Result<CommitId, GitError> {
+        self.git
+            .call("rev-parse", [format!("{}^{{tree}}", commit.as_str())])
+            .text()
+            .await
+            .map(CommitId::new)
     }
 
     /// A file that has conflict markers in `merged`, and in none of its `sides`.
@@ -44,6 +82,25 @@ impl ManagedClone {
 }
 
 impl Worktree {
+    /// Like `start_merge`. With a `merge_base`, that counts as what both sides have in common: after
+    /// a squash, git would take what they share for two changes to the same lines.
+    pub async fn start_merge_from(
+        &self,
+        theirs: &CommitId,
+        merge_base: Option<&CommitId>,
+    ) -> Result<(), GitError> {
+        let Some(merge_base) = merge_base else { return self.start_merge(theirs).await };
+        let files = format!("{}^{{tree}}", theirs.as_str());
+        let stand_in =
+            self.clone.commit_tree(&files, &[merge_base], "Stand in", Signing::Never).await?;
+        self.start_merge(&stand_in).await?;
+        if self.is_merging() {
+            // The commit that ends the merge gets the real parent.
+            replace_file(&self.paths.record.join("MERGE_HEAD"), &format!("{}\n", theirs.as_str()))?;
+        }
+        Ok(())
+    }
+
     pub fn is_merging(&self) -> bool {
         self.paths.record.join("MERGE_HEAD").exists()
     }

@@ -54,6 +54,21 @@ struct Update {
 }
 
 impl ManagedClone {
+    /// Whether the remote's `branch` had every commit of its `other`, at the last fetch.
+    pub async fn has_all_of(
+        &self,
+        branch: &BranchName,
+        other: &BranchName,
+    ) -> Result<bool, GitError> {
+        let [other, branch] = [other, branch].map(|name| format!("{TRACKING}{name}"));
+        Ok(self
+            .git
+            .call("merge-base", ["--is-ancestor", &other, &branch])
+            .answer()
+            .await?
+            .is_some())
+    }
+
     /// So that it need not fetch its own work.
     async fn note_pushed(&self, updates: &[Update]) -> Result<(), GitError> {
         let note = |it: &Update| format!("update {}\0{}\0\0", it.in_clone, it.tip.as_str());

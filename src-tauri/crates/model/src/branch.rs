@@ -21,6 +21,15 @@ const PLACEHOLDERS: [&str; 3] = ["{key}", "{title}", "{type}"];
 pub struct BranchName(String);
 
 impl BranchName {
+    /// For the worktree of a run that may only read. It is never pushed.
+    pub fn for_reading(claim: &ClaimName) -> Self {
+        Self::existing(format!("local/read-{}", Revision::of(&claim.0).short()))
+    }
+
+    pub fn is_for_reading(&self) -> bool {
+        self.as_str().starts_with("local/read-")
+    }
+
     /// A name that git itself reported.
     pub fn existing(name: impl Into<String>) -> Self {
         Self(name.into())

@@ -19,6 +19,7 @@ pub enum Subject {
     Agent,
     Sandbox,
     Keychain,
+    Alerts,
     Token,
     #[strum(to_string = "Read the repository")]
     Read,

@@ -9,8 +9,10 @@ use crate::{
     ids::{CommentId, Revision, TicketKey},
     pull::PullEnd,
     run::{Handled, Run, RunStatus},
-    text::clip,
+    text::{clip, one_line},
 };
+
+const MAX_RESULT_CHARS: usize = 1000;
 
 /// Made with a home's database.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +33,10 @@ pub struct Claim {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     pub number: u32,
+    /// Never `Asked`, which 0.1.0 cannot read: that is `Failed` with a `question`.
     pub status: RunStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
     pub branch: BranchName,
     /// The commit that its work starts from.
     pub start: CommitId,
@@ -41,6 +46,9 @@ pub struct Attempt {
     /// The tip of the default branch that it builds on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base: Option<CommitId>,
+    /// Whether `base` is on another ticket's branch instead.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_stacked: bool,
     pub revision: Revision,
     pub seen_comments: Vec<CommentId>,
     /// Where the result is, or why there is none.
@@ -60,14 +68,16 @@ impl Attempt {
     pub fn of(run: &Run) -> Self {
         Self {
             number: run.attempt,
-            status: run.status,
+            status: if run.status == RunStatus::Asked { RunStatus::Failed } else { run.status },
+            question: run.question.as_ref().map(|it| clip(&one_line(it), MAX_RESULT_CHARS)),
             branch: run.branch.clone(),
             start: run.claim.commit.clone(),
             id: run.claim.id.clone(),
             base: run.claim.base.clone(),
+            is_stacked: run.stacked_on.is_some(),
             revision: run.claim.revision.clone(),
             seen_comments: run.claim.seen_comments.clone(),
-            result: clip(&run.result(), 1000),
+            result: clip(&run.result(), MAX_RESULT_CHARS),
             is_withheld: run.kept_on.as_ref().is_some_and(|local| *local != run.branch),
             comment: run.delivered.comment.clone(),
             pull: run.delivered.pr_number,
@@ -81,10 +91,12 @@ impl Attempt {
         Self {
             number,
             status: RunStatus::Running,
+            question: None,
             branch,
             start,
             id: None,
             base: None,
+            is_stacked: false,
             revision,
             seen_comments: Vec::new(),
             result: String::new(),
@@ -99,6 +111,13 @@ impl Attempt {
 
     pub fn is(&self, other: &Self) -> bool {
         (&self.start, self.number, &self.id) == (&other.start, other.number, &other.id)
+    }
+
+    /// The pull request that it has opened, unless that is known to have ended.
+    pub fn open_pull(&self) -> Option<u32> {
+        let has_shipped = matches!(self.status, RunStatus::Shipped | RunStatus::Sliced);
+        self.pull
+            .filter(|_| has_shipped && self.pull_end.is_none() && self.handled_rounds.is_empty())
     }
 
     /// Whether its ticket is still to be done.

@@ -48,7 +48,7 @@ pub struct OwnTicket {
 impl OwnTicket {
     /// The keys of other tickets in `text`.
     pub fn other_keys<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        KEY.find_iter(text).map(|it| it.as_str()).filter(|it| self.is_key(it) && !self.is(it))
+        keys_in(text).filter(|it| self.is_key(it) && !self.is(it))
     }
 
     fn is(&self, name: &str) -> bool {
@@ -89,6 +89,25 @@ pub fn is_ticket_key(word: &str, known: &str) -> bool {
         project(known).is_some_and(|known| known.eq_ignore_ascii_case(&it))
             || (it.len() > 1 && it == it.to_uppercase() && !STANDARDS.contains(&it.as_str()))
     })
+}
+
+/// The tickets that `text` would close, each as it is written there.
+pub fn closed_by(text: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for keyword in KEYWORD.find_iter(text) {
+        let mut rest = &text[keyword.end()..];
+        while let Some(item) = ITEM.captures(rest) {
+            let name = ["address", "number", "key"].iter().find_map(|form| item.name(form));
+            names.extend(name.map(|it| it.as_str().trim_end_matches(['.', ';', ':'])));
+            rest = &rest[item.get_match().end()..];
+        }
+    }
+    names
+}
+
+/// The words of `text` that have the form of a key, such as `APP-5`.
+pub fn keys_in(text: &str) -> impl Iterator<Item = &str> {
+    KEY.find_iter(text).map(|it| it.as_str())
 }
 
 /// The same text, except that "fix #1" becomes "fix ticket #1", which closes nothing. The change

@@ -12,6 +12,7 @@ use crate::{
     issue::Marker,
     pull::{CheckRun, CheckState, CommentLocation, Pull, PullComment, ReviewState},
     run::{Handled, RunKind},
+    stack::StackNeed,
     text::{caseless, code_span, counted, pattern},
     visible::visible,
 };
@@ -26,6 +27,7 @@ pub struct PullFacts<'a> {
     pub base_checks: &'a [CheckRun],
     pub handled_rounds: &'a [Handled],
     pub base_wait: &'a BaseWait,
+    pub stack: &'a StackNeed,
 }
 
 /// Whether a pull request is a draft because its checks failed on its base too.
@@ -59,10 +61,25 @@ pub struct NeedsHuman {
 }
 
 impl PullFacts<'_> {
-    /// People go first, then a conflict, since a merge may well change what the checks say.
+    /// A stack is put right first, since the diff is not its own until then. People come next, and
+    /// then a conflict, since a merge may well change what the checks say.
     pub fn plan(&self, settings: &PullSettings) -> FeedbackPlan {
         let mut needs_human = Vec::new();
+        if let StackNeed::SetAside(blocker) = self.stack {
+            needs_human.push(NeedsHuman {
+                marker: Marker::of(&format!("set aside={blocker}")),
+                words: format!(
+                    "This builds on {blocker}, which was closed without merging, so it is now a draft. \
+                     Reopen that one, or close this one too and retry its ticket."
+                ),
+            });
+            return FeedbackPlan {
+                round: self.for_comments(settings, &mut needs_human),
+                needs_human,
+            };
+        }
         let rounds = [
+            self.for_stack(),
             self.for_comments(settings, &mut needs_human),
             self.for_conflict(settings, &mut needs_human),
             self.for_recheck(),
@@ -108,29 +125,33 @@ impl PullFacts<'_> {
         Some(FeedbackRound { handled: Handled::new(kind, ids), comments, checks: Vec::new() })
     }
 
+    fn for_stack(&self) -> Option<FeedbackRound> {
+        let StackNeed::Update(id) = self.stack else { return None };
+        // A conflict that this round cannot settle gets no second round.
+        let ids = vec![id.clone(), self.conflict_id()];
+        self.is_new(id).then(|| FeedbackRound::with_no_input(RunKind::Restack, ids))
+    }
+
+    fn conflict_id(&self) -> String {
+        format!("conflict {}", self.pull.head_tip.as_str())
+    }
+
     fn for_conflict(
         &self,
         settings: &PullSettings,
         needs_human: &mut Vec<NeedsHuman>,
     ) -> Option<FeedbackRound> {
         let kind = RunKind::Conflict;
-        let id = format!("conflict {}", self.pull.head_tip.as_str());
+        let id = self.conflict_id();
         (self.conflicts && self.is_new(&id) && self.has_rounds_left(kind, settings, needs_human))
-            .then(|| FeedbackRound {
-                handled: Handled::new(kind, vec![id]),
-                comments: Vec::new(),
-                checks: Vec::new(),
-            })
+            .then(|| FeedbackRound::with_no_input(kind, vec![id]))
     }
 
     fn for_recheck(&self) -> Option<FeedbackRound> {
         let BaseWait::MayBeOver(base) = self.base_wait else { return None };
         let id = format!("recheck {}", base.short());
-        (!self.conflicts && self.is_new(&id)).then(|| FeedbackRound {
-            handled: Handled::new(RunKind::Recheck, vec![id]),
-            comments: Vec::new(),
-            checks: Vec::new(),
-        })
+        (!self.conflicts && self.is_new(&id))
+            .then(|| FeedbackRound::with_no_input(RunKind::Recheck, vec![id]))
     }
 
     fn for_checks(
@@ -217,6 +238,10 @@ impl PullFacts<'_> {
 }
 
 impl FeedbackRound {
+    fn with_no_input(kind: RunKind, ids: Vec<String>) -> Self {
+        Self { handled: Handled::new(kind, ids), comments: Vec::new(), checks: Vec::new() }
+    }
+
     /// Whether a person speaks of the pull request's title in it, and not of one in the code.
     pub fn is_about_the_title(&self) -> bool {
         self.comments.iter().any(|it| {

@@ -161,7 +161,7 @@ impl fmt::Display for TicketKey {
 }
 
 /// Stands for a ticket's text, to tell later whether someone has changed it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 pub struct Revision(String);
 
 impl Revision {

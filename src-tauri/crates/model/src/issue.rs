@@ -31,11 +31,18 @@ pub struct Issue {
     pub stamp: String,
 }
 
-/// What a tracker's list tells of the open tickets that a ticket is linked to as blocked by.
+/// A ticket that another is linked to as blocked by.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Blocker {
+    pub name: String,
+    pub is_open: bool,
+}
+
+/// What a tracker's list tells of the tickets that a ticket is linked to as blocked by.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Blockers {
-    Listed(Vec<String>),
-    /// There are some, and it takes a request to learn which.
+    Listed(Vec<Blocker>),
+    /// Some are open, and it takes a request to learn which.
     Counted,
     /// It takes a request to learn whether there are any.
     Unknown,

@@ -1,6 +1,7 @@
 //! Nightjar's rules and data. Nothing here does I/O or reads a clock: time comes in as an argument.
 
 pub mod alert;
+pub mod alert_messages;
 pub mod backlog;
 pub mod backoff;
 pub mod branch;
@@ -21,6 +22,7 @@ pub mod ids;
 pub mod issue;
 pub mod missed_window;
 pub mod network;
+pub mod open_pulls;
 pub mod packages;
 pub mod pause;
 pub mod pull;
@@ -33,12 +35,15 @@ pub mod routing;
 pub mod run;
 pub mod schedule;
 pub mod secrets;
+pub mod stack;
 pub mod start_conditions;
 pub mod status;
 pub mod team;
 pub mod test_results;
 pub mod text;
 pub mod ticket;
+pub mod together;
+pub mod tonight;
 pub mod transcript;
 pub mod trust;
 pub mod visible;

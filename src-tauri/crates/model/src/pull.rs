@@ -18,6 +18,9 @@ pub struct Pull {
     pub url: String,
     pub title: String,
     pub description: String,
+    /// The login of whoever opened it. Empty if that account is gone.
+    pub author: String,
+    pub is_draft: bool,
     pub head: BranchName,
     pub head_tip: CommitId,
     pub base: BranchName,
@@ -107,15 +110,16 @@ impl Pull {
 
     /// Its title, without the mark by which Gitea or GitLab knows a draft.
     pub fn plain_title(&self) -> &str {
-        let after = |mark: &&str| {
-            let (start, rest) = self.title.split_at_checked(mark.len())?;
-            start.eq_ignore_ascii_case(mark).then_some(rest.trim_start())
-        };
-        ["WIP:", "[wip]", "Draft:", "[draft]", "(draft)"]
-            .iter()
-            .find_map(after)
-            .unwrap_or(&self.title)
+        after_draft_mark(&self.title).unwrap_or(&self.title)
     }
+}
+
+/// What follows the mark of a draft, if `title` starts with one.
+pub fn after_draft_mark(title: &str) -> Option<&str> {
+    ["WIP:", "[wip]", "Draft:", "[draft]", "(draft)"].iter().find_map(|mark| {
+        let (start, rest) = title.split_at_checked(mark.len())?;
+        start.eq_ignore_ascii_case(mark).then_some(rest.trim_start())
+    })
 }
 
 impl PullComment {
@@ -211,4 +215,5 @@ pub struct PullEdit {
     pub title: Option<String>,
     pub description: Option<String>,
     pub is_draft: Option<bool>,
+    pub base: Option<BranchName>,
 }

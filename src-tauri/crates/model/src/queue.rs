@@ -1,5 +1,7 @@
 //! What would be picked up, and why the rest would not.
 
+use std::collections::BTreeMap;
+
 use serde::{Serialize, Serializer};
 use ts_rs::TS;
 
@@ -7,6 +9,7 @@ use crate::{
     branch::BranchName,
     ids::{RepoName, RunId, TicketKey},
     issue::Column,
+    stack::OpenBlockers,
     ticket::Ticket,
 };
 
@@ -19,6 +22,9 @@ pub struct Queue {
     pub held: Vec<Hold>,
     /// What is wrong in a backlog, and needs a person.
     pub chores: Vec<Chore>,
+    /// How many more pull requests each repository with a `max_open_pulls` may open.
+    #[serde(skip)]
+    pub room: BTreeMap<RepoName, usize>,
 }
 
 impl Queue {
@@ -32,9 +38,26 @@ impl Queue {
             all.waiting.extend(queue.waiting);
             all.held.extend(queue.held);
             all.chores.extend(queue.chores);
+            all.room.extend(queue.room);
         }
         ready.sort_by_key(|(turn, ticket)| (!ticket.resumes, *turn));
         Self { ready: ready.into_iter().map(|(_, ticket)| ticket).collect(), ..all }
+    }
+
+    /// Has each ready ticket wait for which `why` gives a reason.
+    pub fn hold_back(&mut self, why: impl Fn(&Ticket) -> Option<WaitReason>) {
+        for ticket in std::mem::take(&mut self.ready) {
+            match why(&ticket) {
+                Some(reason) => self.waiting.push(Waiting::new(
+                    &ticket.repo,
+                    &ticket.key,
+                    Some(ticket.title),
+                    None,
+                    reason,
+                )),
+                None => self.ready.push(ticket),
+            }
+        }
     }
 }
 
@@ -56,6 +79,9 @@ pub struct Waiting {
     #[serde(serialize_with = "as_sentence")]
     #[ts(type = "string")]
     pub reason: WaitReason,
+    /// The open tickets of its own repository that block it, if nothing else does.
+    #[serde(skip)]
+    pub blockers: Vec<TicketKey>,
 }
 
 impl Waiting {
@@ -74,7 +100,11 @@ impl Waiting {
             needs_edit: reason.needs_an_edit(),
             run,
             holder,
-            is_gated: reason.is_retry_rule(),
+            is_gated: reason.yields_to_a_request(),
+            blockers: match &reason {
+                WaitReason::Blocked { blockers, .. } => blockers.tickets.clone(),
+                _ => Vec::new(),
+            },
             key: key.clone(),
             title,
             repo: repo.clone(),
@@ -143,8 +173,18 @@ pub enum WaitReason {
     LastRunEnded { run: RunId, ending: String, remedy: &'static str },
     #[error("the run of {holder} {ending}. {remedy}, or ask for it with `nightjar run`")]
     EndedElsewhere { holder: String, ending: String, remedy: &'static str },
-    #[error("blocked by {0}")]
-    Blocked(String),
+    #[error("it waits for an answer to “{question}” {remedy}")]
+    Unanswered { question: String, remedy: &'static str },
+    #[error("blocked by {names}")]
+    Blocked { names: String, blockers: OpenBlockers },
+    #[error("{author} has an open pull request for it: {url}")]
+    HasPull { author: String, url: String },
+    #[error(
+        "{0} of Nightjar's results wait for review, which is the repository's max_open_pulls. Merge or close some"
+    )]
+    TooManyOpenPulls(usize),
+    #[error("you have left it out for tonight")]
+    LeftOut,
     #[error(
         "depends on {0}, which cannot be found. Correct or remove that line of its description"
     )]
@@ -203,6 +243,17 @@ impl WaitReason {
                 | Self::NoRoute
                 | Self::SeveralRoutes(_)
         )
+    }
+
+    fn yields_to_a_request(&self) -> bool {
+        self.is_retry_rule()
+            || matches!(
+                self,
+                Self::Unanswered { .. }
+                    | Self::HasPull { .. }
+                    | Self::TooManyOpenPulls(_)
+                    | Self::LeftOut
+            )
     }
 
     pub(crate) fn is_retry_rule(&self) -> bool {

@@ -10,6 +10,7 @@ use crate::{
     pull::PullEnd,
     queue::WaitReason,
     run::{Handled, Run, RunStatus},
+    text::clip,
 };
 
 /// A ticket's latest run, on whichever machine.
@@ -89,6 +90,10 @@ impl LastRun {
         self.attempt.status == RunStatus::Deferred
     }
 
+    pub fn has_asked(&self) -> bool {
+        self.attempt.question.is_some()
+    }
+
     /// Whether it is still at work, on this machine or another.
     pub fn is_under_way(&self) -> bool {
         match self.place {
@@ -114,9 +119,8 @@ impl LastRun {
     }
 
     pub fn next_number(&self) -> u32 {
-        self.attempt
-            .number
-            .saturating_add(u32::from(!self.is_deferred() && self.place != Place::Unused))
+        let goes_on = self.is_deferred() || self.has_asked() || self.place == Place::Unused;
+        self.attempt.number.saturating_add(u32::from(!goes_on))
     }
 }
 
@@ -205,10 +209,24 @@ pub fn obstacle(last: &LastRun, case: Case<'_>) -> Option<WaitReason> {
     } else {
         "Edit the task"
     };
+    let question = attempt.question.as_ref().filter(|_| !is_open).map(|it| clip(it, 200));
     match &last.place {
         Place::Here { run, is_undelivered: true, .. } if is_open => {
             Some(WaitReason::OutcomeUndelivered(*run))
         }
+        place if let Some(question) = question => Some(WaitReason::Unanswered {
+            remedy: match (place, case.comments) {
+                (Place::Here { .. }, Some(_)) => {
+                    "Answer in a comment, in the report, or with `nightjar answer`"
+                }
+                (Place::Here { .. }, None) => {
+                    "Answer in the report, with `nightjar answer`, or by editing the task"
+                }
+                (_, Some(_)) => "Answer in a comment",
+                (_, None) => "Answer by editing the task",
+            },
+            question,
+        }),
         Place::Here { run, .. } if !is_open => {
             Some(WaitReason::LastRunEnded { run: *run, ending, remedy })
         }

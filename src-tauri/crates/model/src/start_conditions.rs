@@ -119,6 +119,10 @@ impl StartRefusal {
         Hold { repo: repo.clone(), cause: HoldCause::Other, reason: self.to_string() }
     }
 
+    pub fn is_a_cap(&self) -> bool {
+        matches!(self, Self::RunCap(_) | Self::SpendCap(_))
+    }
+
     /// Whether it ends at a known time, with nothing for a person to do.
     pub fn passes_by_itself(&self) -> bool {
         matches!(self, Self::UsageLimit { .. } | Self::Outage { .. })
@@ -156,6 +160,19 @@ impl Cooldown {
 
 impl Conditions {
     pub fn refusal(&self, settings: &WorkerSettings) -> Option<StartRefusal> {
+        self.refusals(settings).next()
+    }
+
+    /// For commands that run with no agent, and so cost nothing.
+    pub fn refusal_of_checks(&self, settings: &WorkerSettings) -> Option<StartRefusal> {
+        self.refusals(settings).find(|why| !why.is_a_cap())
+    }
+
+    /// All that hold, the most basic first.
+    pub fn refusals(
+        &self,
+        settings: &WorkerSettings,
+    ) -> impl Iterator<Item = StartRefusal> + use<> {
         let WorkerSettings {
             max_runs_per_day: runs,
             min_battery_percent: percent,
@@ -176,7 +193,7 @@ impl Conditions {
                 .filter(|left| *left < percent)
                 .map(|_| StartRefusal::LowBattery(percent)),
         ];
-        refusals.into_iter().flatten().next()
+        refusals.into_iter().flatten()
     }
 }
 

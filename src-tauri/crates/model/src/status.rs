@@ -11,6 +11,7 @@ use crate::{
     start_conditions::StartRefusal,
     team::Approval,
     text::{clip, one_line},
+    tonight::NightPlan,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -31,6 +32,10 @@ pub struct Status {
     pub problems: Vec<Problem>,
     /// The answer to the latest Run now, for a while, if it started nothing.
     pub run_now_answer: Option<String>,
+    /// Whether it is trying a repository's open results together.
+    pub is_trying_results: bool,
+    /// The start of the plan for the coming night, as of the latest reading of the queue.
+    pub tonight: Option<NightPlan>,
     /// Whether the first run is still ahead, and the user has turned the sandbox off.
     pub warns_of_no_sandbox: bool,
 }
@@ -61,6 +66,8 @@ pub enum Problem {
     Trouble { title: String, detail: String },
     #[error("{} asks: {}", .0.asker, .0.question)]
     Approval(Box<Approval>),
+    #[error("{key} has a question: {question}")]
+    Question { run: RunId, key: TicketKey, question: String },
     #[error("{key} is not delivered yet: {reason}")]
     Undelivered { run: RunId, key: TicketKey, reason: String },
     #[error("{key} failed: {reason}")]
@@ -94,7 +101,7 @@ impl Status {
     }
 
     pub fn state(&self) -> State {
-        if !self.working_on.is_empty() {
+        if !self.working_on.is_empty() || self.is_trying_results {
             State::Working
         } else if self.is_paused() {
             State::Paused
@@ -114,6 +121,7 @@ impl Status {
         let until = self.schedule.until(self.at);
         match (self.working_on.split_first(), &self.refusal, until) {
             (Some((key, others)), ..) => self.working_headline(key, others.len() + self.queued),
+            _ if self.is_trying_results => "Trying the results together".into(),
             (None, Some(StartRefusal::Paused), _) => match self.paused_until {
                 Some(end) => format!("Paused until {}", self.schedule.time_of(end, self.at)),
                 None => "Paused".into(),
@@ -168,6 +176,8 @@ mod tests {
             is_looking: false,
             problems: Vec::new(),
             run_now_answer: None,
+            is_trying_results: false,
+            tonight: None,
             warns_of_no_sandbox: false,
         }
     }

@@ -50,7 +50,8 @@ impl TicketName {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Ticket {
     pub key: TicketKey,
     pub title: String,
@@ -61,9 +62,30 @@ pub struct Ticket {
     pub reason: Option<String>,
     /// Whether it goes on from a run that was deferred.
     pub resumes: bool,
+    /// The ticket whose open pull request it would start from.
+    pub stacks_on: Option<TicketKey>,
+    /// Whether a person has put it first for tonight.
+    pub is_first: bool,
     /// Whether a person asked for it by name, which overrules the query and the retry rule.
     #[serde(skip)]
     pub is_named: bool,
+}
+
+impl Ticket {
+    /// One of which nothing more is known.
+    pub fn new(repo: &RepoName, key: &TicketKey, title: String) -> Self {
+        Self {
+            key: key.clone(),
+            title,
+            repo: repo.clone(),
+            priority: DEFAULT_PRIORITY,
+            reason: None,
+            resumes: false,
+            stacks_on: None,
+            is_first: false,
+            is_named: false,
+        }
+    }
 }
 
 /// Which of a backlog's tasks to show. The default is all of them.

@@ -10,8 +10,9 @@ use nightjar_model::{
     pull::{CheckRun, CheckState, CommentLocation, Pull, PullComment, ReviewState},
     run::{
         Handled,
-        RunKind::{self, Ci, Conflict, Mention, Review},
+        RunKind::{self, Ci, Conflict, Mention, Restack, Review},
     },
+    stack::StackNeed,
     trust::Person,
 };
 
@@ -23,6 +24,7 @@ struct Situation {
     check: Option<CheckState>,
     base_check: Option<CheckState>,
     handled: Vec<Handled>,
+    stack: StackNeed,
 }
 
 fn said(body: &str) -> PullComment {
@@ -43,6 +45,8 @@ fn plan(situation: &Situation) -> (Option<RunKind>, usize) {
         url: String::new(),
         title: String::new(),
         description: String::new(),
+        author: String::new(),
+        is_draft: false,
         head: BranchName::existing("feature/7"),
         head_tip: serde_json::from_value("tip".into()).unwrap(),
         base: BranchName::existing("main"),
@@ -60,6 +64,7 @@ fn plan(situation: &Situation) -> (Option<RunKind>, usize) {
         job: None,
     };
     let facts = PullFacts {
+        stack: &situation.stack,
         base_wait: &BaseWait::None,
         pull: &pull,
         is_ours: !situation.is_anothers,
@@ -85,6 +90,7 @@ fn people_go_first_then_a_conflict_then_a_check_and_each_is_capped() {
     let saying = |body| Situation { comments: vec![said(body)], ..Situation::default() };
     let red = || Situation { check: Some(CheckState::Failing), ..Situation::default() };
     let had = |kind, id: &str| vec![Handled::new(kind, vec![id.into()])];
+    let restack = || StackNeed::Update("moved".into());
     let approval =
         PullComment { location: CommentLocation::Review(ReviewState::Approved), ..said("Fine") };
     let cases = [
@@ -99,6 +105,9 @@ fn people_go_first_then_a_conflict_then_a_check_and_each_is_capped() {
         (Situation { handled: had(Review, "older"), ..saying("Rename it") }, None, 1),
         (Situation { handled: had(Review, "older"), ..saying("@nightjar do") }, Some(Mention), 0),
         (red(), Some(Ci), 0),
+        (Situation { stack: restack(), conflicts: true, ..saying("Rename it") }, Some(Restack), 0),
+        (Situation { stack: restack(), handled: had(Restack, "moved"), ..red() }, Some(Ci), 0),
+        (Situation { stack: StackNeed::SetAside("url".into()), conflicts: true, ..red() }, None, 1),
         (Situation { conflicts: true, ..red() }, Some(Conflict), 0),
         (
             Situation { conflicts: true, comments: vec![said("Rename it")], ..red() },

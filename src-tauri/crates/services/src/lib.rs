@@ -1,4 +1,4 @@
-//! The outside services: forges and trackers over one HTTP client, and the system's keychain, login
+//! The outside services: forges, trackers and alert channels over one HTTP client, and the system's keychain, login
 //! items, services and power management.
 
 pub mod alerts;

@@ -14,14 +14,18 @@ mod job_schedules;
 mod missed_windows;
 mod outbox;
 mod pulls;
+mod questions;
 mod requests;
 mod runs;
 mod sandbox;
 mod search;
 mod sessions;
 mod states;
+mod steering;
 
+mod merge_checks;
 mod team;
+mod tonight;
 mod vouched;
 mod webhooks;
 mod worker;
@@ -32,8 +36,6 @@ use std::{
     sync::{Mutex, PoisonError},
     time::Duration,
 };
-
-pub use alerts::AlertId;
 
 pub use backlog::Fix;
 pub use checks::{BaseChecks, Rerun};
@@ -51,7 +53,9 @@ use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 pub use sandbox::BaseHosts;
 pub use search::RunFilter;
 pub use sessions::{NewSession, SessionId};
+pub use steering::Steering;
 
+pub use merge_checks::{MergeCheck, OpenResults};
 pub use team::{Delegation, NewSubtask, Question, Replay, StoredMail, SubtaskResult};
 pub use worker::Entitlement;
 pub use workflows::WorkflowRequest;
@@ -74,6 +78,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/014_run_state.sql")),
     M::up(include_str!("migrations/015_sandbox.sql")),
     M::up(include_str!("migrations/016_evidence.sql")),
+    M::up(include_str!("migrations/017_night.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]

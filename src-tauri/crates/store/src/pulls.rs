@@ -7,6 +7,7 @@ use nightjar_model::{
     ids::{RepoName, RunId, TicketKey, TrackerProject},
     pull::{Pull, PullEnd, PullState},
     run::{Effect, Run},
+    stack::StackedOn,
 };
 use rusqlite::params;
 use serde_json::json;
@@ -19,7 +20,8 @@ use crate::{
 };
 
 pub(crate) const OPENS_PULLS: &str = "kind IN ('ticket', 'automation')";
-const IS_OPEN: &str = "pr_number IS NOT NULL AND NOT pr_merged AND pr_declined_at IS NULL";
+pub(crate) const IS_OPEN: &str =
+    "pr_number IS NOT NULL AND NOT pr_merged AND pr_declined_at IS NULL";
 
 /// Where a repository's history ends.
 #[derive(Clone)]
@@ -62,7 +64,7 @@ impl Store {
             _ => None,
         };
         let sql = format!(
-            "UPDATE runs SET pr_merged = ?1 IS NULL, pr_declined_at = ?1, pr_merged_at = ?3, dismissed = 1
+            "UPDATE runs SET pr_merged = ?1 IS NULL, pr_declined_at = ?1, pr_merged_at = ?3, dismissed = 1, together = NULL
              WHERE id = ?2 AND {IS_OPEN}"
         );
         self.transaction(|db| {
@@ -99,6 +101,15 @@ impl Store {
 
     pub fn set_pull_state(&self, run: RunId, state: &PullState) -> Result<(), StoreError> {
         self.execute("UPDATE runs SET pull_state = ? WHERE id = ?", params![json!(state), run.0])
+    }
+
+    pub fn set_stacked_on(&self, run: RunId, stack: Option<&StackedOn>) -> Result<(), StoreError> {
+        self.transaction(|db| {
+            db.execute("UPDATE runs SET stacked_on = ? WHERE id = ?", params![json!(stack), run.0])?;
+            // The order to merge is due again.
+            let sql = "UPDATE merge_checks SET results = '' WHERE repo = (SELECT repo FROM runs WHERE id = ?)";
+            db.execute(sql, [run.0]).map(drop)
+        })
     }
 
     pub fn merged_since(&self, since: Timestamp) -> Result<Vec<Run>, StoreError> {

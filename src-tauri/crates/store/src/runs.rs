@@ -12,10 +12,11 @@ use nightjar_model::{
         AgentReport, Delivered, Effect, FailureKind, Run, RunClaim, RunKind, RunState, RunStatus,
         Stage, Target,
     },
+    stack::StackedOn,
     start_conditions::LIKE_FAILURES,
     team::TaskTerms,
 };
-use rusqlite::{Params, Row, params};
+use rusqlite::{Connection, Params, Row, params};
 use serde_json::json;
 
 use crate::{
@@ -50,6 +51,7 @@ pub struct NewRun {
     pub pull: Option<(u32, String)>,
     pub is_read_only: bool,
     pub target: Target,
+    pub stacked_on: Option<StackedOn>,
     /// What its agent is asked to do.
     pub brief: String,
     /// With these it is the root of a team.
@@ -61,6 +63,7 @@ pub struct RunResult {
     pub status: RunStatus,
     pub reason: Option<String>,
     pub summary: Option<String>,
+    pub question: Option<String>,
     pub failure: Option<FailureKind>,
     pub effects: Vec<Effect>,
 }
@@ -68,7 +71,14 @@ pub struct RunResult {
 impl RunResult {
     /// One that owes nothing, and has nothing to say.
     pub fn of(status: RunStatus) -> Self {
-        Self { status, reason: None, summary: None, failure: None, effects: Vec::new() }
+        Self {
+            status,
+            reason: None,
+            summary: None,
+            question: None,
+            failure: None,
+            effects: Vec::new(),
+        }
     }
 }
 
@@ -93,15 +103,18 @@ impl Store {
                    AND NOT (kind = 'automation' AND routine IS NULL AND status IN ('shipped', 'sliced', 'reported'))"
             );
             db.execute(&dismiss, params![Text(tracker), project, Text(&new.key)])?;
+            if new.kind.policy().takes_ticket {
+                dismiss_questions(db, &new.repo, &[&new.key])?;
+            }
             db.execute(
                 "INSERT INTO runs (status, state, kind, repo, tracker, project, ticket_key, ticket_revision,
                    ticket_url, seen_comments, title, attempt, branch, claim_commit, base_commit, sandboxed,
-                   parent_id, routine, pr_number, pr_url, read_only, ledger, started_at, base_branch, claim_id)
-                 VALUES ('running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   parent_id, routine, pr_number, pr_url, read_only, ledger, started_at, base_branch, claim_id, stacked_on)
+                 VALUES ('running', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 params![json!(RunState::new(plan, new.target.clone())), Text(new.kind), Text(&new.repo), Text(tracker), project, Text(&new.key), Text(&attempt.revision), new.ticket_url,
                     json!(attempt.seen_comments), new.title, attempt.number, Text(&attempt.branch), Text(&attempt.start),
                     Text(&new.base), sandboxed, new.parent.map(|run| run.0), new.scheduled_job.as_ref().map(Text), pr_number, pr_url,
-                    new.is_read_only, json!(attempt.handled_rounds), Millis(now), new.base_branch.as_ref().map(Text), attempt.id,
+                    new.is_read_only, json!(attempt.handled_rounds), Millis(now), new.base_branch.as_ref().map(Text), attempt.id, json!(new.stacked_on),
                 ],
             )?;
             let id = RunId(db.last_insert_rowid());
@@ -121,14 +134,14 @@ impl Store {
         result: &RunResult,
         now: Timestamp,
     ) -> Result<(), StoreError> {
-        let RunResult { status, reason, summary, failure, effects } = result;
+        let RunResult { status, reason, summary, question, failure, effects } = result;
         let ended_at = status.has_ended().then_some(Millis(now));
         let failure = failure.as_ref().map(|kind| json!(kind));
         self.transaction(|db| {
             db.execute(
-                "UPDATE runs SET status = ?, reason = ?, summary = coalesce(?, summary), failure = ?,
+                "UPDATE runs SET status = ?, reason = ?, summary = coalesce(?, summary), question = ?, failure = ?,
                     ended_at = coalesce(ended_at, ?) WHERE id = ?",
-                params![Text(status), reason, summary, failure, ended_at, run.0],
+                params![Text(status), reason, summary, question, failure, ended_at, run.0],
             )?;
             // The summary and the effects have what is left to say.
             states::update(db, run, |state| state.report = AgentReport::default())?;
@@ -191,8 +204,8 @@ impl Store {
     ) -> Result<(), StoreError> {
         self.execute(
             "UPDATE runs SET dismissed = 1
-             WHERE (status IN ('failed', 'deferred') OR status IN ('shipped', 'sliced') AND ?1)
-               AND kind = 'ticket' AND dismissed = 0 AND repo = ?2 AND ticket_key NOT IN (SELECT value FROM json_each(?3))
+             WHERE (status IN ('failed', 'deferred', 'asked') OR status IN ('shipped', 'sliced') AND ?1)
+               AND kind IN ('ticket', 'reading') AND dismissed = 0 AND repo = ?2 AND ticket_key NOT IN (SELECT value FROM json_each(?3))
                AND ended_at <= ?4 AND id NOT IN (SELECT run_id FROM outbox)",
             params![has_results, Text(repo), json!(open), Millis(seen_at)],
         )
@@ -215,13 +228,14 @@ impl Store {
     }
 
     /// Of the latest runs that have ended, in `repo` or anywhere, the failures that nobody has acted on.
+    /// The evening's readings are left out, or they could cost the night.
     pub fn latest_failures(
         &self,
         repo: Option<&RepoName>,
     ) -> Result<Vec<(RepoName, FailureKind)>, StoreError> {
         let place = if repo.is_some() { "repo = ?" } else { "? IS NULL" };
         let latest = format!(
-            "SELECT id FROM runs WHERE ended_at IS NOT NULL AND root_id IS NULL AND {place} ORDER BY id DESC LIMIT ?"
+            "SELECT id FROM runs WHERE ended_at IS NOT NULL AND root_id IS NULL AND kind != 'reading' AND {place} ORDER BY id DESC LIMIT ?"
         );
         let sql = format!(
             "SELECT repo, failure FROM runs WHERE id IN ({latest})
@@ -240,7 +254,7 @@ impl Store {
     /// Whether `run` goes on from one that was deferred.
     pub fn is_resumption(&self, run: &Run) -> Result<bool, StoreError> {
         self.one(
-            &format!("SELECT count(*) > 1 FROM runs WHERE {OF_TICKET} AND attempt = ?"),
+            &format!("SELECT count(*) > 0 FROM runs WHERE {OF_TICKET} AND attempt = ? AND status = 'deferred'"),
             params![
                 Text(&run.tracker_project.tracker),
                 run.tracker_project.project,
@@ -327,6 +341,8 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
         parent: row.get::<_, Option<i64>>("parent_id")?.map(RunId),
         root: row.get::<_, Option<i64>>("root_id")?.map(RunId),
         pull: columns::json(row, "pull_state")?,
+        stacked_on: columns::json(row, "stacked_on")?,
+        together: columns::json(row, "together")?,
         merged_at: optional_time(row, "pr_merged_at")?,
 
         is_read_only: row.get("read_only")?,
@@ -348,6 +364,8 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
         pr_url: row.get("pr_url")?,
         reason: row.get("reason")?,
         summary: row.get("summary")?,
+        question: row.get("question")?,
+        answer: row.get("answer")?,
         findings,
         evidence: checks,
         follow_up: row.get("follow_up")?,
@@ -369,4 +387,14 @@ fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
         cancel_requested: row.get("cancel_requested")?,
         retry_requested: row.get("retry_requested")?,
     })
+}
+
+pub(crate) fn dismiss_questions(
+    db: &Connection,
+    repo: &RepoName,
+    keys: &[&TicketKey],
+) -> rusqlite::Result<()> {
+    let sql = "UPDATE runs SET dismissed = 1 WHERE status = 'asked' AND dismissed = 0
+               AND kind IN ('ticket', 'reading') AND repo = ? AND ticket_key IN (SELECT value FROM json_each(?))";
+    db.execute(sql, params![Text(repo), json!(keys)]).map(drop)
 }

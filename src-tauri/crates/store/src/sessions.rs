@@ -100,7 +100,8 @@ impl Store {
         }
     }
 
-    /// The latest that `agent` has had in `run`, or in a round on its pull request.
+    /// The latest that `agent` has had in `run`, or in a round on its pull request. Its usage
+    /// includes that of the runs whose questions it has gone on from.
     pub fn conversation(
         &self,
         run: RunId,
@@ -109,12 +110,23 @@ impl Store {
         let sql = "SELECT conversation, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
                           sum(cost_usd) AS cost_usd, max(cost_is_partial) AS cost_is_partial,
                           max(cost_is_estimate) AS cost_is_estimate FROM sessions
-                   WHERE agent = ?1 AND conversation IS NOT NULL AND run_id IN (SELECT ?2 UNION SELECT id FROM runs WHERE parent_id = ?2)
-                   GROUP BY conversation ORDER BY max(id) DESC LIMIT 1";
+                   WHERE agent = ?1 AND conversation = (
+                       SELECT conversation FROM sessions WHERE agent = ?1 AND conversation IS NOT NULL
+                       AND run_id IN (SELECT ?2 UNION SELECT id FROM runs WHERE parent_id = ?2) ORDER BY id DESC LIMIT 1)
+                   AND run_id IN (SELECT ?2 UNION SELECT id FROM runs WHERE parent_id = ?2
+                       UNION SELECT asker.id FROM runs asker JOIN runs own USING (tracker, project, ticket_key)
+                       WHERE own.id = ?2 AND asker.status = 'asked')
+                   GROUP BY conversation";
         let found = self.all(sql, params![agent, run.0], |row| {
             Ok(Conversation { id: row.get("conversation")?, usage: read_usage(row)? })
         });
         Ok(found?.pop())
+    }
+
+    /// Whether `agent` last worked with no login that Nightjar knows of, as with a provider of its own.
+    pub fn has_worked_without_login(&self, agent: &str) -> Result<bool, StoreError> {
+        let sql = "SELECT coalesce((SELECT billing IS NULL AND output_tokens > 0 FROM sessions WHERE agent = ? ORDER BY id DESC LIMIT 1), 0)";
+        self.one(sql, [agent], |row| row.get(0))
     }
 
     pub fn last_billing(&self, agent: &str) -> Result<Option<Billing>, StoreError> {
@@ -127,8 +139,8 @@ impl Store {
     pub fn spending(&self, now: Timestamp) -> Result<Spending, StoreError> {
         self.one(
             "SELECT (SELECT count(*) FROM runs WHERE started_at > ?1 AND started_at < ?2 AND root_id IS NULL
-                       -- A recheck, and a run that was put off in set-up, count only if an agent has started.
-                       AND ((kind != 'recheck' AND status != 'deferred') OR EXISTS (SELECT 1 FROM sessions WHERE run_id = runs.id))),
+                       -- A recheck, a restack, and a run that was put off in set-up, count only if an agent has started.
+                       AND ((kind NOT IN ('recheck', 'restack') AND status != 'deferred') OR EXISTS (SELECT 1 FROM sessions WHERE run_id = runs.id))),
                     (SELECT total(cost_usd) FROM sessions
                      WHERE (ended_at > ?1 AND ended_at < ?2) OR (ended_at IS NULL AND started_at > ?1 AND started_at < ?2))",
             last_day(now),

@@ -140,6 +140,8 @@ impl Context {
 
     /// Stores an alert, for each channel to send.
     pub fn post(&self, alert: &Alert) -> Result<(), StoreError> {
-        self.store.post_alert(alert, self.clock.now())
+        self.store.post_alert(alert, self.clock.now())?;
+        self.wake.notify_one();
+        Ok(())
     }
 }

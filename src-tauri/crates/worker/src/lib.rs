@@ -25,17 +25,20 @@ mod setup_failures;
 mod signals;
 mod start_conditions;
 mod tickets;
+mod together;
+mod tonight;
 pub mod transcript;
 mod webhooks;
 mod worker;
 
 pub use backlog::{Checkout, Proposal, SharedFolder};
 pub use commands::{
-    Action, Actions, Control, ControlError, History, RepoSandbox, SandboxError, Sandboxes,
-    StageState, StageView, Team,
+    Action, Actions, AlertChannels, AlertsError, AnswerError, ChannelChange, ChannelStatus,
+    Control, ControlError, History, NewAddress, RepoSandbox, SandboxError, Sandboxes, StageState,
+    StageView, Team,
 };
 pub use context::Context;
-pub use credentials::{CredentialError, Credentials, TokenStatus, token_hosts};
+pub use credentials::{AddressError, CredentialError, Credentials, TokenStatus, token_hosts};
 pub use error::{CheckoutError, FatalError};
 pub use home::{Holder, Home, SaveError, SettingsError, SettingsFile};
 pub use jobs::{Retried, ScheduledJobStatus, ticket::Preview};
@@ -48,5 +51,6 @@ pub use repo::user_at_host;
 pub use scheduler::Mode;
 pub use signals::StopSignals;
 pub use tickets::NameError;
+pub use tonight::NightPlanner;
 pub use webhooks::{PairError, Webhooks};
 pub use worker::{Handle, Worker};

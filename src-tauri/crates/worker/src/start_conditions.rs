@@ -30,7 +30,7 @@ pub(crate) async fn refusal(
     Ok(conditions(context, config)?.refusal(&config.worker).or(license::refusal(context)?))
 }
 
-fn conditions(context: &Context, config: &Config) -> Result<Conditions, StoreError> {
+pub(crate) fn conditions(context: &Context, config: &Config) -> Result<Conditions, StoreError> {
     let now = context.clock.now();
     Ok(Conditions {
         is_paused: context.store.is_paused(now)?,
@@ -53,6 +53,15 @@ pub(crate) fn refusal_of_team_turns(
     conditions.spent.runs = 0;
     conditions.stop = None;
     Ok(conditions.refusal(&config.worker))
+}
+
+/// Why no check may run now outside a run. It starts no agent, so what limits agents does not bind it.
+pub(crate) fn refusal_of_checks(
+    context: &Context,
+    config: &Config,
+) -> Result<Option<StartRefusal>, StoreError> {
+    let conditions = Conditions { stop: None, ..conditions(context, config)? };
+    Ok(conditions.refusal_of_checks(&config.worker).or(license::refusal(context)?))
 }
 
 /// Those of `agents` that are installed, in the same order.

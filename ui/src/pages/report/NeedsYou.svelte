@@ -13,6 +13,7 @@
   import { followRequest } from '../../lib/requests.svelte';
   import { Resource } from '../../lib/resource.svelte';
   import { dismiss } from '../run/dismiss';
+  import Question from '../run/Question.svelte';
   import { retry } from '../run/retry';
 
   // A ticket that is rescued leaves the list when its run starts.
@@ -32,12 +33,18 @@
             {#if run}<a class="row-link" href="#/runs/{run}">{title}</a>{:else}<p class="title">
                 {title}
               </p>{/if}
-            <p class="muted small"><Sentence text={detail} /></p>
+            {#if run && kind === 'question'}
+              <div class="question">
+                <Question {run} question={detail} isOpen={actions.includes('answer')} />
+              </div>
+            {:else}
+              <p class="muted small"><Sentence text={detail} /></p>
+            {/if}
           </div>
-          {#if run && actions.includes('retry')}
+          {#if run && kind !== 'question' && actions.includes('retry')}
             <Button onclick={() => retry(run)}>Retry</Button>
           {/if}
-          {#if run && kind === 'failed' && actions.includes('dismiss')}
+          {#if run && ['failed', 'question'].includes(kind) && actions.includes('dismiss')}
             <Button
               look="quiet"
               icon={X}
@@ -71,6 +78,12 @@
 {/if}
 
 <style>
+  /* Above the link that covers the row, so that its text and its box can be used. */
+  .question {
+    position: relative;
+    margin-top: 4px;
+  }
+
   .title {
     font-weight: 500;
   }

@@ -24,6 +24,7 @@
   import { STAGE_NAMES } from '../../lib/tones';
   import FollowUps from '../run/FollowUps.svelte';
   import { dismiss } from '../run/dismiss';
+  import MergeOrder from '../run/MergeOrder.svelte';
   import PullRequestStatus from '../run/PullRequestStatus.svelte';
   import NeedsYou from './NeedsYou.svelte';
   import ProofLine from './ProofLine.svelte';
@@ -76,6 +77,7 @@
                   </p>
                   <ProofLine {run} />
                   {#if run.prUrl}<PullRequestStatus {run} />{/if}
+                  <MergeOrder {run} />
                   <FollowUps run={{ ...run, drift: run.drift.slice(0, 3) }} />
                 </div>
                 {#if run.prUrl}<Button href={run.prUrl}>Open pull request</Button>{/if}

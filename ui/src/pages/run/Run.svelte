@@ -22,8 +22,10 @@
   import FollowUps from './FollowUps.svelte';
   import Changes from './Changes.svelte';
   import { dismiss } from './dismiss';
+  import MergeOrder from './MergeOrder.svelte';
   import Picture from './Picture.svelte';
   import PullRequestStatus from './PullRequestStatus.svelte';
+  import Question from './Question.svelte';
   import Refusals from './Refusals.svelte';
   import { retry } from './retry';
   import Stages from './Stages.svelte';
@@ -92,9 +94,30 @@
       supersededBy,
     })}
       {const ending = $derived(declined ? 'Its pull request was closed unmerged.' : run.reason)}
-      {#if hasOpenedPullRequest && !declined}<div><PullRequestStatus {run} /></div>{/if}
+      {#if !declined && (hasOpenedPullRequest || run.together)}
+        <div>
+          {#if hasOpenedPullRequest}<PullRequestStatus {run} />{/if}
+          <MergeOrder {run} />
+        </div>
+      {/if}
       <!-- Cancel, Retry and Run it again now follow each other, so each has a place of its own. -->
-      {#if ending || actions.includes('retry')}
+      {#if run.question}
+        <Section title="The agent asks">
+          {#snippet aside()}
+            {#if actions.includes('retry')}<Button look="quiet" onclick={() => retry(id)}>
+                Let it decide
+              </Button>{/if}
+          {/snippet}
+          <div class="panel padded">
+            <Question
+              run={id}
+              question={run.question}
+              answer={run.answer}
+              isOpen={actions.includes('answer')}
+            />
+          </div>
+        </Section>
+      {:else if ending || actions.includes('retry')}
         <Callout
           tone={declined ? 'neutral' : STATUS_TONES[run.status]}
           text={ending ?? 'It ended without a result.'}
@@ -105,7 +128,10 @@
         </Callout>
       {/if}
       {#if retryRequested && !supersededBy}
-        <Callout tone="accent" text="A retry has been asked for.">
+        <Callout
+          tone="accent"
+          text={run.answer ? 'It goes on in the working hours.' : 'A retry has been asked for.'}
+        >
           {#if actions.includes('runNow')}
             <Button
               icon={Zap}

@@ -12,6 +12,7 @@
   import { CONVENTIONS, USUAL_BRANCH } from '../../lib/conventions';
   import { settings } from '../../lib/settings.svelte';
   import ListSetting from './ListSetting.svelte';
+  import OptionalLimit from './OptionalLimit.svelte';
   import OptionalSetting from './OptionalSetting.svelte';
   import Relay from './Relay.svelte';
   import Routes from './Routes.svelte';
@@ -168,6 +169,12 @@
       </div>
       <div class="panel">
         <Toggle {...CONVENTIONS.signOff} path="repos.{index}.sign_off" saved={repo.signOff} />
+        <OptionalLimit
+          label="Results waiting for review"
+          hint="With this many open, new tickets wait until you have merged or closed some."
+          path="repos.{index}.max_open_pulls"
+          saved={repo.maxOpenPulls}
+        />
       </div>
       {#if repo.mayHaveForge}<Relay {repo} />{/if}
     </div>

@@ -1,17 +1,21 @@
 <!-- @component The Settings page, which edits `workspace.toml`. -->
 <script lang="ts">
   import { session } from '../../api/session.svelte';
-  import type { JsonValue, AlertKind, Values } from '../../api/types';
+  import type { JsonValue, Values } from '../../api/types';
   import Page from '../../components/Page.svelte';
   import Section from '../../components/Section.svelte';
   import Setting from '../../components/Setting.svelte';
+  import { EVENTS } from '../../lib/alerts';
   import { settings } from '../../lib/settings.svelte';
+  import AlertChannels from './AlertChannels.svelte';
   import Doctor from './Doctor.svelte';
   import Fallbacks, { withAgent } from './Fallbacks.svelte';
   import LimitRow from './LimitRow.svelte';
   import {
     SPENDING_CAPS,
     DELEGATION_LIMITS,
+    EVENING_CHECK,
+    EVENING_QUESTIONS,
     KEEP_AWAKE,
     MACHINE_LIMITS,
     PULL_REQUEST_LIMITS,
@@ -25,17 +29,6 @@
   import Toggle from './Toggle.svelte';
   import Tokens from './Tokens.svelte';
   import WithSettings from './WithSettings.svelte';
-
-  const NOTIFICATIONS: Record<AlertKind, [string, string]> = {
-    failure: ['A run fails', 'With the ticket and the cause.'],
-    token: ['A token is rejected', 'It has expired, or was revoked.'],
-    keychain: ['The keychain is locked', 'Only if a token has not been read yet.'],
-    hold: ['Work is held up', 'A repository, a login, the battery or the disk needs you.'],
-    approval: ['An approval waits', 'A session needs your decision.'],
-    summary: ['Working hours end', 'One summary of what was done.'],
-    catch_up: ['A catch-up begins', 'So that you can stop it.'],
-    restart: ['The worker is restarted', 'After a crash.'],
-  };
 </script>
 
 {#snippet limits(list: Limit[], values: Values)}
@@ -73,6 +66,12 @@
           </Setting>
           <div class="row"><Fallbacks {agents} {chosen} onchange={choose} /></div>
           {@render limits(WORKER_LIMITS, values)}
+        </div>
+      </Section>
+      <Section title="The evening">
+        <div class="panel">
+          {@render limits([EVENING_CHECK], values)}
+          <Toggle {...EVENING_QUESTIONS} saved={values[EVENING_QUESTIONS.path]} />
         </div>
       </Section>
       <Section title="Team">
@@ -139,14 +138,15 @@
         <div class="panel">
           {#each notifications as [kind, saved] (kind)}
             <Toggle
-              label={NOTIFICATIONS[kind][0]}
-              hint={NOTIFICATIONS[kind][1]}
+              label={EVENTS[kind][0]}
+              hint={EVENTS[kind][1]}
               path="notifications.{kind}"
               {saved}
             />
           {/each}
         </div>
       </Section>
+      {#if !session.isDemo}<AlertChannels />{/if}
       <Doctor />
     {/snippet}
   </WithSettings>

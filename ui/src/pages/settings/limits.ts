@@ -76,6 +76,11 @@ export const PULL_REQUEST_LIMITS: Limit[] = [
     label: 'Rounds for conflicts',
     hint: 'The base is merged in, and nothing is force-pushed.',
   },
+  {
+    path: 'pull_requests.max_stack_depth',
+    label: 'Depth of a stack',
+    hint: 'How many unmerged pull requests a ticket may build on. 0 turns stacks off.',
+  },
 ];
 
 export const DELEGATION_LIMITS: Limit[] = [
@@ -115,6 +120,18 @@ export const KEEP_AWAKE = {
   path: 'worker.keep_awake',
   label: 'Keep this machine awake',
   hint: 'On mains power, from four hours before the working hours. A closed lid still sends a laptop to sleep.',
+} as const satisfies Limit;
+
+export const EVENING_CHECK = {
+  path: 'evening.before',
+  label: 'Time before the working hours',
+  hint: 'One message then says what will run, and what would spoil the night.',
+} as const satisfies Limit;
+
+export const EVENING_QUESTIONS = {
+  path: 'evening.ask_questions',
+  label: 'Ask questions in the evening',
+  hint: 'An agent reads the night’s tickets while you are awake. Each costs a short run.',
 } as const satisfies Limit;
 
 /** What is not a number goes to the worker as it was typed, and the worker says what is wrong. */

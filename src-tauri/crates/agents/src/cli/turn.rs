@@ -9,7 +9,7 @@ use nightjar_exec::{
 };
 use nightjar_model::{
     network::{AllowReason, web_addresses_in},
-    run::{AgentReport, Billing},
+    run::Billing,
     text::{clip, one_line},
     transcript::{Conversation, EventKind, Usage},
 };
@@ -93,10 +93,10 @@ pub(super) async fn run(
     };
     let mut second = Launch { turn, ..launch }.run(&mut state, &mut stop, on_progress).await;
     // A summary in the outcome file is whole already.
-    if let TurnEnd::Finished(AgentReport { summary, .. }) = &mut second.end
-        && (summary.is_none() || *summary == state.last_message)
+    if let TurnEnd::Finished(report) = &mut second.end
+        && (report.summary.is_none() || report.summary == state.last_message)
     {
-        *summary = state::join_messages(earlier_message, summary.take());
+        report.summary = state::join_messages(earlier_message, report.summary.take());
     }
     TurnReport {
         end: second.end,
@@ -343,6 +343,6 @@ impl Launch<'_> {
             (None, ..) if self.adapter.prints_events() => Err(AgentError::NoResult),
             (_, in_file, _) => in_file,
         };
-        judged.map_or_else(TurnEnd::Failed, TurnEnd::Finished)
+        judged.map(Box::new).map_or_else(TurnEnd::Failed, TurnEnd::Finished)
     }
 }

@@ -25,6 +25,11 @@ pub(crate) struct PreviewOf {
     ticket: TicketName,
 }
 
+#[derive(Deserialize, TS)]
+pub(crate) struct AnswerText {
+    text: String,
+}
+
 #[derive(Default, Deserialize, TS)]
 pub(crate) struct Pause {
     #[serde(default)]
@@ -68,6 +73,14 @@ pub(super) async fn cancel(Scope(worker): Scope, Path(id): Path<RunId>) -> Answe
 
 pub(super) async fn retry(scope: Scope, Path(id): Path<RunId>) -> Answer<Retried> {
     Ok(Json(scope.0.control.retry(&scope.config(), id).await?))
+}
+
+pub(super) async fn answer(
+    scope: Scope,
+    Path(id): Path<RunId>,
+    Json(answer): Json<AnswerText>,
+) -> Answer<Retried> {
+    Ok(Json(scope.0.control.answer(&scope.config(), id, &answer.text).await?))
 }
 
 pub(super) async fn dismiss(Scope(worker): Scope, Path(id): Path<RunId>) -> Answer<()> {

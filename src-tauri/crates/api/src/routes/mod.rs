@@ -1,5 +1,6 @@
 //! Every route. One that is added below `/api` needs the owner's token unless it is put in `open`.
 
+pub(crate) mod alerts;
 pub(crate) mod automations;
 pub(crate) mod backlog;
 pub(crate) mod control;
@@ -38,6 +39,7 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/report", get(report::morning))
         .route("/queue", get(report::queue))
         .route("/queue/refresh", post(report::refresh_queue))
+        .route("/tonight", get(report::tonight).post(report::choose))
         .route("/backlogs/{repo}", get(backlog::board).post(backlog::add))
         .route("/automations", get(automations::list))
         .route("/automations/{id}/run", post(automations::run))
@@ -50,6 +52,7 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/runs/{id}/pictures/{name}", get(runs::picture))
         .route("/runs/{id}/cancel", post(control::cancel))
         .route("/runs/{id}/retry", post(control::retry))
+        .route("/runs/{id}/answer", post(control::answer))
         .route("/runs/{id}/dismiss", post(control::dismiss))
         .route("/runs/{id}/restore", post(runs::restore))
         .route("/runs/{id}/sessions", get(team::tree))
@@ -73,6 +76,10 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
             "/tokens/{host}",
             get(machine::token_need).put(machine::replace_token).delete(machine::remove_token),
         )
+        .route("/alerts", get(alerts::list).post(alerts::add))
+        .route("/alerts/{name}", patch(alerts::change).delete(alerts::remove))
+        .route("/alerts/{name}/test", post(alerts::test))
+        .route("/alert-secret", get(alerts::signing_secret))
         .route("/login-item", get(machine::login_item).put(machine::set_login_item))
         .route("/app", post(machine::ask_app))
         .route("/setup/locate", post(setup::locate))

@@ -1,12 +1,24 @@
-//! The overview, the morning report and the queue.
+//! The overview, the morning report, the queue and the coming night.
 
 use axum::Json;
 use chrono::TimeDelta;
-use nightjar_model::{config::Config, missed_window::MissedWindow, queue::Queue, run::Run};
-use serde::Serialize;
+use nightjar_model::{
+    config::Config,
+    missed_window::MissedWindow,
+    queue::Queue,
+    run::Run,
+    ticket::TicketName,
+    tonight::{Choice, NightPlan, Tonight},
+};
+use nightjar_worker::NightPlanner;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Overview, ProblemLine, error::Answer, state::Scope};
+use crate::{
+    Overview, ProblemLine,
+    error::{Answer, ApiError, Code},
+    state::Scope,
+};
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -29,6 +41,14 @@ pub(crate) struct QueueReading {
     queue: Queue,
     /// What in it needs a person.
     problems: Vec<ProblemLine>,
+    tonight: NightPlan,
+}
+
+#[derive(Deserialize, TS)]
+pub(crate) struct NightChoice {
+    ticket: TicketName,
+    /// `null` gives it its usual place again.
+    choice: Option<Choice>,
 }
 
 pub(super) async fn overview(Scope(worker): Scope) -> Answer<Overview> {
@@ -73,11 +93,35 @@ async fn with_problems(
     scope: &Scope,
     reading: impl Future<Output = Queue> + Send + 'static,
 ) -> Answer<QueueReading> {
-    // Apart from the request, so that leaving the page does not cut a fetch short.
-    let reading = tokio::spawn(crate::threads::blocking(reading));
-    let mut queue = reading.await.map_err(|crash| crate::error::Code::Internal.saying(crash))?;
+    let mut queue = apart(reading).await?;
     // The worker's own holds are in the overview if they need a person. A usage limit does not.
     let problems = ProblemLine::found_in(&queue);
     scope.0.control.add_holds(&scope.config(), &mut queue).await?;
-    Ok(Json(QueueReading { queue, problems }))
+    let tonight = evening(scope).plan(&scope.config(), &queue)?;
+    Ok(Json(QueueReading { queue, problems, tonight }))
+}
+
+fn evening(scope: &Scope) -> NightPlanner {
+    NightPlanner::new(scope.0.context().clone())
+}
+
+/// The evening check, made now. It sends no message.
+pub(super) async fn tonight(scope: Scope) -> Answer<Tonight> {
+    let config = scope.config();
+    let (control, evening) = (scope.0.control.clone(), evening(&scope));
+    let checking =
+        async move { evening.check(&config, &control.queue(Config::clone(&config)).await).await };
+    Ok(Json(apart(checking).await??))
+}
+
+pub(super) async fn choose(scope: Scope, Json(request): Json<NightChoice>) -> Answer<()> {
+    evening(&scope).choose(&scope.config(), &request.ticket, request.choice).await?;
+    Ok(Json(()))
+}
+
+/// Does `work` apart from the request, so that leaving the page does not cut a fetch short.
+async fn apart<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> Result<T, ApiError> {
+    tokio::spawn(crate::threads::blocking(work)).await.map_err(|crash| Code::Internal.saying(crash))
 }

@@ -112,6 +112,12 @@ pub(crate) struct Values {
     max_ci_rounds: u8,
     #[serde(rename = "pull_requests.max_conflict_rounds")]
     max_conflict_rounds: u8,
+    #[serde(rename = "pull_requests.max_stack_depth")]
+    max_stack_depth: u8,
+    #[serde(rename = "evening.before")]
+    evening_before: String,
+    #[serde(rename = "evening.ask_questions")]
+    ask_questions: bool,
 }
 
 #[derive(Serialize, TS)]
@@ -142,6 +148,7 @@ pub(crate) struct RepoSettings {
     sign_off: bool,
     labels: Vec<String>,
     reviewers: Vec<String>,
+    max_open_pulls: Option<u32>,
     may_have_forge: bool,
     relay: Option<String>,
 }
@@ -234,12 +241,15 @@ impl RepoSettings {
             sign_off: repo.sign_off,
             labels: repo.labels,
             reviewers: repo.reviewers,
+            max_open_pulls: repo.max_open_pulls.map(Into::into),
         }
     }
 }
 
 impl Values {
-    fn of(Config { workspace, defaults, worker, pull_requests, delegation, .. }: &Config) -> Self {
+    fn of(
+        Config { workspace, defaults, worker, pull_requests, delegation, evening, .. }: &Config,
+    ) -> Self {
         Self {
             dashboard_port: workspace.dashboard_port,
             poll_interval: defaults.poll_interval.as_secs(),
@@ -270,6 +280,9 @@ impl Values {
             max_review_rounds: pull_requests.max_review_rounds,
             max_ci_rounds: pull_requests.max_ci_rounds,
             max_conflict_rounds: pull_requests.max_conflict_rounds,
+            max_stack_depth: pull_requests.max_stack_depth,
+            evening_before: humantime::format_duration(evening.before).to_string(),
+            ask_questions: evening.ask_questions,
         }
     }
 }

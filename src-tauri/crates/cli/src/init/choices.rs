@@ -52,6 +52,11 @@ pub(super) async fn settings(
         edits.push(Edit::new("worker.keep_awake", false));
     }
 
+    let question = "Have an agent read the night's tickets an hour before, and ask while you are awake? It costs a short run for each";
+    if args.evening_questions || (is_asked && questions.agrees(question, false)?) {
+        edits.push(Edit::new("evening.ask_questions", true));
+    }
+
     let config = SettingsFile::read(home)?.preview(&edits)?;
     let worker = &config.worker;
     output::line(format_args!(

@@ -23,9 +23,9 @@ pub(crate) enum TeamCommand {
         #[command(flatten)]
         format: Format,
     },
-    /// Write to a session, which takes a turn for it
+    /// Write to a run or a session that is at work. Its agent takes a turn for it
     Message {
-        /// Its number in `nightjar sessions`
+        /// Its number in `nightjar runs` or `nightjar sessions`
         #[arg(value_parser = run_number)]
         session: RunId,
         text: String,

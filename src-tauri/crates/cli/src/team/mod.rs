@@ -34,7 +34,7 @@ pub(crate) async fn run(home: &Home, command: TeamCommand) -> Result<()> {
         TeamCommand::Sessions { format, .. } => listing::trees(&team.trees()?, format),
         TeamCommand::Message { session, text } => {
             team.message(session, &text)?;
-            done(format!("Session {session} reads it at its next turn."))
+            done(format!("The agent of run {session} reads it at its next turn."))
         }
         TeamCommand::Approvals { command: Some(decision), .. } => {
             let is_approved = matches!(decision, Decision::Approve { .. });

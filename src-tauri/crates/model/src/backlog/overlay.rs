@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use super::{Conventions, Roadmap, Task, TaskError, TaskPath, TaskStage, Timeout, path::folded};
-use crate::{Timestamp, branch::BranchName, ids::TicketKey, retry::LastRun};
+use crate::{Timestamp, branch::BranchName, ids::TicketKey, retry::LastRun, stack::StackedOn};
 
 #[derive(Debug, Clone)]
 pub struct Backlog {
@@ -27,6 +27,8 @@ pub struct Record {
     pub declined: Vec<BranchName>,
     /// Whether a person has asked for it by name.
     pub is_named: bool,
+    /// The pull request that it can start from, which has the work of all that it waits for.
+    pub stack: Option<StackedOn>,
 }
 
 #[derive(Debug, Clone)]
@@ -118,6 +120,7 @@ impl Backlog {
             last_run: None,
             declined: Vec::new(),
             is_named: false,
+            stack: None,
         };
         self.records.entry(folded(key.as_str())).or_insert_with(new)
     }

@@ -9,6 +9,7 @@ use crate::{
     ids::{RepoName, TicketKey},
     queue::{Queue, WaitReason, Waiting},
     retry::{self, Case, LastRun},
+    stack::OpenBlockers,
     ticket::Ticket,
 };
 
@@ -25,28 +26,34 @@ impl Backlog {
                     task,
                     record.file.as_ref().and_then(|it| it.committed_at).unwrap_or_default(),
                 )),
-                Err(reason) => queue.waiting.push(Waiting::new(
-                    repo,
-                    &record.key,
-                    record.base_task().map(|task| task.title(&record.key)),
-                    record.last_run.as_ref().and_then(LastRun::run),
-                    reason,
-                )),
+                Err(reason) => {
+                    let is_blocked = matches!(
+                        reason,
+                        WaitReason::DependencyOpen(_) | WaitReason::DependencyUnmerged(_)
+                    );
+                    let blockers =
+                        if is_blocked { self.blockers_of(record).tickets } else { Vec::new() };
+                    let title = record.base_task().map(|task| task.title(&record.key));
+                    let run = record.last_run.as_ref().and_then(LastRun::run);
+                    queue.waiting.push(Waiting {
+                        blockers,
+                        ..Waiting::new(repo, &record.key, title, run, reason)
+                    })
+                }
             }
         }
         let ranked = self.rank(ready.into_iter());
         for (place, it) in ranked.iter().enumerate() {
             let record = self.get(it.key.as_str());
             queue.ready.push(Ticket {
-                key: it.key.clone(),
-                title: it.task.title(it.key),
-                repo: repo.clone(),
                 priority: it.priority,
                 reason: Some(it.reason(ranked.get(place + 1))),
                 resumes: record
                     .and_then(|it| it.last_run.as_ref())
                     .is_some_and(LastRun::is_deferred),
+                stacks_on: record.and_then(|it| Some(it.stack.as_ref()?.blocker.key.clone())),
                 is_named: record.is_some_and(|it| it.is_named),
+                ..Ticket::new(repo, it.key, it.task.title(it.key))
             });
         }
         queue
@@ -68,7 +75,7 @@ impl Backlog {
         if let Some(twin) = record.twins.first() {
             return Err(WaitReason::Duplicate(twin.to_string()));
         }
-        if !record.is_named {
+        if !record.is_named && record.stack.is_none() {
             cycles
                 .get(&record.key)
                 .map_or(Ok(()), |cycle| Err(WaitReason::Cycle(cycle.clone())))?;
@@ -77,6 +84,20 @@ impl Backlog {
                 .try_for_each(|slug| self.dependency_is_met(slug, now))?;
         }
         Ok(task)
+    }
+
+    /// The dependencies of a task that are not done and merged yet.
+    pub fn blockers_of(&self, record: &Record) -> OpenBlockers {
+        let slugs = record.base_task().map(|task| self.dependencies_of(&record.key, task));
+        let unless_done = |slug: String| match self.get(&slug) {
+            Some(other) => (!other.is_on_base_in(&TaskStage::Done)).then(|| other.key.clone()),
+            None => Some(TicketKey::new(slug)),
+        };
+        let all = Vec::from_iter(slugs.into_iter().flatten().map(unless_done));
+        OpenBlockers {
+            has_closed: all.contains(&None),
+            tickets: all.into_iter().flatten().collect(),
+        }
     }
 
     /// Those of its front matter, and the tasks that a line such as "Depends on first-task" names.
@@ -160,6 +181,12 @@ impl Record {
     /// The record of an attempt knows more than any branch: Retry may have been pressed.
     pub(super) fn overrules(&self, copy: &Copy) -> bool {
         let Place::Branch(branch) = &copy.place else { return false };
+        // A finished task is also on each branch that is stacked on its own.
+        let claimed = copy.task.last_claim().and_then(|claim| claim.field("branch"));
+        let claimed =
+            claimed.filter(|_| copy.path.stage == TaskStage::Done).map(BranchName::existing);
+        let is_another_tasks = |own: &BranchName| own.names(&self.key) && !branch.names(&self.key);
+        let branch = claimed.as_ref().filter(|own| is_another_tasks(own)).unwrap_or(branch);
         let is_past = |last: &LastRun| match copy.path.stage {
             TaskStage::Failed => true,
             // Its machine got as far as that, and only the outcome is missing.

@@ -1,9 +1,11 @@
 //! `workspace.toml`.
 
 mod agent;
+mod alerts;
 mod delegation;
 pub mod edit;
 mod error;
+mod evening;
 mod org;
 mod pulls;
 mod remote;
@@ -31,8 +33,10 @@ use crate::{
     text::without_bom,
 };
 pub use agent::{Agent, AgentSettings, Prices, Product, Protocol};
+pub use alerts::{AddressSource, AlertChannelSettings, ChannelKind};
 pub use delegation::{Assignee, DelegationSettings, ReviewLevel};
 pub use error::ConfigError;
+pub use evening::EveningSettings;
 pub use org::{Employee, Folder, Org, OrgError, Rank, Texts};
 pub use pulls::{PullSettings, WebhookSettings};
 pub use remote::{Host, HostError, Remote};
@@ -71,6 +75,9 @@ pub struct Config {
     pub tokens: BTreeMap<Host, TokenSource>,
     /// A kind that is not listed is on.
     pub notifications: BTreeMap<AlertKind, bool>,
+    #[serde(deserialize_with = "alerts::channels")]
+    pub alerts: Vec<AlertChannelSettings>,
+    pub evening: EveningSettings,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -177,12 +184,17 @@ impl Config {
         self.notifications.get(&kind) != Some(&false)
     }
 
-    /// The variables that `[tokens]` reads.
+    /// The variables that `[tokens]` and `[[alerts]]` read.
     pub fn token_variables(&self) -> impl Iterator<Item = &str> {
-        self.tokens.values().filter_map(|source| match source {
+        let of_alerts = self.alerts.iter().filter_map(|channel| match &channel.address {
+            AddressSource::Env(name) => Some(name.as_str()),
+            AddressSource::Keychain | AddressSource::Command(_) => None,
+        });
+        let of_tokens = self.tokens.values().filter_map(|source| match source {
             TokenSource::Env(name) => Some(name.as_str()),
             TokenSource::Command(_) | TokenSource::App(_) => None,
-        })
+        });
+        of_tokens.chain(of_alerts)
     }
 
     /// The built-in agents, and those of `[agents]`.

@@ -18,6 +18,8 @@ pub struct PullSettings {
     pub max_review_rounds: u8,
     pub max_ci_rounds: u8,
     pub max_conflict_rounds: u8,
+    /// How many unmerged pull requests a ticket may build on. 0 turns stacks off.
+    pub max_stack_depth: u8,
 }
 
 impl Default for PullSettings {
@@ -28,6 +30,7 @@ impl Default for PullSettings {
             max_review_rounds: 5,
             max_ci_rounds: 3,
             max_conflict_rounds: 5,
+            max_stack_depth: 4,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! `[[repos]]`.
 
+use std::num::NonZeroU32;
+
 use serde::{Deserialize, Deserializer, de::Error};
 use url::Url;
 
@@ -29,6 +31,8 @@ pub struct Repo {
     pub labels: Vec<String>,
     #[serde(default, deserialize_with = "logins")]
     pub reviewers: Vec<String>,
+    /// With this many results waiting for review, new tickets wait too. `None` is no limit.
+    pub max_open_pulls: Option<NonZeroU32>,
     /// Where on the remote the claims are kept.
     #[serde(default, deserialize_with = "ref_folder")]
     claim_refs: Option<String>,

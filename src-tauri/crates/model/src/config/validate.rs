@@ -165,8 +165,9 @@ fn check_chosen(config: &Config, chosen: &[String], path: Vec<Step>) -> Result<(
 
 fn keeps_tokens(config: &Config, passed: &[String], path: Vec<Step>) -> Result<(), Fault> {
     config.token_variables().try_for_each(|name| {
-        let advice =
-            format!("{name} holds Nightjar's own token, which no agent gets. Remove it here");
+        let advice = format!(
+            "{name} holds Nightjar's own token or address, which no agent gets. Remove it here"
+        );
         require(!passed.iter().any(|it| it == name), path.clone(), advice)
     })
 }

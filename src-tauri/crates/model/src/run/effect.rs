@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{FollowUp, RunStatus};
 use crate::{
+    branch::BranchName,
     description::PullUpdate,
     estimate::Estimate,
     issue::Column,
     pull::{NewPull, Thread},
+    together::Clash,
 };
 
 /// These are stored as JSON, so their names and fields are part of the database's format.
@@ -37,6 +39,9 @@ pub enum Effect {
     LogDeferral {
         reason: String,
     },
+    LogQuestion {
+        question: String,
+    },
     /// Drops what follows, unless the ticket is still open and in progress.
     UnlessMovedOn,
     Report {
@@ -54,6 +59,8 @@ pub enum Effect {
     /// Tells a pull request why its round came to nothing.
     #[serde(rename = "apologise")]
     CommentFailure,
+    /// Tells a pull request that it cannot be merged as well as another.
+    NameClash(Clash),
     /// Moves the run's work to a branch that is never pushed.
     #[serde(rename = "keep_here")]
     KeepLocally,
@@ -88,14 +95,16 @@ impl Effect {
             Self::LabelPull { .. } => "the pull request has no labels",
             Self::RequestReviews { .. } => "the reviewers are not asked",
             Self::AttachPictures => "the pictures are not attached",
-            Self::LogFinish | Self::LogFailure { .. } | Self::LogDeferral { .. } => {
-                "the task's log is not written"
-            }
+            Self::LogFinish
+            | Self::LogFailure { .. }
+            | Self::LogDeferral { .. }
+            | Self::LogQuestion { .. } => "the task's log is not written",
             Self::UnlessMovedOn | Self::Report { .. } => "the ticket has no comment",
             Self::MoveToReview | Self::MoveToDone | Self::MoveBack { .. } => {
                 "the ticket is not moved"
             }
             Self::Reply { .. } | Self::CommentFailure => "the pull request has no answer",
+            Self::NameClash(_) => "the pull request is not told of its clash",
             Self::KeepLocally | Self::DeleteBranch => "its branch is not put away",
             Self::Estimate(_) => "the estimate is not written",
             Self::FileFollowUp(_) => "the follow-up is not filed",
@@ -115,7 +124,11 @@ pub enum TicketComment {
     },
     #[serde(rename = "fell_short")]
     NoResult,
+    /// The answer that a person has given in Nightjar.
+    Answer(String),
     Declined,
+    /// Its pull request was merged, but the work has got no further than this branch.
+    Stranded(BranchName),
 }
 
 impl TicketComment {
@@ -123,7 +136,8 @@ impl TicketComment {
         match self {
             Self::Opened { .. } => "opened",
             Self::NoResult => "ended",
-            Self::Declined => "declined",
+            Self::Answer(_) => "answer",
+            Self::Declined | Self::Stranded(_) => "declined",
         }
     }
 }

@@ -16,7 +16,9 @@ use crate::{
     ids::{CommentId, RepoName, Revision, RunId, TicketKey, TrackerProject},
     network::HostPattern,
     pull::{PullEnd, PullState},
+    stack::StackedOn,
     text::{clip, one_line},
+    together::Together,
     transcript::Usage,
 };
 pub use effect::{Effect, TicketComment};
@@ -38,6 +40,8 @@ pub enum RunStatus {
     Sliced,
     /// It was done, and needed no change. Never a ticket's.
     Reported,
+    /// It ended with a question, which is no failure. An answer has it taken up again.
+    Asked,
     Failed,
     /// Put off through no fault of the ticket's, which is taken again as soon as it can be.
     Deferred,
@@ -50,7 +54,7 @@ impl RunStatus {
     }
 
     pub fn has_no_result(self) -> bool {
-        matches!(self, Self::Failed | Self::Deferred | Self::Cancelled)
+        matches!(self, Self::Asked | Self::Failed | Self::Deferred | Self::Cancelled)
     }
 }
 
@@ -102,12 +106,20 @@ pub struct Run {
     pub pr_url: Option<String>,
     /// Of the pull request that it opened.
     pub pull: Option<PullState>,
+    /// The pull request that its own builds on, until that has been merged.
+    pub stacked_on: Option<StackedOn>,
+    /// How its result fared when the repository's open results were last tried together.
+    pub together: Option<Together>,
     #[serde(with = "chrono::serde::ts_milliseconds_option")]
     #[ts(type = "number | null")]
     pub merged_at: Option<Timestamp>,
     /// Why it failed, or what it waits for.
     pub reason: Option<String>,
     pub summary: Option<String>,
+    /// What its agent has asked.
+    pub question: Option<String>,
+    /// What a person has answered in the window or the terminal.
+    pub answer: Option<String>,
     /// What a reviewer should know, with what blocks first. For a run that opened a pull request,
     /// these two are as of that pull request's latest round.
     pub findings: Vec<Finding>,
@@ -213,6 +225,12 @@ impl Run {
 
     pub fn is_backlog_task(&self) -> bool {
         self.tracker_project.tracker.is_backlog()
+    }
+
+    /// Whether it does or reads a ticket of `project`.
+    pub fn is_about_ticket_in(&self, project: &TrackerProject) -> bool {
+        self.tracker_project == *project
+            || self.tracker_project == jobs::reading::project_of(project)
     }
 
     pub fn root_id(&self) -> RunId {

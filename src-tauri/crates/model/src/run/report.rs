@@ -27,6 +27,9 @@ pub struct AgentReport {
     pub pull_request_mode: Option<PullRequestMode>,
     #[serde(default)]
     pub replies: Vec<Reply>,
+    /// What it has to know before it can go on.
+    #[serde(default)]
+    pub question: Option<String>,
     #[serde(default)]
     pub estimate: Option<Estimate>,
     /// A reviewer's.
@@ -76,6 +79,7 @@ impl AgentReport {
             pull_request_mode: later.pull_request_mode.or(earlier.pull_request_mode),
             // The first reply to a thread is the one that is posted.
             replies: [later.replies, earlier.replies].concat(),
+            question: later.question,
             estimate: later.estimate.or(earlier.estimate),
             verdict: later.verdict.or(earlier.verdict),
         };

@@ -69,6 +69,28 @@ pub struct Target {
     /// Whether a person has spoken of the pull request's title in those.
     #[serde(default)]
     pub is_title_asked_for: bool,
+    /// Whether `base` is the branch of another pull request, and so an agent's work that nobody has
+    /// merged yet.
+    #[serde(default)]
+    pub is_stacked: bool,
+    /// For a run that merges `base` in: a commit of the work's whose changes `base` has taken in
+    /// as a squash or a rebase, which git cannot tell by itself.
+    #[serde(default)]
+    pub merge_base: Option<CommitId>,
+}
+
+impl Target {
+    pub fn new(base: BranchName, base_tip: CommitId, has_forge: bool) -> Self {
+        Self {
+            base,
+            base_tip,
+            has_forge,
+            threads: Vec::new(),
+            is_title_asked_for: false,
+            is_stacked: false,
+            merge_base: None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -91,6 +113,8 @@ pub enum Feedback {
     ChangedChecks(Vec<Finding>),
     /// A rejection or a message is in the run's mail. The team's own limit on rounds applies.
     Mail,
+    /// A person has written to the run, or has commented on its ticket.
+    Steering,
 }
 
 /// How a stage ended, unless it ended the whole run.
@@ -156,6 +180,9 @@ pub struct RunState {
     pub changed_checks: Vec<Finding>,
     #[serde(default)]
     pub was_asked_about_checks: bool,
+    /// The stage that was about to begin when a person's words sent the work back to the agent.
+    #[serde(default)]
+    pub steered_before: Option<Stage>,
     /// How often a failed check has gone back to the agent since its last ordinary turn.
     #[serde(default)]
     pub repairs: u8,
@@ -181,6 +208,7 @@ impl RunState {
             failed_check: None,
             changed_checks: Vec::new(),
             was_asked_about_checks: false,
+            steered_before: None,
             repairs: 0,
             was_recovered: false,
         }
@@ -241,6 +269,7 @@ impl RunState {
                 self.was_asked_about_checks = true;
                 self.changed_checks = findings;
             }
+            Feedback::Steering => self.steered_before = Some(self.stage),
             Feedback::Mail => {}
         }
         self.return_to_agent();
@@ -266,6 +295,7 @@ impl RunState {
     fn forget_feedback(&mut self) {
         self.failed_check = None;
         self.changed_checks.clear();
+        self.steered_before = None;
     }
 
     fn return_to_agent(&mut self) {
@@ -328,13 +358,7 @@ mod tests {
     }
 
     fn at(stage: Stage) -> RunState {
-        let target = Target {
-            base: BranchName::existing("main"),
-            base_tip: commit("base"),
-            has_forge: true,
-            threads: Vec::new(),
-            is_title_asked_for: false,
-        };
+        let target = Target::new(BranchName::existing("main"), CommitId::new("base"), true);
         let plan = vec![Setup, Implement, Commit, Verify, Review, Publish];
         RunState { stage, ..RunState::new(plan, target) }
     }

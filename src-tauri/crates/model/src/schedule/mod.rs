@@ -21,6 +21,9 @@ pub use window::{Window, WindowError};
 const HORIZON_DAYS: u64 = 15;
 /// How long before a window opens the machine is kept from dozing off.
 const AWAKE_AHEAD: TimeDelta = TimeDelta::hours(4);
+/// A shorter gap between two windows is a break in one night, with no morning and no evening.
+const SHORTEST_DAYTIME: TimeDelta = TimeDelta::hours(4);
+
 /// A day on which the clocks go back, by as much as any zone's do.
 const LONGEST_DAY: TimeDelta = TimeDelta::hours(26);
 
@@ -56,6 +59,39 @@ impl Schedule {
         let ahead = calendar.edges().filter(|edge| at < *edge && *edge <= horizon);
         let at = ahead.filter(|edge| calendar.is_open(*edge) != open).min()?;
         Some(Change { at, kind: if open { ChangeKind::Close } else { ChangeKind::Open } })
+    }
+
+    /// What is left of the night that is under way, or else the next. Where every gap is short, each
+    /// window is a night. `None` if the hours never change.
+    pub fn coming_night(&self, now: Timestamp) -> Option<Range<Timestamp>> {
+        let gaps = [SHORTEST_DAYTIME, TimeDelta::zero()];
+        gaps.into_iter().find_map(|gap| self.windows_up_to_gap(now, gap))
+    }
+
+    /// When the night that is under way is summed up: at its end, and in a stretch of days such as a
+    /// weekend also at that time on each day before.
+    pub fn next_summary(&self, now: Timestamp) -> Option<Timestamp> {
+        let end = self.coming_night(now).filter(|night| night.start <= now)?.end;
+        let earlier = (1..HORIZON_DAYS)
+            .filter_map(|days| end.with_timezone(&self.zone).checked_sub_days(Days::new(days)));
+        earlier.map(|at| at.to_utc()).take_while(|at| *at > now).last().or(Some(end))
+    }
+
+    /// From `now` or the next opening, up to the first time that pickup is closed for `gap` or longer.
+    fn windows_up_to_gap(&self, now: Timestamp, gap: TimeDelta) -> Option<Range<Timestamp>> {
+        let mut start = self.is_open(now - gap).then_some(now);
+        let mut change = self.next_change(now - gap)?;
+        while change.at - now < TimeDelta::days(HORIZON_DAYS as i64) {
+            let next = self.next_change(change.at)?;
+            match change.kind {
+                ChangeKind::Open => start = start.or(Some(change.at.max(now))),
+                ChangeKind::Close if next.at - change.at < gap => {}
+                ChangeKind::Close if change.at <= now => start = None,
+                ChangeKind::Close => return Some(start?..change.at),
+            }
+            change = next;
+        }
+        None
     }
 
     /// Whether the machine should be kept awake. With hours that never end it would never sleep again.

@@ -255,7 +255,7 @@ impl TodoState {
         match session {
             None => Self::Open,
             Some(RunStatus::Failed) => Self::Failed,
-            Some(RunStatus::Cancelled | RunStatus::Deferred) => Self::Stopped,
+            Some(RunStatus::Asked | RunStatus::Cancelled | RunStatus::Deferred) => Self::Stopped,
             Some(status) if status.has_ended() => Self::Done,
             Some(_) if is_in_review => Self::InReview,
             Some(_) => Self::InProgress,

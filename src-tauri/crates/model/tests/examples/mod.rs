@@ -40,6 +40,10 @@ pub(crate) fn a_run() -> Run {
         kept_on: None,
         pr_url: None,
         pull: None,
+        stacked_on: None,
+        together: None,
+        question: None,
+        answer: None,
         merged_at: None,
         reason: None,
         summary: None,
@@ -66,11 +70,5 @@ pub(crate) fn a_run() -> Run {
 
 pub(crate) fn a_target() -> Target {
     let base_tip = serde_json::from_value("base".into()).unwrap();
-    Target {
-        base: BranchName::existing("main"),
-        base_tip,
-        has_forge: true,
-        threads: Vec::new(),
-        is_title_asked_for: false,
-    }
+    Target::new(BranchName::existing("main"), base_tip, true)
 }

@@ -3,7 +3,7 @@
 use nightjar_model::{
     Timestamp,
     branch::{BranchName, CommitId},
-    pull::{self, CommentLocation, NewPull, Pull, PullComment, PullEnd},
+    pull::{self, CommentLocation, NewPull, Pull, PullComment, PullEdit, PullEnd},
     trust::{Access, Person},
 };
 use serde::{Deserialize, de::DeserializeOwned};
@@ -50,6 +50,8 @@ pub(super) struct PullRecord {
     state: String,
     title: String,
     body: Option<String>,
+    user: Option<User>,
+    draft: Option<bool>,
     mergeable: Option<bool>,
     updated_at: Timestamp,
     merged_at: Option<Timestamp>,
@@ -90,6 +92,11 @@ impl From<PullRecord> for Pull {
         Self {
             number: record.number,
             url: record.html_url,
+            author: record.user.map(|user| user.login).unwrap_or_default(),
+            // An older Gitea tells it only by the title.
+            is_draft: record
+                .draft
+                .unwrap_or_else(|| pull::after_draft_mark(&record.title).is_some()),
             title: record.title,
             description: record.body.unwrap_or_default(),
             // Gitea also has pull requests that are a ref, and no branch.
@@ -194,13 +201,17 @@ pub(super) async fn create(repo: &RepoClient, pull: &NewPull) -> Result<Pull> {
     repo.explain(made).map(Pull::from)
 }
 
-pub(super) async fn edit_text(
+/// Makes all of `edit` but the draft's state. `title` is as the forge is to have it.
+pub(super) async fn edit(
     repo: &RepoClient,
     pull: u32,
     title: Option<String>,
-    body: Option<String>,
+    edit: &PullEdit,
 ) -> Result<()> {
-    let Some(fields) = given_fields([("title", title), ("body", body)]) else { return Ok(()) };
+    let base = edit.base.as_ref().map(ToString::to_string);
+    let fields =
+        given_fields([("title", title), ("body", edit.description.clone()), ("base", base)]);
+    let Some(fields) = fields else { return Ok(()) };
     repo.change(
         "edit pull requests",
         Method::PATCH,

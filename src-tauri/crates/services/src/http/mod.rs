@@ -3,6 +3,7 @@
 mod api;
 mod cache;
 mod limits;
+mod post;
 mod reply;
 mod stream;
 

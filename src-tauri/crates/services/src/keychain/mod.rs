@@ -6,10 +6,10 @@ mod linux;
 use std::time::Duration;
 
 use keyring_core::{Entry, Error};
-use nightjar_model::config::Host;
+use nightjar_model::{config::Host, ids::Name};
 use tokio::sync::oneshot;
 
-use crate::{Token, TokenError, github_app::AppKey};
+use crate::{Token, TokenError, alerts::Address, github_app::AppKey};
 #[cfg(target_os = "linux")]
 use linux::{entry, is_locked};
 
@@ -83,12 +83,31 @@ pub async fn remove_app_key(host: &Host) -> Result<(), KeychainError> {
     .await
 }
 
+/// The address of an alert channel, as it was stored.
+pub async fn get_address(channel: &Name) -> Result<Option<String>, KeychainError> {
+    with_entry(alert_entry(channel), Prompt::Never, |entry| if_present(entry.get_password())).await
+}
+
+pub async fn set_address(channel: &Name, address: Address) -> Result<(), KeychainError> {
+    let write = move |entry: &Entry| entry.set_password(address.expose());
+    with_entry(alert_entry(channel), Prompt::Allowed, write).await
+}
+
+pub async fn remove_address(channel: &Name) -> Result<(), KeychainError> {
+    let delete = |entry: &Entry| if_present(entry.delete_credential()).map(drop);
+    with_entry(alert_entry(channel), Prompt::Allowed, delete).await
+}
+
 pub async fn get_license() -> Result<Option<String>, KeychainError> {
     with_entry(LICENSE.into(), Prompt::Never, |entry| if_present(entry.get_password())).await
 }
 
 pub async fn set_license(key: String) -> Result<(), KeychainError> {
     with_entry(LICENSE.into(), Prompt::Allowed, move |entry| entry.set_password(&key)).await
+}
+
+fn alert_entry(channel: &Name) -> String {
+    format!("alerts@{channel}")
 }
 
 fn app_entry(host: &Host) -> String {

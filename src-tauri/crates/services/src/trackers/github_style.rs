@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
     ids::{CommentId, TicketKey},
-    issue::{Blockers, Column, Comment, Issue, Marker},
+    issue::{Blocker, Blockers, Column, Comment, Issue, Marker},
     text::{caseless, one_line},
     trust::{Access, Act, Person},
 };
@@ -268,7 +268,7 @@ impl<T: IssuesApi> Tracker for T {
         Ok(self.base().record(key).await?.map(|record| self.base().read(record)))
     }
 
-    async fn blockers(&self, issue: &Issue) -> Result<Vec<String>> {
+    async fn blockers(&self, issue: &Issue) -> Result<Vec<Blocker>> {
         if let Blockers::Listed(known) = &issue.blockers {
             return Ok(known.clone());
         }
@@ -283,11 +283,12 @@ impl<T: IssuesApi> Tracker for T {
             let other = project.filter(|it| !it.eq_ignore_ascii_case(&base.source.project));
             format!("{}#{}", other.unwrap_or_default(), blocker.number)
         };
-        let mut open: Vec<_> = linked.iter().filter(|it| it.state == "open").map(name).collect();
-        if open.is_empty() && issue.blockers == Blockers::Counted {
-            open.push("an issue that the token cannot see".into());
+        let blocker = |it: &LinkedIssue| Blocker { name: name(it), is_open: it.state == "open" };
+        let mut all: Vec<_> = linked.iter().map(blocker).collect();
+        if all.iter().all(|it| !it.is_open) && issue.blockers == Blockers::Counted {
+            all.push(Blocker { name: "an issue that the token cannot see".into(), is_open: true });
         }
-        Ok(open)
+        Ok(all)
     }
 
     /// Pull requests are among the issues here.

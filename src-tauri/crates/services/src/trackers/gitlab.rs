@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use nightjar_model::{
     Timestamp,
     ids::{CommentId, TicketKey},
-    issue::{Blockers, Column, Comment, Issue, Marker},
+    issue::{Blocker, Blockers, Column, Comment, Issue, Marker},
     text::one_line,
     trust::{Access, Act, ActKind, Person},
 };
@@ -265,16 +265,14 @@ impl Tracker for GitLab {
         Ok(self.record(key).await?.map(|record| self.read(record)))
     }
 
-    async fn blockers(&self, issue: &Issue) -> Result<Vec<String>> {
+    async fn blockers(&self, issue: &Issue) -> Result<Vec<Blocker>> {
         let links: Vec<LinkedIssue> =
             self.get(self.url(["issues", issue.key.as_str(), "links"])).await?;
-        let open =
-            links.into_iter().filter(|it| it.link_type == "is_blocked_by" && it.state == "opened");
-        let name = |it: LinkedIssue| match it.references {
-            Some(references) => references.relative,
-            None => format!("#{}", it.iid),
+        let blocker = |it: LinkedIssue| Blocker {
+            name: it.references.map_or_else(|| format!("#{}", it.iid), |names| names.relative),
+            is_open: it.state == "opened",
         };
-        Ok(open.map(name).collect())
+        Ok(links.into_iter().filter(|it| it.link_type == "is_blocked_by").map(blocker).collect())
     }
 
     async fn is_open(&self, ticket: &Reference) -> Result<Option<bool>> {

@@ -21,7 +21,7 @@ use chrono::{SecondsFormat, TimeDelta, Utc};
 use nightjar_model::{
     Timestamp,
     ids::{CommentId, TicketKey},
-    issue::{Blockers, Column, Comment, Issue, Marker},
+    issue::{Blocker, Blockers, Column, Comment, Issue, Marker},
     trust::{Access, Act, Person},
 };
 use serde::Serialize;
@@ -97,8 +97,8 @@ pub trait Tracker: Send + Sync {
     /// Fetches a ticket. Returns `None` if it has been deleted.
     async fn issue(&self, key: &TicketKey) -> Result<Option<Issue>>;
 
-    /// The open tickets that `issue` is linked to as blocked by.
-    async fn blockers(&self, issue: &Issue) -> Result<Vec<String>> {
+    /// The tickets that `issue` is linked to as blocked by.
+    async fn blockers(&self, issue: &Issue) -> Result<Vec<Blocker>> {
         Ok(match &issue.blockers {
             Blockers::Listed(all) => all.clone(),
             Blockers::Counted | Blockers::Unknown => Vec::new(),

@@ -17,8 +17,8 @@ pub(crate) use queue::{ReadyTask, TaskBrief, board, queue, ready_task};
 pub(crate) use read::{Reading, Scope, read, task_at};
 pub use shared::SharedFolder;
 pub(crate) use write::{
-    add_follow_up, claim, defer, finish, in_hand, is_bookkeeping, log_notes, place, record,
-    touches_task,
+    add_follow_up, claim, finish, in_hand, is_bookkeeping, keep_done_task, log_notes, place,
+    put_back, record, touches_task,
 };
 
 const FOLDER: &str = "backlog/";

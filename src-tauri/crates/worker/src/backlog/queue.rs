@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::{FutureExt, TryFutureExt};
-use nightjar_git::{CommitDates, GitError, RemoteState};
+use nightjar_git::{Claims, CommitDates, GitError, RemoteState};
 use nightjar_model::{
     backlog::{
         Backend, Backlog, BacklogBoard, Conventions, Finding, Place, Record, Task, TaskPath,
@@ -14,6 +14,8 @@ use nightjar_model::{
     pull::PullEnd,
     queue::{Chore, Queue, WaitReason},
     retry::LastRun,
+    run::jobs::reading,
+    stack::StackedOn,
     text::{clip, fenced, without_bom},
     ticket::{Ticket, TicketFilter},
 };
@@ -22,7 +24,7 @@ use super::{Reading, Scope, TODO, branches, in_flight, propose};
 use crate::{
     error::RepoError,
     pulls::ends::{self, PullEnds},
-    repo::{OpenRepo, lease},
+    repo::{OpenRepo, lease, open_results, readings},
 };
 
 const MAX_GUIDE_CHARS: usize = 30_000;
@@ -33,6 +35,7 @@ pub(crate) struct ReadyTask {
     pub ticket: Ticket,
     pub brief: TaskBrief,
     pub last: Option<LastRun>,
+    pub stack: Option<StackedOn>,
 }
 
 /// What a task asks for, and how its backlog is kept.
@@ -131,7 +134,12 @@ pub(crate) async fn ready_task(
             conventions: backlog.conventions.clone(),
             context,
         };
-        Some(ReadyTask { ticket, brief, last: record.last_run.clone() })
+        Some(ReadyTask {
+            ticket,
+            brief,
+            last: record.last_run.clone(),
+            stack: record.stack.clone(),
+        })
     };
     Ok(ready().ok_or(why_not)?)
 }
@@ -183,6 +191,7 @@ async fn add_runs(
     let read: Vec<_> =
         backlog.records.values().filter(|it| it.base_task().is_some()).map(|it| &it.key).collect();
     let mut keys = store.keys_with_runs(&repo.tracker_project, &read)?;
+    keys.extend(store.keys_with_runs(&reading::project_of(&repo.tracker_project), &read)?);
     keys.extend(
         claims.values().filter_map(|it| Some(it.claim.as_ref()?.key.clone())).chain(named.cloned()),
     );
@@ -193,7 +202,8 @@ async fn add_runs(
         let Some(revision) = record.base_task().map(Task::revision) else { continue };
         record.is_named = named == Some(&key);
         record.declined = store.declined_branches(&repo.tracker_project, &key)?;
-        record.last_run = lease::last_run(repo, &key, claims.get(&lease::claim_name(repo, &key)))?;
+        let last = lease::last_run(repo, &key, claims.get(&lease::claim_name(repo, &key)))?;
+        record.last_run = readings::or_question(repo, &key, last, &claims)?;
         if let Some(last) = record
             .last_run
             .as_mut()
@@ -202,7 +212,23 @@ async fn add_runs(
             ends::follow_foreign_pull(repo, last).await;
         }
     }
+    add_stacks(repo, backlog, &claims).await;
     Ok(())
+}
+
+/// Notes, for each task whose dependencies have open pull requests, the one that it can start from.
+async fn add_stacks(repo: &OpenRepo, backlog: &mut Backlog, claims: &Claims) {
+    if open_results::claimed_pulls(repo, claims).is_empty() {
+        return;
+    }
+    let blocked =
+        Vec::from_iter(backlog.records.values().map(|record| backlog.blockers_of(record)));
+    for (record, blockers) in backlog.records.values_mut().zip(blocked) {
+        let is_to_do = record.last_run.as_ref().is_none_or(LastRun::is_unfinished);
+        if is_to_do {
+            record.stack = open_results::stack_for(repo, claims, &blockers).await;
+        }
+    }
 }
 
 /// When each task in `todo/` was committed, as of `tip`.

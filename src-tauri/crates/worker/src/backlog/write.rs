@@ -2,7 +2,7 @@
 //!
 //! They skip hooks. The format fixes their subjects, which change only where a commit linter would refuse them.
 
-use nightjar_git::{GitError, Index, Signing};
+use nightjar_git::{GitError, Index, Signing, Worktree};
 use nightjar_model::{
     Timestamp,
     backlog::{Backend, Change, NewTask, Owner, Task, TaskPath, TaskStage, Verb, folded},
@@ -71,6 +71,26 @@ pub(crate) async fn place(
     index.edit(&edits).await
 }
 
+/// In a merge of `theirs` that has begun, keeps only the branch's copy of the task that `opener` has
+/// done. A stacked branch may be older than that task's text, and git then sees two files or a conflict.
+pub(crate) async fn keep_done_task(
+    repo: &OpenRepo,
+    opener: &Run,
+    worktree: &Worktree,
+    theirs: &CommitId,
+) -> Result<(), GitError> {
+    let (clone, key) = (&repo.clone, &opener.task_key);
+    let Some((_, Ok(task))) = task_at(clone, theirs, key).await? else { return Ok(()) };
+    if task.revision() != opener.claim.revision || !worktree.is_merging() {
+        return Ok(());
+    }
+    let own = task_at(clone, &clone.tip(&opener.branch).await?, key).await?;
+    let own = own.and_then(|(path, task)| Some((path, task.ok()?)));
+    place(&worktree.index(), key, own.as_ref().map(|(path, task)| (path, task))).await?;
+    worktree.write_staged(&Vec::from_iter(own.iter().map(|(path, _)| path.as_str()))).await?;
+    worktree.remove_untracked().await
+}
+
 /// Makes one of maintenance's changes in `index`.
 pub(super) async fn apply(
     index: &Index<'_>,
@@ -131,9 +151,10 @@ pub(crate) async fn finish(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> 
     write_once(repo, run, held, &Verb::Finish { pull_request: run.pr_url.clone() }).await
 }
 
-/// The shared folder lets go of a deferred task, so its log goes back to `todo/` on its branch.
-pub(crate) async fn defer(repo: &OpenRepo, run: &Run, reason: &str) -> Result<(), RepoError> {
-    let verb = Verb::Progress(format!("deferred: {reason}"));
+/// Logs `note` on a task that is to be taken up later. The shared folder lets go of such a task, so
+/// its log goes back to `todo/` on its branch.
+pub(crate) async fn put_back(repo: &OpenRepo, run: &Run, note: String) -> Result<(), RepoError> {
+    let verb = Verb::Progress(note);
     record(repo, run, &verb).await?;
     if let InHand { path, task, is_tracked: false } = in_hand(repo, run).await? {
         let path = path.moved_to(TaskStage::Todo);

@@ -24,8 +24,10 @@ pub enum Action {
     Dismiss,
     /// Put it back on the morning report.
     Restore,
-    /// Write to its session.
+    /// Write to its agent.
     Message,
+    /// Answer its question.
+    Answer,
 }
 
 /// What the rule needs to know beside the run itself.
@@ -37,9 +39,12 @@ struct Facts {
 }
 
 fn allowed(run: &Run, facts: &Facts) -> Vec<Action> {
-    let may_run_again = facts.is_latest && !run.is_subtask() && run.has_no_result();
+    let may_run_again = facts.is_latest
+        && !run.is_subtask()
+        && run.has_no_result()
+        && (!run.policy().is_reading || run.question.is_some());
     let belongs_on_report = match run.status {
-        RunStatus::Failed => true,
+        RunStatus::Failed | RunStatus::Asked => true,
         RunStatus::Shipped | RunStatus::Sliced | RunStatus::Reported => {
             run.policy().destination == Destination::NewPull
         }
@@ -47,8 +52,9 @@ fn allowed(run: &Run, facts: &Facts) -> Vec<Action> {
     };
     let rules = [
         (Action::Cancel, run.can_be_cancelled() && !run.cancel_requested),
+        (Action::Answer, may_run_again && run.status == RunStatus::Asked && !run.retry_requested),
         (Action::Retry, may_run_again && !run.retry_requested),
-        (Action::RunNow, may_run_again && run.retry_requested && run.policy().takes_ticket),
+        (Action::RunNow, may_run_again && run.retry_requested && run.policy().is_about_a_ticket()),
         (Action::Dismiss, belongs_on_report && facts.dismissal == Dismissal::None),
         (Action::Restore, belongs_on_report && facts.dismissal == Dismissal::ByPerson),
         (Action::Message, facts.takes_messages),
@@ -69,7 +75,7 @@ impl Actions {
         let facts = Facts {
             is_latest: self.0.store.latest_attempt(run)? == run.id,
             dismissal: self.0.store.dismissal(run.id)?,
-            takes_messages: Team::new(self.0.clone()).takes_messages(run.id)?,
+            takes_messages: Team::new(self.0.clone()).takes_messages(run)?,
         };
         Ok(allowed(run, &facts))
     }

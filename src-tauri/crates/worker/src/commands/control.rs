@@ -18,7 +18,7 @@ use nightjar_model::{
 };
 use nightjar_store::StoreError;
 
-use super::History;
+use super::{AnswerError, History};
 use crate::{
     backlog::{self, Proposal},
     context::Context,
@@ -37,7 +37,7 @@ const MAX_NAME_BYTES: usize = 2000;
 
 #[derive(Clone)]
 pub struct Control {
-    context: Arc<Context>,
+    pub(super) context: Arc<Context>,
     pub(crate) tickets: Arc<TicketCache>,
 }
 
@@ -81,6 +81,10 @@ pub enum ControlError {
     Backlog(String),
     #[error("Run now is refused: {0}")]
     Refused(StartRefusal),
+    #[error(transparent)]
+    Answer(#[from] AnswerError),
+    #[error("run {0} takes no more messages. Comment on its ticket or its pull request instead")]
+    TakesNoMessages(RunId),
     #[error(transparent)]
     Name(#[from] NameError),
     #[error(transparent)]
@@ -308,7 +312,7 @@ impl Control {
         self.wake()
     }
 
-    fn run(&self, id: RunId) -> Result<Run, ControlError> {
+    pub(super) fn run(&self, id: RunId) -> Result<Run, ControlError> {
         History::new(self.context.clone()).run(id)
     }
 
@@ -353,7 +357,7 @@ impl Control {
         Ok(())
     }
 
-    fn wake(&self) -> Result<(), ControlError> {
+    pub(super) fn wake(&self) -> Result<(), ControlError> {
         Ok(self.context.wake_worker()?)
     }
 }

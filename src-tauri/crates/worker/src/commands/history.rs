@@ -48,8 +48,14 @@ impl History {
         self.0.store.unfinished_runs()
     }
 
+    /// First those that have a place in an order to merge, in that order, and then the newest.
     pub fn to_review(&self) -> Result<Vec<Run>, StoreError> {
-        self.0.store.runs_to_review()
+        let mut runs = self.0.store.runs_to_review()?;
+        runs.sort_by_cached_key(|run| {
+            let place = run.together.as_ref().and_then(|it| it.place);
+            (place.is_none(), place.map(|place| (run.repo.clone(), place)))
+        });
+        Ok(runs)
     }
 
     pub fn merged_since(&self, since: Timestamp) -> Result<Vec<Run>, StoreError> {

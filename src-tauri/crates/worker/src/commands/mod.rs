@@ -2,14 +2,19 @@
 //! They work from any process, whether or not a worker runs.
 
 mod actions;
+mod alerts;
+mod answers;
 mod control;
 mod employees;
 mod history;
 mod sandbox;
 mod stage_view;
+mod steering;
 mod team;
 
 pub use actions::{Action, Actions};
+pub use alerts::{AlertChannels, AlertsError, ChannelChange, ChannelStatus, NewAddress};
+pub use answers::AnswerError;
 pub use control::{Control, ControlError};
 pub use history::History;
 pub use sandbox::{RepoSandbox, SandboxError, Sandboxes};

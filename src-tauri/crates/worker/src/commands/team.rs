@@ -6,12 +6,13 @@ use nightjar_model::{
     config::Config,
     ids::{Name, RepoName, RunId},
     request::RequestId,
+    run::Run,
     team::{Approval, ApprovalId, Tree},
     text::caseless,
 };
 use nightjar_store::{StoreError, WorkflowRequest};
 
-use super::{ControlError, History};
+use super::{Control, ControlError, History, steering};
 use crate::{
     context::Context,
     delegation::{Code, TeamError, approvals, bounded, find_workflow, messages},
@@ -48,19 +49,25 @@ impl Team {
         self.0.store.roots(ENDED_TREES_SHOWN)?.into_iter().map(|root| self.tree(root)).collect()
     }
 
-    /// The session reads it at its next turn, and takes one for it.
+    /// The run's agent reads it at its next turn, and takes one for it.
     pub fn message(&self, id: RunId, text: &str) -> Result<(), TeamError> {
-        let member = self.0.store.member(id)?.ok_or_else(|| {
-            Code::NotFound
-                .saying(format!("{id} is no session of a team. `nightjar sessions` lists them"))
-        })?;
+        let Some(member) = self.0.store.member(id)? else {
+            return Control::new(self.0.clone()).steer(id, text).map_err(|error| match error {
+                ControlError::NoSuchRun(_) => Code::NotFound.saying(error),
+                ControlError::TakesNoMessages(_) => Code::Refused.saying(error),
+                ControlError::Answer(_) => Code::InvalidArguments.saying(error),
+                _ => Code::Internal.saying(error),
+            });
+        };
         messages::send(&self.0, &member, None, text)?;
         self.wake()
     }
 
     /// Whether `message` would be accepted now.
-    pub(crate) fn takes_messages(&self, id: RunId) -> Result<bool, StoreError> {
-        let Some(member) = self.0.store.member(id)? else { return Ok(false) };
+    pub(crate) fn takes_messages(&self, run: &Run) -> Result<bool, StoreError> {
+        let Some(member) = self.0.store.member(run.id)? else {
+            return steering::takes_messages(&self.0, run);
+        };
         Ok(messages::why_unreachable(&self.0, &member)?.is_none())
     }
 

@@ -6,6 +6,7 @@
 pub(crate) mod automation;
 mod estimate;
 mod pull_feedback;
+mod reading;
 mod retry;
 pub(crate) mod schedule;
 pub(crate) mod ticket;
@@ -48,6 +49,8 @@ pub(crate) enum JobRequest {
     Scheduled(TicketKey),
     /// A workflow that a person has asked for.
     Workflow(Name),
+    /// One of the coming night's tickets is to be read.
+    Reading(RepoName, TicketKey),
 }
 
 /// The tickets that an estimation has listed, and not come to yet.
@@ -71,6 +74,9 @@ pub(crate) async fn start(
     let active = match request {
         JobRequest::PullFeedback(repo, number) => {
             pull_feedback::start(OpenRepo::open(context, config, repo).await?, *number).await?
+        }
+        JobRequest::Reading(repo, key) => {
+            reading::start(OpenRepo::open(context, config, repo).await?, key).await?
         }
         JobRequest::Workflow(name) => automation::start_workflow(context, config, name).await?,
         JobRequest::Scheduled(id) => {
@@ -114,7 +120,7 @@ impl JobHistory {
         target: Target,
     ) -> RunSpec {
         let JobSubject { tracker_project, key, claim } = &self.subject;
-        let branch = BranchName::existing(format!("local/read-{}", Revision::of(&claim.0).short()));
+        let branch = BranchName::for_reading(claim);
         let number = self.last.as_ref().map_or(1, |last| last.attempt.number.saturating_add(1));
         let new = NewRun {
             kind,
@@ -131,6 +137,7 @@ impl JobHistory {
             pull: None,
             is_read_only: true,
             target,
+            stacked_on: None,
             brief: String::new(),
             terms: None,
         };
@@ -139,13 +146,7 @@ impl JobHistory {
 }
 
 fn default_branch(remote: &RemoteState, has_forge: bool) -> Target {
-    Target {
-        base: remote.default_branch.clone(),
-        base_tip: remote.default_tip.clone(),
-        has_forge,
-        threads: Vec::new(),
-        is_title_asked_for: false,
-    }
+    Target::new(remote.default_branch.clone(), remote.default_tip.clone(), has_forge)
 }
 
 /// Claims a job that takes no ticket. `None` if another machine got there first.

@@ -9,7 +9,7 @@ use nightjar_model::{
     request::RequestId,
     run::{Run, RunKind, RunStatus},
     text::clip,
-    ticket::{DEFAULT_PRIORITY, Ticket},
+    ticket::Ticket,
 };
 use nightjar_store::{StoreError, WorkflowRequest};
 use serde::Serialize;
@@ -87,13 +87,13 @@ pub(crate) async fn retry(
     let refusal = start_conditions::refusal(context, config)
         .await?
         .or(start_conditions::stopped_repos(context, config)?.remove(&run.repo));
-    let state = if run.policy().takes_ticket { "is ready again" } else { "is due again" };
+    let state = if run.policy().is_about_a_ticket() { "is ready again" } else { "is due again" };
     let message = match (refusal, unread) {
         (Some(why), _) => format!("{name} {state}, but nothing starts yet: {why}."),
         (None, Some(why)) => format!(
             "{name} is tried again if it is still open, once its repository can be read: {why}."
         ),
-        (None, None) if run.policy().takes_ticket => {
+        (None, None) if run.policy().is_about_a_ticket() => {
             format!("{name} {state}. It is taken in working hours, or with Run now.")
         }
         (None, None) => format!("{name} {state}."),
@@ -117,15 +117,8 @@ async fn check_is_wanted(
         return Err(RepoError::TrackerChanged);
     }
     // Judged as if it were asked for by name, which overrules the retry rule as this request will.
-    let ticket = Ticket {
-        key: run.task_key.clone(),
-        title: run.title.clone(),
-        repo: run.repo.clone(),
-        priority: DEFAULT_PRIORITY,
-        reason: None,
-        resumes: false,
-        is_named: true,
-    };
+    let ticket =
+        Ticket { is_named: true, ..Ticket::new(&run.repo, &run.task_key, run.title.clone()) };
     match tickets::ready_ticket(&repo, cache, &repo.fetch().await?, &ticket).await {
         // The outbox has yet to move it back.
         Err(RepoError::Waits(WaitReason::OutcomeUndelivered(_))) => return Ok(()),

@@ -41,6 +41,25 @@ pub(super) fn compose(
         TicketComment::Declined => {
             vec![format!("{pull} was closed without merging."), HOW_TO_RETRY.into()]
         }
+        TicketComment::Stranded(branch) => vec![
+            format!(
+                "**This work has not landed.** {pull} was merged, and its work is in {}, whose own pull \
+                 request has ended without it. Open a pull request from that branch to bring it over.",
+                code_span(branch.as_str())
+            ),
+            HOW_TO_RETRY.into(),
+        ],
+        TicketComment::NoResult if let Some(question) = &run.question => vec![
+            "**Nightjar has a question.**".into(),
+            quoted(question),
+            format!(
+                "{}Answer in a comment here, and the work goes on in its working hours.",
+                if has_work { place_of_work(run, has_work) + " " } else { String::new() }
+            ),
+        ],
+        TicketComment::Answer(answer) => {
+            vec!["The question has been answered in Nightjar:".into(), quoted(answer)]
+        }
         TicketComment::NoResult => has_no_result(run, has_work, excerpts),
     };
     let blocking = run.blocking_findings();
@@ -62,19 +81,23 @@ fn has_no_result(run: &Run, has_work: bool, excerpts: &Excerpts) -> Vec<String> 
         RunStatus::Cancelled => ("was cancelled", HOW_TO_RETRY),
         _ => ("failed", HOW_TO_RETRY),
     };
-    let place = match &run.kept_on {
+    let place = place_of_work(run, has_work);
+    let lead = match &run.pr_url {
+        Some(pull) => format!("After it had opened {pull}, Nightjar's run {ending}:"),
+        None => format!("**No pull request was opened.** Nightjar's run {ending}:"),
+    };
+    vec![lead, explanation(run, excerpts), format!("{place} {next}")]
+}
+
+fn place_of_work(run: &Run, has_work: bool) -> String {
+    match &run.kept_on {
         Some(local) => format!(
             "The work was not pushed. It is on {}, on the machine that ran it.",
             code_span(local.as_str())
         ),
         None if has_work => format!("The work so far is on {}.", code_span(run.branch.as_str())),
         None => format!("No work was added to {}.", code_span(run.branch.as_str())),
-    };
-    let lead = match &run.pr_url {
-        Some(pull) => format!("After it had opened {pull}, Nightjar's run {ending}:"),
-        None => format!("**No pull request was opened.** Nightjar's run {ending}:"),
-    };
-    vec![lead, explanation(run, excerpts), format!("{place} {next}")]
+    }
 }
 
 /// Why the run has no result, for someone who cannot read its transcript.

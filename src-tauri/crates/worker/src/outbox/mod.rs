@@ -107,8 +107,13 @@ async fn lost_claim(repo: &OpenRepo, run: &Run) -> Result<Option<RepoError>, Rep
 }
 
 async fn perform(repo: &OpenRepo, run: &Run, effect: &Effect) -> Result<(), RepoError> {
-    if matches!(effect, Effect::LogFinish | Effect::LogFailure { .. } | Effect::LogDeferral { .. })
-    {
+    if matches!(
+        effect,
+        Effect::LogFinish
+            | Effect::LogFailure { .. }
+            | Effect::LogDeferral { .. }
+            | Effect::LogQuestion { .. }
+    ) {
         backlog::log_notes(repo, run, false).await?;
     }
     match effect {
@@ -127,12 +132,18 @@ async fn perform(repo: &OpenRepo, run: &Run, effect: &Effect) -> Result<(), Repo
             pull_comments::reply(repo, run, thread.as_ref(), words.as_deref()).await
         }
         Effect::CommentFailure => pull_comments::comment_failure(repo, run).await,
+        Effect::NameClash(clash) => pull_comments::name_clash(repo, run, clash).await,
         Effect::Estimate(points) => estimate::write_estimate(repo, run, points).await,
         Effect::LogFinish => backlog::finish(repo, run).await,
         Effect::LogFailure { reason } => {
             backlog::record(repo, run, &Verb::Fail(reason.clone())).await
         }
-        Effect::LogDeferral { reason } => backlog::defer(repo, run, reason).await,
+        Effect::LogDeferral { reason } => {
+            backlog::put_back(repo, run, format!("deferred: {reason}")).await
+        }
+        Effect::LogQuestion { question } => {
+            backlog::put_back(repo, run, format!("asked: {question}")).await
+        }
         Effect::FileFollowUp(rest) => ticket::file_follow_up(repo, run, rest).await,
         Effect::UnlessMovedOn => ticket::stop_if_moved_on(repo, run).await,
         Effect::Report { comment } => ticket::report(repo, run, comment).await,
@@ -198,6 +209,7 @@ fn is_only_news(effect: &Effect) -> bool {
                 | Effect::MoveBack { .. }
                 | Effect::Reply { .. }
                 | Effect::CommentFailure
+                | Effect::NameClash(_)
                 | Effect::Release { .. }
         )
 }

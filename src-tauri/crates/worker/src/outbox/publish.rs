@@ -54,7 +54,11 @@ async fn rewritten_base(
 ) -> Result<Option<BranchName>, RepoError> {
     let Some(then) = &run.claim.base else { return Ok(None) };
     let own = run.claim.base_branch.as_ref().and_then(|name| remote.branches.get_key_value(name));
-    // One that is gone has been renamed.
+    if own.is_none() && run.stacked_on.is_some() {
+        // Its blocker has been merged or closed, which is dealt with once the pull request is open.
+        return Ok(None);
+    }
+    // Any other that is gone has been renamed.
     let (name, now) = own.unwrap_or((&remote.default_branch, &remote.default_tip));
     Ok((!repo.clone.is_ancestor(then, now).await?).then(|| name.clone()))
 }

@@ -45,6 +45,7 @@ pub(super) async fn update(
         } else {
             update.is_draft
         },
+        base: None,
     };
     if pull.is_open() {
         forge.edit(&pull, &edit).await?;

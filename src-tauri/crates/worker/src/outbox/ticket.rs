@@ -11,7 +11,7 @@ use super::comment;
 use crate::{error::RepoError, repo::OpenRepo, tickets, transcript::Transcript};
 
 async fn find(repo: &OpenRepo, run: &Run) -> Result<Option<(Box<dyn Tracker>, Issue)>, RepoError> {
-    let tracker = repo.tracker().await?.filter(|_| repo.tracker_project == run.tracker_project);
+    let tracker = repo.tracker().await?.filter(|_| run.is_about_ticket_in(&repo.tracker_project));
     let tracker = tracker.ok_or(RepoError::TrackerChanged)?;
     Ok(tracker.issue(&run.task_key).await?.map(|issue| (tracker, issue)))
 }
@@ -33,12 +33,18 @@ pub(super) async fn report(
         return Ok(());
     }
     let Some((tracker, _)) = find(repo, run).await? else { return Ok(()) };
-    let has_work = repo.clone.tip(&run.branch).await.ok().as_ref() != Some(&run.claim.commit);
+    let has_work = !run.is_read_only
+        && repo.clone.tip(&run.branch).await.ok().as_ref() != Some(&run.claim.commit);
     let excerpts = repo.context.store.excerpts(run.id)?;
     let text = repo.context.credentials.mask(&comment::compose(run, topic, has_work, &excerpts));
-    let marker = Marker::of(&format!("{}={}", topic.name(), run.claim.name()));
+    // A question may be answered more than once.
+    let which = if let TicketComment::Answer(answer) = topic { answer.as_str() } else { "" };
+    let marker = Marker::of(&format!("{}={}{which}", topic.name(), run.claim.name()));
     let id = tracker.comment_once(&run.task_key, &text, &marker).await?;
-    if !matches!(topic, TicketComment::Opened { .. }) {
+    if matches!(
+        topic,
+        TicketComment::NoResult | TicketComment::Declined | TicketComment::Stranded(_)
+    ) {
         repo.context.store.set_comment(run.id, &id)?;
     }
     Ok(())

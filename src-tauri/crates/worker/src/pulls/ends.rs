@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 
 use nightjar_model::{
+    claim::Attempt,
     pull::{Pull, PullEnd},
     retry::{LastRun, Place},
-    run::{Effect, Run},
+    run::{Effect, Run, TicketComment},
 };
 use nightjar_services::forges::Forge;
-use nightjar_store::{Store, StoreError};
+use nightjar_store::StoreError;
 
-use crate::{error::RepoError, repo::OpenRepo};
+use super::stack::{self, Landing};
+use crate::{context::Context, error::RepoError, repo::OpenRepo};
 
 /// How pull requests have ended, by their numbers.
 pub(crate) type PullEnds = HashMap<u32, PullEnd>;
@@ -49,7 +51,7 @@ pub(crate) async fn record(repo: &OpenRepo, ends: &PullEnds) -> Result<(), Store
             && let Ok(Some(forge)) = repo.forge().await
             && let Ok(pull) = forge.pull(number).await
         {
-            end_pull(store, &run, &pull)?;
+            end_pull(repo, &*forge, &run, &pull).await?;
         }
     }
     Ok(())
@@ -58,7 +60,12 @@ pub(crate) async fn record(repo: &OpenRepo, ends: &PullEnds) -> Result<(), Store
 /// Adds to `last` the end of its pull request, if that is known and has not been stored yet.
 pub(crate) fn apply(ends: &PullEnds, last: &mut LastRun) {
     let attempt = &mut last.attempt;
-    attempt.pull_end = attempt.pull_end.or_else(|| ends.get(&attempt.pull?).copied());
+    attempt.pull_end = attempt.pull_end.or_else(|| if_final(attempt, *ends.get(&attempt.pull?)?));
+}
+
+/// A stacked pull request may have been merged into another, which only its own machine follows.
+fn if_final(attempt: &Attempt, end: PullEnd) -> Option<PullEnd> {
+    (!attempt.is_stacked || end != PullEnd::Merged).then_some(end)
 }
 
 /// Asks the forge about another machine's pull request. That machine records its end, but may be
@@ -68,15 +75,47 @@ pub(crate) async fn follow_foreign_pull(repo: &OpenRepo, last: &mut LastRun) {
         (&last.place, last.attempt.pull, last.attempt.pull_end)
         && let Ok(Some(forge)) = repo.forge().await
     {
-        last.attempt.pull_end = forge.pull(number).await.ok().and_then(|pull| pull.end);
+        let pull = forge.pull(number).await.ok();
+        last.attempt.pull_end = pull.and_then(|pull| if_final(&last.attempt, pull.end?));
     }
 }
 
 /// Stores the end of `run`'s pull request, with what follows from it. It does nothing for one that
 /// is open.
-pub(crate) fn end_pull(store: &Store, run: &Run, pull: &Pull) -> Result<(), StoreError> {
+pub(crate) async fn end_pull(
+    repo: &OpenRepo,
+    forge: &dyn Forge,
+    run: &Run,
+    pull: &Pull,
+) -> Result<(), StoreError> {
     let Some(end) = pull.end else { return Ok(()) };
-    store.end_pull(run.id, pull, &run.kind.job().effects_of_pull_end(run, end))
+    let landing = match end {
+        PullEnd::Merged => Landing::of(repo, forge, run, pull).await,
+        PullEnd::Declined(_) => Ok(Landing::Landed),
+    };
+    let Context { store, clock, .. } = &*repo.context;
+    let effects_of = |end| run.kind.job().effects_of_pull_end(run, end);
+    match landing {
+        Ok(Landing::Landed) => store.end_pull(run.id, pull, &effects_of(end)),
+        // It counts as open, and is asked about again.
+        Ok(Landing::Pending) | Err(_) => Ok(()),
+        // Its ticket is not done, and waits as if the pull request had been closed.
+        Ok(Landing::Stranded(branch)) => {
+            stack::alert_stranded(repo, run, pull, &branch)?;
+            let end = PullEnd::Declined(clock.now());
+            let mut effects = effects_of(end);
+            for effect in &mut effects {
+                if let Effect::Report { comment } = effect {
+                    *comment = TicketComment::Stranded(branch.clone());
+                }
+            }
+            store.end_pull(
+                run.id,
+                &Pull { end: Some(end), merged_at: None, ..pull.clone() },
+                &effects,
+            )
+        }
+    }
 }
 
 /// Follows a pull request of ours that was closed, if it is open again. Returns the run that opened it.

@@ -2,6 +2,7 @@
 
 pub(crate) mod ends;
 mod reader;
+pub(crate) mod stack;
 mod watcher;
 
 pub(crate) use reader::{PullReader, Trust, say_once};

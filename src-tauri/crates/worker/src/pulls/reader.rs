@@ -10,10 +10,12 @@ use nightjar_model::{
     pull::{CheckRun, CheckState, Pull, PullComment, PullState, ReviewState, Thread},
     retry::LastRun,
     run::Run,
+    stack::StackNeed,
     trust::{Access, Person},
 };
 use nightjar_services::forges::{Checks, Forge};
 
+use super::stack::Below;
 use crate::{
     error::RepoError,
     repo::{OpenRepo, base_results},
@@ -28,6 +30,8 @@ pub(crate) struct PullReader<'a> {
     pub pull: &'a Pull,
     /// The run that opened it, if one here did.
     pub opener: Option<&'a Run>,
+    /// The pull request that it is stacked on.
+    pub below: Option<&'a Below>,
 }
 
 #[derive(Default)]
@@ -129,6 +133,11 @@ impl PullReader<'_> {
         Ok(found)
     }
 
+    pub(super) fn stack_need(&self) -> StackNeed {
+        let stack = self.opener.and_then(|run| run.stacked_on.as_ref());
+        self.below.zip(stack).map(|(below, stack)| below.need(stack)).unwrap_or_default()
+    }
+
     pub(crate) fn plan(&self, found: &Findings, last: Option<&LastRun>) -> FeedbackPlan {
         let Findings { comments, conflicts, checks, base_checks, base_wait, .. } = found;
         let handled_rounds = last.map(LastRun::handled_rounds).unwrap_or_default();
@@ -141,6 +150,7 @@ impl PullReader<'_> {
             base_checks,
             handled_rounds: &handled_rounds,
             base_wait,
+            stack: &self.stack_need(),
         }
         .plan(&self.repo.config.pull_requests)
     }

@@ -14,13 +14,14 @@ use nightjar_model::{
     feedback::{self, FeedbackPlan, NeedsHuman},
     ids::RepoName,
     pull::{Pull, PullComment, PullState},
-    retry::Place,
+    retry::{LastRun, Place},
     run::{Run, jobs::pull_feedback},
+    stack::StackNeed,
 };
 use nightjar_services::forges::{Forge, ForgeError};
 use nightjar_store::Baseline;
 
-use super::{PullReader, Trust, ends, reader::OLDEST_MENTION, say_once};
+use super::{PullReader, Trust, ends, reader::OLDEST_MENTION, say_once, stack};
 use crate::{
     context::Context,
     error::RepoError,
@@ -94,11 +95,16 @@ impl PullWatcher {
                         None => ends::reopen_pull(&repo, &*forge, number).await?,
                         Some(_) => None,
                     };
-                    let opener = opener.or(reopened.as_ref());
-                    let pull = match listed.filter(|_| opener.is_none()) {
+                    let mut opener = opener.cloned().or(reopened);
+                    let mut pull = match listed.filter(|_| opener.is_none()) {
                         Some(pull) => pull,
                         None => forge.pull(number).await?,
                     };
+                    let below = match &mut opener {
+                        Some(opener) => stack::follow(&repo, &*forge, opener, &mut pull).await?,
+                        None => None,
+                    };
+                    let (opener, below) = (opener.as_ref(), below.as_ref());
                     let asks_git =
                         pull.may_conflict || heard.of_pushes || !self.seen.contains_key(&number);
                     let remote = match opener.filter(|_| asks_git && pull.is_open()) {
@@ -106,7 +112,7 @@ impl PullWatcher {
                         None => None,
                     };
                     self.examine(
-                        PullReader { repo: &repo, forge: &*forge, pull: &pull, opener },
+                        PullReader { repo: &repo, forge: &*forge, pull: &pull, opener, below },
                         remote,
                     )
                     .await
@@ -203,11 +209,11 @@ impl PullWatcher {
         reader: PullReader<'_>,
         remote: Option<&RemoteState>,
     ) -> Result<bool, RepoError> {
-        let PullReader { repo, pull, opener, .. } = reader;
+        let PullReader { repo, forge, pull, opener, below } = reader;
         if !pull.is_open() {
             self.unsettled.remove(&pull.number);
             if let Some(run) = opener {
-                ends::end_pull(&repo.context.store, run, pull)?;
+                ends::end_pull(repo, forge, run, pull).await?;
             }
             return Ok(false);
         }
@@ -242,8 +248,19 @@ impl PullWatcher {
         if !is_busy {
             announce(&reader, &plan, &found.state(&plan)).await?;
         }
-        // A round that is under way may yet be deferred, and one that has failed retried.
+        if let (StackNeed::Update(id), Some((below, opener)), false) =
+            (reader.stack_need(), below.zip(opener), is_busy)
+            && last
+                .iter()
+                .flat_map(LastRun::handled_rounds)
+                .any(|it| !it.has_failed && it.ids.contains(&id))
+        {
+            below.note_taken_in(repo, opener)?;
+        }
+        // A round that is under way may yet be deferred, and one that has failed retried. What
+        // happens below a pull request in a stack shows in no list.
         if plan.round.is_some()
+            || below.is_some()
             || last.iter().any(|last| is_busy || last.attempt.status.has_no_result())
         {
             self.unsettled.insert(pull.number);

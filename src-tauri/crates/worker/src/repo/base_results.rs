@@ -18,7 +18,7 @@ use crate::error::RepoError;
 const FAILURE_LASTS: Duration = Duration::from_hours(6);
 
 /// Stands for all that decides how `commands` end on `commit`.
-fn digest(repo: &OpenRepo, commit: &CommitId, commands: &[String]) -> Revision {
+pub(crate) fn digest(repo: &OpenRepo, commit: &CommitId, commands: &[String]) -> Revision {
     let (own, worker) = (&repo.settings, &repo.config.worker);
     let of_repo = (&own.setup, &own.allow_hosts, &own.pass_env, &own.copy);
     let of_sandbox = (

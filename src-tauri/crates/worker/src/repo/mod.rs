@@ -4,9 +4,11 @@ pub(crate) mod base_results;
 pub(crate) mod conventions;
 pub(crate) mod hosts;
 pub(crate) mod lease;
+pub(crate) mod open_results;
 pub(crate) mod problems;
 pub(crate) mod push;
 pub(crate) mod push_guard;
+pub(crate) mod readings;
 pub(crate) mod sandbox;
 pub(crate) mod worktrees;
 

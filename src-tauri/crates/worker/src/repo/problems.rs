@@ -22,7 +22,9 @@ pub(crate) fn report(context: &Context, repo: &RepoName, error: &RepoError) -> S
         context.credentials.invalidate();
     }
     if error.is_dead_token() {
-        let alert = AlertKind::Token.saying(&format!("The token for {repo} is rejected"), &reason);
+        let alert = AlertKind::Token
+            .saying(&format!("The token for {repo} is rejected"), &reason)
+            .about(repo);
         context.post(&alert).inspect_err(|error| tracing::warn!("{error}")).ok();
     }
     reason

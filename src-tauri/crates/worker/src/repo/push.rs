@@ -20,8 +20,10 @@ pub(crate) fn own_ticket(repo: &OpenRepo, run: &Run) -> OwnTicket {
     // A bare number means an issue of the repository itself.
     let is_here = run.policy().takes_ticket && source.is_part_of(&repo.settings);
     let number = is_here.then(|| run.task_key.label());
+    let names = number.into_iter().chain(run.ticket_url.clone());
     OwnTicket {
-        names: number.into_iter().chain(run.ticket_url.clone()).collect(),
+        // In a stack, merging may land nothing.
+        names: names.filter(|_| run.stacked_on.is_none()).collect(),
         key: source.kind.forge.is_none().then(|| run.task_key.to_string()),
     }
 }

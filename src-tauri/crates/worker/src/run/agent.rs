@@ -14,6 +14,7 @@ use nightjar_model::{
     config::{Assignee, Protocol},
     estimate::Estimate,
     evidence::Explanation,
+    ids::RunId,
     run::{AgentReport, FailureCause, FollowUp, Reply, Run},
     start_conditions::{Cooldown, CooldownCause},
     team::TeamMember,
@@ -59,11 +60,13 @@ pub(super) struct Assignment {
     pub prompt: String,
     /// In place of `prompt`, if the run's own conversation can go on.
     pub news: Option<String>,
+    /// The earlier run whose question this turn goes on from, in the same conversation.
+    pub asker: Option<RunId>,
 }
 
 impl Assignment {
     pub(super) fn new(stage: &'static str, prompt: String) -> Self {
-        Self { stage, prompt, news: None }
+        Self { stage, prompt, news: None, asker: None }
     }
 }
 
@@ -92,6 +95,16 @@ pub(super) async fn assign(
     }
     let report = report?;
     notes::collect(repo, run, true).await;
+    if let Some(question) = report.question {
+        return Err(match run.policy().may_ask() {
+            true => RunEnd::Asked(question),
+            false => RunEnd::failed_on(
+                FailureCause::Agent,
+                &question,
+                format!("the agent asks: {question}"),
+            ),
+        });
+    }
     let replies = report.replies.into_iter().map(|it| Reply { text: mask(it.text), ..it });
     let explanations = report
         .explanations
@@ -120,7 +133,7 @@ async fn try_each_agent(
     let StageContext { run, repo, stop, .. } = *cx;
     let context = &repo.context;
     let assignee = context.store.member(run.id)?.map(|it| it.terms.assignee).unwrap_or_default();
-    let mut resumed = assignment.news.as_ref().map(|_| run.id).or(run.parent);
+    let mut resumed = assignment.news.as_ref().map(|_| run.id).or(assignment.asker).or(run.parent);
     let mut portion = Portion::Even;
     loop {
         stop.check()?;
@@ -143,7 +156,7 @@ async fn try_each_agent(
             context.store.forget_outages(&name)?;
         }
         let error = match end {
-            TurnEnd::Finished(finished) => return Ok(finished),
+            TurnEnd::Finished(finished) => return Ok(*finished),
             TurnEnd::Stopped => return Err(stopped.await),
             TurnEnd::Failed(AgentError::OverBudget) => {
                 if usage.cost_is_estimate {

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, future::pending};
 
 use nightjar_exec::{
     CommandSpec, Workspace,
-    process::{self, Ending},
+    process::{self, Ending, ProcessError},
 };
 use nightjar_git::Worktree;
 use nightjar_model::{
@@ -16,7 +16,7 @@ use nightjar_model::{
 };
 
 use super::{RunEnd, stages::StageContext};
-use crate::repo::sandbox;
+use crate::repo::{OpenRepo, sandbox};
 
 const TAIL_LINES: usize = 150;
 const TAIL_LINE_CHARS: usize = 400;
@@ -35,7 +35,7 @@ pub(super) fn end_run(cx: &StageContext<'_>, role: &str, failed: &FailedCommand)
 }
 
 /// Where the worktree is on this machine is no reader's business, and differs from run to run.
-fn without_folder(worktree: &Worktree, text: &str) -> String {
+pub(crate) fn without_folder(worktree: &Worktree, text: &str) -> String {
     let folders = [worktree.path(), worktree.path_inside()].into_iter();
     folders.fold(text.to_owned(), |text, it| text.replace(&format!("{}/", it.display()), ""))
 }
@@ -89,15 +89,10 @@ pub(super) async fn run_one(
 ) -> Result<Option<FailedCommand>, RunEnd> {
     let StageContext { repo, worktree, stop, .. } = *cx;
     let transcript = &mut *cx.transcript;
-    let credentials = &repo.context.credentials;
     stop.check()?;
     transcript.note(format!("{doing} with {}", Hooks::as_typed(line)));
-    let mut tail = VecDeque::new();
-    let on_line = |_, printed: &str| {
-        let printed = credentials.mask(printed);
+    let on_line = |printed: String| {
         read(&without_folder(worktree, &printed));
-        tail.drain(..tail.len().saturating_sub(TAIL_LINES - 1));
-        tail.push_back(clip(&printed, TAIL_LINE_CHARS));
         transcript.record(EventKind::Output.saying(printed));
     };
     let stopping = async {
@@ -106,6 +101,31 @@ pub(super) async fn run_one(
             () = deadline => {}
         }
     };
+    let failed = run_line(repo, worktree, workspace, line, stopping, on_line).await?;
+    // A shutdown signals the command too, and that is no fault of the work.
+    if failed.is_some() {
+        stop.check()?;
+    }
+    Ok(failed)
+}
+
+/// The same with no run around it. `on_line` gets each line with its secrets masked.
+pub(crate) async fn run_line(
+    repo: &OpenRepo,
+    worktree: &Worktree,
+    workspace: &dyn Workspace,
+    line: &str,
+    stopping: impl Future<Output = ()>,
+    mut on_line: impl FnMut(String) + Send,
+) -> Result<Option<FailedCommand>, ProcessError> {
+    let credentials = &repo.context.credentials;
+    let mut tail = VecDeque::new();
+    let on_line = |_, printed: &str| {
+        let printed = credentials.mask(printed);
+        tail.drain(..tail.len().saturating_sub(TAIL_LINES - 1));
+        tail.push_back(clip(&printed, TAIL_LINE_CHARS));
+        on_line(printed);
+    };
     let child =
         workspace.spawn(CommandSpec::shell(line, worktree.path(), workspace.environment())).await?;
     let status = match child.stream(&[], stopping, on_line).await? {
@@ -113,8 +133,6 @@ pub(super) async fn run_one(
         Ending::Exited(status) => process::describe(status),
         Ending::Stopped(()) => "a time-out".into(),
     };
-    // A shutdown signals the command too, and that is no fault of the work.
-    stop.check()?;
     // A secret may be spread over several lines.
     let tail = credentials.mask(&Vec::from(tail).join("\n"));
     Ok(Some(FailedCommand {

@@ -19,6 +19,8 @@ pub(crate) enum RunEnd {
     /// It is put off through no fault of its own, for this reason.
     Deferred(String),
     Cancelled(String),
+    /// Its agent cannot go on without an answer to this question.
+    Asked(String),
 }
 
 #[derive(Debug, Clone)]
@@ -62,6 +64,7 @@ impl RunEnd {
             Self::Failed(_) | Self::Interrupted => RunStatus::Failed,
             Self::Deferred(_) => RunStatus::Deferred,
             Self::Cancelled(_) => RunStatus::Cancelled,
+            Self::Asked(_) => RunStatus::Asked,
         }
     }
 
@@ -70,7 +73,8 @@ impl RunEnd {
             Self::Interrupted => INTERRUPTED,
             Self::Failed(Failure { reason, .. })
             | Self::Deferred(reason)
-            | Self::Cancelled(reason) => reason,
+            | Self::Cancelled(reason)
+            | Self::Asked(reason) => reason,
         }
     }
 
@@ -79,7 +83,7 @@ impl RunEnd {
         match self {
             Self::Failed(failure) => Some(FailureKind::new(failure.cause, &failure.details, key)),
             Self::Interrupted => Some(FailureKind::new(FailureCause::Interrupted, "", key)),
-            Self::Deferred(_) | Self::Cancelled(_) => None,
+            Self::Deferred(_) | Self::Cancelled(_) | Self::Asked(_) => None,
         }
     }
 }

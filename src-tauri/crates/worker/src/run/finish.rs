@@ -13,7 +13,7 @@ use nightjar_model::{
         AgentReport, FailureCause, Run, RunState, RunStatus, Target,
         jobs::{Destination, NoResult, Publicity, Work},
     },
-    text::{clip, one_line},
+    text::{clip, one_line, printable},
 };
 use nightjar_store::{RunResult, StoreError, SubtaskResult};
 
@@ -28,6 +28,8 @@ use crate::{
 };
 
 const MAX_REASON_CHARS: usize = 1000;
+const MAX_QUESTION_IN_A_LINE: usize = 200;
+const MAX_QUESTION_CHARS: usize = 8000;
 const MAX_REPLY_CHARS: usize = 20_000;
 
 /// The result of a run whose plan is complete, as its job needs to know it.
@@ -57,6 +59,9 @@ pub(super) async fn describe_work(
         };
         report.summary.get_or_insert(format!("The pull request {outcome}."));
         target.threads.retain(|_| evidence.is_some());
+    } else if policy.starts_without_agent {
+        // A merge that needed no agent is not worth a comment.
+        target.threads.retain(|_| report.summary.is_some());
     }
     Ok(Work {
         report,
@@ -117,16 +122,33 @@ pub(super) fn without_result(
     publicity: Publicity,
 ) -> Result<(), StoreError> {
     let store = &context.store;
-    let end = &team::as_requested(store, run, end)?;
+    let mut end = team::as_requested(store, run, end)?;
+    // It has cost nothing, and is simply done again.
+    if matches!(end, RunEnd::Interrupted)
+        && run.policy().starts_without_agent
+        && store.existing_run(run.id)?.agent.is_none()
+    {
+        end = RunEnd::Deferred(end.reason().into());
+    }
+    let end = &end;
     if team::postpone(context, run, end)? {
         return Ok(());
     }
     let status = end.status();
-    let mut reason = clip(&one_line(&context.credentials.mask(end.reason())), MAX_REASON_CHARS);
-    if status != RunStatus::Cancelled {
+    let said = context.credentials.mask(end.reason());
+    let question =
+        (status == RunStatus::Asked).then(|| clip(printable(&said).trim(), MAX_QUESTION_CHARS));
+    let mut reason = clip(
+        &one_line(&said),
+        if question.is_some() { MAX_QUESTION_IN_A_LINE } else { MAX_REASON_CHARS },
+    );
+    if !matches!(status, RunStatus::Cancelled | RunStatus::Asked) {
         reason += &blocked_hosts::advice(&store.existing_run(run.id)?.blocked_hosts);
     }
-    let ended = if status == RunStatus::Failed { "failed".into() } else { format!("was {status}") };
+    let ended = match status {
+        RunStatus::Failed | RunStatus::Asked => status.to_string(),
+        _ => format!("was {status}"),
+    };
     Transcript::open(context, run.id).note(format!("The run {ended}: {reason}"));
     if run.is_subtask() {
         return reply(
@@ -139,6 +161,9 @@ pub(super) fn without_result(
     if status == RunStatus::Failed {
         context.post(&Alert::failure(run, &reason))?;
     }
+    if let Some(question) = &question {
+        context.post(&Alert::question(run, question))?;
+    }
     // A ticket comes back through the queue. Any other job has to be asked for again.
     let is_first_stop =
         matches!(end, RunEnd::Interrupted) && !store.follows_an_interruption(run.id)?;
@@ -147,13 +172,14 @@ pub(super) fn without_result(
     }
 
     let log_line = match status {
-        RunStatus::Deferred => reason.clone(),
+        RunStatus::Deferred | RunStatus::Asked => reason.clone(),
         _ => outbox::with_gist(&reason, &store.excerpts(run.id)?),
     };
     let facts =
         NoResult { status, log_line, publicity, was_deferred_before: store.is_resumption(run)? };
     let result = RunResult {
         reason: Some(reason),
+        question,
         failure: end.failure_kind(&run.task_key),
         effects: run.kind.job().effects_of_no_result(run, &facts),
         ..RunResult::of(status)

@@ -13,6 +13,19 @@ const MAX_TESTS_NAMED: usize = 50;
 pub(super) const WAS_STOPPED: &str =
     "\n\nAnother agent began this and had to stop. Look at what it left.\n";
 
+/// Ends the prompt of a turn that a person's words have caused.
+pub(super) const STEERED: &str = "\nThe work so far is in this worktree. When you have dealt with what was said, write \
+the file that NIGHTJAR_OUTCOME names anew, for the whole change.\n";
+
+pub(super) const QUESTION_HELD_BACK: &str = "\nThat was said before your question, which nobody has seen. If it is still open, ask it again.\n";
+
+/// Tells an agent that may ask how to.
+pub(crate) const HOW_TO_ASK: &str = "\
+If you cannot go on without a guess that the owner might well reject, and the repository does not settle it,
+stop and ask. Write {\"outcome\": \"question\", \"question\": \"…\"} to the file that NIGHTJAR_OUTCOME names, with
+all of your questions and the choices that you see. Your work is kept, and you go on when the answer has come.
+That takes hours, so decide small things yourself, and say what you decided.";
+
 const IN_SANDBOX: &str = "
 
 You work in a sandbox. It has this worktree and the user's toolchains, and none of their other files. Its

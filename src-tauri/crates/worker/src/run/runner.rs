@@ -8,7 +8,7 @@ use nightjar_model::{
     config::{Config, Protocol},
     ids::RunId,
     run::{
-        Next, Run, RunState, Stage, StageResult, Wait,
+        Feedback, Next, Run, RunState, Stage, StageResult, Wait,
         jobs::{Publicity, Work},
     },
 };
@@ -19,7 +19,7 @@ use super::{
     budget::Shares,
     commands, finish, recovery,
     stages::{self, StageContext},
-    team, wake,
+    steering, team, wake,
 };
 use crate::{
     context::Context,
@@ -130,6 +130,9 @@ async fn follow_plan(cx: &mut StageContext<'_>) -> Result<Option<Work>, RunEnd> 
     loop {
         let result = match must_wait(cx, &state).await? {
             Some(wait) => StageResult::Wait(wait),
+            None if steering::is_waiting(cx, &state).await? => {
+                StageResult::SendBack(Feedback::Steering)
+            }
             None => {
                 announce(&repo.context, run, &state)?;
                 stages::run(cx, &state).await?

@@ -63,7 +63,7 @@ impl AgentDriver for FakeAgent {
                 _ => {}
             }
         }
-        TurnEnd::Finished(report).into()
+        TurnEnd::Finished(Box::new(report)).into()
     }
 }
 

@@ -14,12 +14,14 @@ use nightjar_store::{Store, StoreError};
 use crate::context::Context;
 
 const RETRY: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(1024));
+const LONGEST_OUTAGE: Duration = Duration::from_mins(10);
 
 pub(super) struct Holds(BTreeMap<RepoName, Held>);
 
 struct Held {
     hold: Hold,
     cause: Cause,
+    since: Timestamp,
     /// Whether this process has said so in its log.
     is_logged: bool,
     /// Whether it is new, and has not been announced yet.
@@ -39,11 +41,11 @@ impl Cause {
 }
 
 impl Holds {
-    pub(super) fn load(store: &Store) -> Result<Self, StoreError> {
+    pub(super) fn load(store: &Store, since: Timestamp) -> Result<Self, StoreError> {
         let held = |hold: Hold| {
             (
                 hold.repo.clone(),
-                Held { hold, cause: Cause::TRY_NOW, is_logged: false, is_news: false },
+                Held { hold, cause: Cause::TRY_NOW, since, is_logged: false, is_news: false },
             )
         };
         Ok(Self(store.holds()?.into_iter().map(held).collect()))
@@ -62,11 +64,20 @@ impl Holds {
         for Held { hold, is_news, .. } in self.0.values_mut() {
             if mem::take(is_news) && !is_keychain_troubled && hold.cause != HoldCause::NoBacklog {
                 context.post(
-                    &AlertKind::Hold.saying(&format!("{} is held", hold.repo), &hold.reason),
+                    &AlertKind::Hold
+                        .saying(&format!("{} is held", hold.repo), &hold.reason)
+                        .about(&hold.repo),
                 )?;
             }
         }
         Ok(())
+    }
+
+    /// Whether `repo` is held, and by more than a passing outage.
+    pub(super) fn is_lasting(&self, repo: &RepoName, now: Timestamp) -> bool {
+        self.0.get(repo).is_some_and(|held| {
+            held.hold.cause == HoldCause::Token || held.since + LONGEST_OUTAGE <= now
+        })
     }
 
     pub(super) fn may_claim_in(&self, repo: &RepoName, now: Timestamp) -> bool {
@@ -80,9 +91,14 @@ impl Holds {
         unclaimable.for_each(|held| held.cause = Cause::TRY_NOW);
     }
 
-    pub(super) fn follow_queue(&mut self, store: &Store, queue: &Queue) -> Result<(), StoreError> {
+    pub(super) fn follow_queue(
+        &mut self,
+        store: &Store,
+        queue: &Queue,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
         self.release_fixed(store, queue)?;
-        queue.held.iter().try_for_each(|hold| self.hold(store, hold, Cause::Unreadable))
+        queue.held.iter().try_for_each(|hold| self.hold(store, hold, Cause::Unreadable, now))
     }
 
     pub(super) fn release_fixed(&mut self, store: &Store, queue: &Queue) -> Result<(), StoreError> {
@@ -111,7 +127,7 @@ impl Holds {
             _ => 1,
         };
         let retry_at = now + RETRY.delay(failures);
-        self.hold(store, hold, Cause::Unclaimable { failures, retry_at })
+        self.hold(store, hold, Cause::Unclaimable { failures, retry_at }, now)
     }
 
     pub(super) fn release(&mut self, store: &Store, repo: &RepoName) -> Result<(), StoreError> {
@@ -122,11 +138,18 @@ impl Holds {
         Ok(())
     }
 
-    fn hold(&mut self, store: &Store, hold: &Hold, cause: Cause) -> Result<(), StoreError> {
+    fn hold(
+        &mut self,
+        store: &Store,
+        hold: &Hold,
+        cause: Cause,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
         let is_news = self.0.get(&hold.repo).is_none_or(|was| !was.is_logged || was.hold != *hold);
+        let since = self.0.get(&hold.repo).map_or(now, |was| was.since);
         self.0.insert(
             hold.repo.clone(),
-            Held { hold: hold.clone(), cause, is_logged: true, is_news },
+            Held { hold: hold.clone(), cause, since, is_logged: true, is_news },
         );
         if is_news {
             tracing::warn!("{} is held: {}", hold.repo, hold.reason);

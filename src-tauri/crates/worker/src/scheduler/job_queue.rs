@@ -13,6 +13,7 @@ use nightjar_model::{
     ids::RepoName,
     request::RequestOutcome,
     status::Problem,
+    ticket::Ticket,
 };
 use nightjar_store::{StoreError, WorkflowRequest};
 
@@ -20,6 +21,7 @@ use super::{Mode, tasks::BackgroundTasks, tick::Tick};
 use crate::{
     error::RepoError,
     jobs::{JobRequest, JobStart, Unestimated, schedule},
+    repo::problems,
 };
 
 const RETRY: Backoff = Backoff::new(Duration::from_secs(4), Duration::from_secs(1024));
@@ -29,6 +31,8 @@ pub(super) struct JobQueue {
     /// The pull requests that needed a round when they were last looked at.
     pull_feedback: BTreeSet<JobRequest>,
     unestimated: BTreeMap<JobRequest, Unestimated>,
+    /// The tickets that are still to be read, in order, and when their night begins.
+    readings: (Vec<JobRequest>, Timestamp),
     retries: BTreeMap<JobRequest, RetryState>,
     /// `--once` starts each scheduled job no more than once.
     tried: BTreeSet<JobRequest>,
@@ -42,7 +46,7 @@ struct RetryState {
     retry_at: Timestamp,
 }
 
-/// Pull request feedback goes before the queue's tickets, estimates go after them, and automations
+/// Pull request feedback goes before the queue's tickets, estimates and readings go after them, and automations
 /// take turns with them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum JobTurn {
@@ -58,6 +62,13 @@ impl JobQueue {
         self.retries.retain(|request, _| !is_stale(request));
         self.pull_feedback
             .extend(pulls.iter().map(|number| JobRequest::PullFeedback(repo.clone(), *number)));
+    }
+
+    /// Has an agent read `tickets`, for as long as the window that opens at `opening` has not.
+    pub(super) fn set_readings(&mut self, tickets: &[Ticket], opening: Timestamp) {
+        let requests =
+            tickets.iter().map(|it| JobRequest::Reading(it.repo.clone(), it.key.clone()));
+        self.readings = (requests.collect(), opening);
     }
 
     pub(super) fn note_ticket_taken(&mut self) {
@@ -121,6 +132,17 @@ impl JobQueue {
                 due.push((JobRequest::Scheduled(job.id.clone()), repo.name));
             }
         }
+        let (readings, opening) = &self.readings;
+        let is_time =
+            turn == JobTurn::AfterTickets && config.evening.ask_questions && tick.now < *opening;
+        // What a person has asked for goes first, and may be the very ticket.
+        let is_time =
+            is_time && !readings.is_empty() && context.store.waiting_requests()?.is_empty();
+        for request in readings.iter().filter(|_| is_time) {
+            if let JobRequest::Reading(repo, _) = request {
+                due.push((request.clone(), repo.clone()));
+            }
+        }
         Ok(due)
     }
 
@@ -146,8 +168,18 @@ impl JobQueue {
         request: JobRequest,
         start: Result<JobStart, RepoError>,
     ) -> Result<(), StoreError> {
+        self.readings.0.retain(|reading| *reading != request);
         let JobStart { active, unestimated } = match start {
             Ok(start) => start,
+            // The night goes on without it, and meets the same trouble if that lasts.
+            Err(error) if matches!(request, JobRequest::Reading(..)) => {
+                tracing::warn!(
+                    "{}: {}",
+                    title(&request),
+                    problems::describe(&tick.context, &error)
+                );
+                return Ok(());
+            }
             Err(error) => return self.try_again_later(tick, request, &error),
         };
         self.retries.remove(&request);
@@ -215,5 +247,6 @@ fn title(request: &JobRequest) -> String {
         }
         JobRequest::Scheduled(id) => format!("{id} cannot begin"),
         JobRequest::Workflow(name) => format!("{name} cannot begin"),
+        JobRequest::Reading(repo, key) => format!("{} is not read", key.label_in(repo)),
     }
 }

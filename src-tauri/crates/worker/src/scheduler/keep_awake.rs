@@ -12,7 +12,9 @@ pub(super) struct KeepAwake(Option<SleepInhibitor>);
 
 impl KeepAwake {
     pub(super) fn follow(&mut self, tick: &Tick, tasks: &BackgroundTasks, schedule: &Schedule) {
-        let is_working = tasks.working_on().next().is_some() || tasks.is_delivering();
+        let is_working = tasks.working_on().next().is_some()
+            || tasks.is_delivering()
+            || tasks.is_trying_results();
         if is_working || expects_work(tick, schedule) {
             self.0.get_or_insert_with(|| SleepInhibitor::begin(log_once));
         } else {

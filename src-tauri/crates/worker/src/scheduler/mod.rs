@@ -5,11 +5,14 @@
 //! Each concern is a part with its own state, in a file of its own. This file gives the parts their
 //! turns, in order. Whatever is slow is done in `BackgroundTasks`.
 
+mod alert_sender;
+mod evening;
 mod file_watcher;
 mod holds;
 mod hours;
 mod job_queue;
 mod keep_awake;
+mod merge_checks;
 mod missed_hours;
 mod parked;
 mod pickup;
@@ -28,10 +31,13 @@ use std::{fs, sync::Arc};
 
 use nightjar_model::{
     Timestamp,
+    alert_messages::NightState,
     config::Config,
+    ids::RepoName,
     queue::WaitReason,
     run::{Run, RunStatus, Wait},
     schedule::ChangeKind,
+    start_conditions::StartRefusal,
     status::Status,
     ticket::Ticket,
 };
@@ -49,10 +55,13 @@ use crate::{
     tickets::TicketCache,
     webhooks::Inbox,
 };
+use alert_sender::AlertSender;
+use evening::EveningCheck;
 use holds::Holds;
 use hours::Hours;
 use job_queue::{JobQueue, JobTurn};
 use keep_awake::KeepAwake;
+use merge_checks::MergeChecks;
 use missed_hours::MissedHours;
 use parked::ParkedRuns;
 use pickup::Pickup;
@@ -60,12 +69,11 @@ use pull_poller::PullPoller;
 use refusals::Refusals;
 use requests::Requests;
 use settings::Settings;
-use summary::Summary;
 use tasks::{BackgroundTasks, Done};
 pub use tick::Mode;
 use tick::Tick;
 use timer::SleepTimer;
-use tokens::TokenReader;
+use tokens::{KeychainTrouble, TokenReader};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -94,7 +102,9 @@ pub(crate) struct Scheduler {
     jobs: JobQueue,
     pulls: PullPoller,
     parked: ParkedRuns,
-    summary: Summary,
+    evening: EveningCheck,
+    merge_checks: MergeChecks,
+    alerts: AlertSender,
     missed_hours: MissedHours,
     keep_awake: KeepAwake,
 }
@@ -112,19 +122,25 @@ impl Scheduler {
         let store = &context.store;
         let settings = Settings::load(&context.home);
         let schedule = settings.config().schedule(|| context.clock.zone());
+        let mut alerts = AlertSender::default();
+        if settings.has_loaded {
+            alerts.follow_settings(store, &settings.config())?;
+        }
         Ok(Self {
             phase: Phase::AwaitingSettings,
             tasks: BackgroundTasks::new(runner, tickets, shutdown),
             hours: Hours::new(schedule, store, context.clock.now())?,
             refusals: Refusals::at_start(&context, &settings.config()).await?,
-            holds: Holds::load(store)?,
+            holds: Holds::load(store, context.clock.now())?,
             tokens: TokenReader::new(store)?,
             requests: Requests::default(),
             pickup: Pickup::new(store, mode)?,
             jobs: JobQueue::default(),
             pulls: PullPoller::new(inbox),
             parked: ParkedRuns::default(),
-            summary: Summary::default(),
+            evening: EveningCheck::default(),
+            merge_checks: MergeChecks::default(),
+            alerts,
             missed_hours: MissedHours::default(),
             keep_awake: KeepAwake::default(),
             settings,
@@ -207,6 +223,13 @@ impl Scheduler {
         has_reloaded: bool,
         now: Timestamp,
     ) -> Result<Tick, FatalError> {
+        if has_reloaded {
+            self.alerts.follow_settings(&self.context.store, &self.settings.config())?;
+        }
+        if self.settings.has_loaded {
+            // First, so that each alert of this round knows whether it is the night's.
+            self.follow_night(&self.tick(now), false)?;
+        }
         let is_asked = self.check_start_conditions(has_reloaded, now).await?;
         let tick = self.tick(now);
         if !self.settings.has_loaded {
@@ -228,7 +251,35 @@ impl Scheduler {
                 }
             }
         }
+        self.follow_night(&tick, true)?;
+        if !tick.config.alerts.is_empty() {
+            let night = self.night(&tick)?;
+            self.alerts.send_if_due(&tick, &mut self.tasks, night)?;
+        }
         Ok(tick)
+    }
+
+    /// The summary is left for the end of a round, where the merge check that it waits for has had its turn.
+    fn follow_night(&self, tick: &Tick, may_end: bool) -> Result<(), StoreError> {
+        let is_busy = self.phase != Phase::Working
+            || self.tasks.working_on().next().is_some()
+            || self.tasks.is_trying_results()
+            || !may_end;
+        summary::follow(tick, &tick.config.schedule(|| tick.context.clock.zone()), is_busy)
+    }
+
+    fn night(
+        &self,
+        Tick { context, config, refusals, now, .. }: &Tick,
+    ) -> Result<NightState, StoreError> {
+        let is_stopped = |repo: &RepoName| {
+            let refusal = refusals.everywhere.as_ref().or(refusals.by_repo.get(repo));
+            refusal.is_some_and(StartRefusal::needs_a_person) || self.holds.is_lasting(repo, *now)
+        };
+        Ok(NightState {
+            is_under_way: context.store.night_end()?.is_some(),
+            is_all_work_stopped: config.repos.iter().all(|repo| is_stopped(&repo.name)),
+        })
     }
 
     /// Finds out whether agents may start. Returns whether a person has asked for something new.
@@ -279,19 +330,31 @@ impl Scheduler {
         self.tokens.read_if_due(tick, &mut self.tasks);
         if let Some(queue) = self.tasks.tickets.take_refreshed() {
             self.holds.release_fixed(store, &queue)?;
+            self.evening.follow_queue(tick, &queue)?;
         }
-        match self.hours.follow(config.schedule(|| context.clock.zone()), store, *now)? {
-            Some(ChangeKind::Open) => self.pickup.poll_soon(),
-            Some(ChangeKind::Close) => self.summary.hours_closed(tick, has_reloaded)?,
-            None => {}
+        let schedule = config.schedule(|| context.clock.zone());
+        if self.hours.follow(schedule, store, *now)? == Some(ChangeKind::Open) {
+            self.pickup.poll_soon();
         }
-        self.summary.post_if_due(tick, &self.tasks)
+        Ok(())
     }
 
     /// In order of precedence: teams, tickets that were asked for by name, then other jobs and the
-    /// queue's tickets.
+    /// queue's tickets, and when all those have ended, trying the results together.
     fn start_what_is_due(&mut self, tick: &Tick) -> Result<(), StoreError> {
-        let Self { tasks, hours, holds, tokens, requests, pickup, jobs, pulls, .. } = self;
+        let Self {
+            tasks,
+            hours,
+            holds,
+            tokens,
+            requests,
+            pickup,
+            jobs,
+            pulls,
+            evening,
+            merge_checks,
+            ..
+        } = self;
         parked::wake_due(tick, tasks)?;
         requests.serve(tick, tasks, pickup)?;
         pulls.look_if_due(tick, tasks, pickup);
@@ -303,6 +366,16 @@ impl Scheduler {
         pickup.begin_pass_if_due(tick, tasks, hours, tokens.are_read())?;
         if !pickup.is_under_way() {
             jobs.start_next(tick, tasks, JobTurn::AfterTickets)?;
+        }
+        // At login the keychain is often late, which would spoil nothing.
+        if tokens.are_read() || tokens.trouble().is_some_and(KeychainTrouble::has_lasted) {
+            evening.start_if_due(tick, tasks, &hours.schedule)?;
+        }
+        if tick.is_finishing {
+            tasks.stop_merge_check();
+        }
+        if !pickup.is_under_way() && !tasks.has_runs() && !pulls.is_looking() {
+            merge_checks.start_if_due(tick, tasks)?;
         }
         Ok(())
     }
@@ -327,8 +400,9 @@ impl Scheduler {
             }
             Done::QueueRead(None) => {}
             Done::QueueRead(Some(queue)) => {
-                self.holds.follow_queue(store, &queue)?;
+                self.holds.follow_queue(store, &queue, tick.now)?;
                 self.holds.announce(&tick.context, self.tokens.trouble().is_some())?;
+                self.evening.follow_queue(tick, &queue)?;
                 self.pickup.queue_was_read(tick, &mut self.hours, queue)?;
             }
             Done::Found(found) => self.requests.found(tick, &mut self.pickup, found)?,
@@ -342,6 +416,15 @@ impl Scheduler {
                 self.jobs.started(tick, &mut self.tasks, request, start)?
             }
             Done::Worked(run) => self.run_left_off(tick, &store.existing_run(run)?)?,
+            Done::LookedAtNight(None) => {}
+            Done::LookedAtNight(Some((queue, check))) => {
+                self.evening.follow_queue(tick, &queue)?;
+                if let Some((opening, tonight)) = check {
+                    self.evening.checked(tick, &mut self.jobs, opening, &tonight)?;
+                }
+            }
+            Done::ResultsTried(repo, failure) => self.merge_checks.tried(tick, repo, failure),
+            Done::AlertsSent(channel, failure) => self.alerts.sent(tick, &channel, failure)?,
         }
         Ok(())
     }
@@ -353,6 +436,9 @@ impl Scheduler {
         claimed: Result<Option<Box<ActiveRun>>, RepoError>,
     ) -> Result<(), StoreError> {
         let context = &tick.context;
+        if !matches!(claimed, Ok(Some(_))) {
+            self.pickup.note_not_claimed(ticket);
+        }
         match claimed {
             Ok(None) => {}
             Ok(Some(active)) => {
@@ -363,8 +449,12 @@ impl Scheduler {
             Err(RepoError::Waits(why)) => {
                 tracing::info!("{} is passed over: {why}", ticket.key.label());
                 self.requests.claim_ended(tick, &mut self.pickup, Err(&why.to_string()))?;
-                if why == WaitReason::Taken {
-                    self.pickup.skip_ahead();
+                match why {
+                    WaitReason::Taken => self.pickup.skip_ahead(),
+                    WaitReason::TooManyOpenPulls(_) => {
+                        self.pickup.pass_over(&ticket.repo, why.to_string())
+                    }
+                    _ => {}
                 }
             }
             Err(error) => {
@@ -396,11 +486,12 @@ impl Scheduler {
             self.holds.claim_failed(&context.store, &hold, *now)?;
             self.holds.announce(context, false)?;
         }
-        // More may have been said on its pull request meanwhile.
-        if run.status.has_ended() && run.works_on_open_pull() {
+        // More may have been said on its pull request meanwhile, or have happened below it.
+        if run.status.has_ended() && (run.works_on_open_pull() || run.stacked_on.is_some()) {
             self.pulls.look_soon(Some(&run.repo));
         }
         if run.status.has_ended() && !run.is_subtask() {
+            self.pickup.note_ended(run);
             fs::remove_dir_all(context.home.files_of(run.id)).ok();
         }
         self.pickup.note_deferred_runs(&context.store)?;
@@ -412,6 +503,8 @@ impl Scheduler {
     /// For when a person has acted, and may have mended what was in the way.
     fn try_everything_again(&mut self) -> Result<(), StoreError> {
         self.holds.try_again_now();
+        self.alerts.try_again_now();
+        self.merge_checks.try_again_now();
         self.context.setup_failures.forget_all();
         self.context.store.expire_base_failures(self.context.clock.now())?;
         self.jobs.start_afresh();
@@ -434,6 +527,9 @@ impl Scheduler {
             .chain(self.hours.schedule.next_change(tick.now).map(|change| change.at))
             .chain(self.pickup.next_poll(tick))
             .chain(self.pulls.moments(tick))
+            .chain(self.alerts.moments())
+            .chain(self.merge_checks.moments())
+            .chain(self.evening.moment())
             .chain(self.jobs.moments(tick)?)
             .chain(self.parked.moments(tick)?)
             .chain(self.tokens.trouble().map(|trouble| trouble.retry_at));

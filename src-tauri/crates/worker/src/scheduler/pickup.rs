@@ -1,15 +1,19 @@
 //! Taking tickets from the queue. A pass reads the queue once, and takes the tickets that were
 //! ready, one at a time.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    mem,
+};
 
 use chrono::TimeDelta;
 use nightjar_model::{
     Timestamp,
     alert::AlertKind,
-    ids::RepoName,
+    ids::{RepoName, TicketKey},
     queue::Queue,
     request::{RequestKind, RequestOutcome},
+    run::Run,
     text::counted,
     ticket::Ticket,
 };
@@ -34,8 +38,12 @@ enum Trigger {
 
 struct PickupPass {
     trigger: Trigger,
+    /// Whether it only takes the tickets that stack on the results of an earlier pass.
+    is_for_stacks: bool,
     /// Those still to be taken. `None` until the queue has been read.
     tickets: Option<VecDeque<Ticket>>,
+    /// Those that were left when the queue was read again, to put stacked tickets before them.
+    postponed: Vec<Ticket>,
     has_taken_one: bool,
     /// Why it leaves some of them untaken.
     why_incomplete: Option<String>,
@@ -51,6 +59,12 @@ pub(super) struct Pickup {
     catch_up_tries: u32,
     /// Whether a deferred run is to be taken up, also outside the working hours.
     owes_resumption: bool,
+    /// The tickets that others waited for when the queue was last read.
+    blockers: BTreeSet<(RepoName, TicketKey)>,
+    /// What has had each ticket that is at work taken.
+    triggers: BTreeMap<(RepoName, TicketKey), Trigger>,
+    /// Set when one of `blockers` has a pull request, to what had that ticket taken.
+    owes_stack_pass: Option<Trigger>,
     /// Why a person's latest request started nothing, and when that was said.
     answer: Option<(String, Timestamp)>,
 }
@@ -65,12 +79,15 @@ impl Pickup {
             last_turns: BTreeMap::new(),
             catch_up_tries: 0,
             owes_resumption: store.has_deferred_run()?,
+            blockers: BTreeSet::new(),
+            triggers: BTreeMap::new(),
+            owes_stack_pass: None,
             answer: None,
         })
     }
 
     pub(super) fn is_under_way(&self) -> bool {
-        self.pass.is_some()
+        self.pass.is_some() || self.owes_stack_pass.is_some()
     }
 
     pub(super) fn is_idle(&self, now: Timestamp) -> bool {
@@ -121,11 +138,32 @@ impl Pickup {
         Ok(())
     }
 
+    /// Has the tickets that wait for `run`'s taken too, if they can now start from its result.
+    pub(super) fn note_ended(&mut self, run: &Run) {
+        let ticket = (run.repo.clone(), run.task_key.clone());
+        let trigger = self.triggers.remove(&ticket).unwrap_or(Trigger::Schedule);
+        if run.pr_url.is_some() && !run.has_no_result() && self.blockers.remove(&ticket) {
+            self.owes_stack_pass = Some(trigger);
+        }
+    }
+
+    /// Drops the pass's other tickets of `repo`, which would wait for the same reason.
+    pub(super) fn pass_over(&mut self, repo: &RepoName, why: String) {
+        if let Some(PickupPass { tickets: Some(tickets), why_incomplete, .. }) = &mut self.pass {
+            tickets.retain(|ticket| ticket.repo != *repo);
+            *why_incomplete = Some(why);
+        }
+    }
+
     /// Notes that a ticket of the pass could not be claimed, because its repository is held.
     pub(super) fn note_held(&mut self) {
         if let Some(pass) = &mut self.pass {
             pass.why_incomplete = Some(HELD.into());
         }
+    }
+
+    pub(super) fn note_not_claimed(&mut self, ticket: &Ticket) {
+        self.triggers.remove(&(ticket.repo.clone(), ticket.key.clone()));
     }
 
     /// Puts a few tickets last. Machines that go through one queue together would otherwise race
@@ -157,17 +195,27 @@ impl Pickup {
         if tasks.is_reading_queue() {
             return Ok(());
         }
-        if let Some(trigger) = self.due_trigger(tick, tasks, hours, are_tokens_read)? {
-            self.last_poll = Some(tick.now);
-            self.last_trigger = Some(trigger);
-            self.pass = Some(PickupPass {
-                trigger,
-                tickets: None,
-                has_taken_one: false,
-                why_incomplete: None,
-            });
-            tasks.read_queue(&tick.config);
-        }
+        let (trigger, is_for_stacks) =
+            match self.due_trigger(tick, tasks, hours, are_tokens_read)? {
+                Some(trigger) => {
+                    self.last_poll = Some(tick.now);
+                    (trigger, false)
+                }
+                None => match self.owes_stack_pass.take_if(|_| self.pass.is_none()) {
+                    Some(trigger) if obstacle(trigger, tick, hours).is_none() => (trigger, true),
+                    _ => return Ok(()),
+                },
+            };
+        self.last_trigger = Some(trigger);
+        self.pass = Some(PickupPass {
+            trigger,
+            is_for_stacks,
+            tickets: None,
+            postponed: Vec::new(),
+            has_taken_one: false,
+            why_incomplete: None,
+        });
+        tasks.read_queue(&tick.config);
         Ok(())
     }
 
@@ -178,7 +226,8 @@ impl Pickup {
         hours: &mut Hours,
         are_tokens_read: bool,
     ) -> Result<Option<Trigger>, StoreError> {
-        let is_served = self.pass.as_ref().is_some_and(|it| it.trigger == Trigger::RunNow);
+        let is_served =
+            self.pass.as_ref().is_some_and(|it| it.trigger == Trigger::RunNow && !it.is_for_stacks);
         if !is_served
             && tick.context.store.waiting_requests()?.iter().any(|it| it.kind == RequestKind::Queue)
         {
@@ -253,7 +302,21 @@ impl Pickup {
         hours: &mut Hours,
         mut queue: Queue,
     ) -> Result<(), StoreError> {
-        let Some(PickupPass { trigger, .. }) = self.pass else { return Ok(()) };
+        let Some(pass) = &mut self.pass else { return Ok(()) };
+        let trigger = pass.trigger;
+        let waits = queue.waiting.iter().filter(|_| tick.config.pull_requests.max_stack_depth > 0);
+        self.blockers = waits
+            .flat_map(|it| it.blockers.iter().map(|key| (it.repo.clone(), key.clone())))
+            .collect();
+        if pass.is_for_stacks || !pass.postponed.is_empty() {
+            let postponed = mem::take(&mut pass.postponed);
+            let is_new = |it: &Ticket| {
+                postponed.iter().all(|old| (&old.repo, &old.key) != (&it.repo, &it.key))
+            };
+            queue.ready.retain(|it| it.stacks_on.is_some() && is_new(it));
+            pass.tickets = Some(queue.ready.into_iter().chain(postponed).collect());
+            return Ok(());
+        }
         if trigger == Trigger::Resumption {
             queue.ready.retain(|ticket| ticket.resumes);
             self.owes_resumption = !queue.ready.is_empty() || !queue.held.is_empty();
@@ -279,10 +342,21 @@ impl Pickup {
                 _ => tracing::info!("{}", why_empty(&queue)),
             }
         }
-        let tickets = Some(queue.ready.into());
-        self.pass =
-            Some(PickupPass { trigger, tickets, has_taken_one: false, why_incomplete: None });
+        if let Some(pass) = &mut self.pass {
+            pass.tickets = Some(queue.ready.into());
+        }
         Ok(())
+    }
+
+    /// A stacked ticket follows its blocker at once, so that a night finishes the chains that it begins.
+    fn put_stacks_first(&mut self, tick: &Tick, tasks: &mut BackgroundTasks) {
+        if let Some(pass) = self.pass.as_mut().filter(|it| Some(it.trigger) == self.owes_stack_pass)
+            && let Some(tickets) = pass.tickets.take_if(|it| !it.is_empty() && !tasks.is_claiming())
+        {
+            (pass.postponed, pass.has_taken_one) = (tickets.into(), false);
+            self.owes_stack_pass = None;
+            tasks.read_queue(&tick.config);
+        }
     }
 
     /// Starts the claim of the pass's next ticket, or ends the pass. Returns whether it took one.
@@ -294,10 +368,17 @@ impl Pickup {
         hours: &Hours,
         holds: &Holds,
     ) -> Result<bool, StoreError> {
+        self.put_stacks_first(tick, tasks);
         let has_room = tasks.has_room(&tick.config);
         let is_poll_due = self.next_poll(tick).is_some_and(|due| due <= tick.now);
-        let Some(PickupPass { trigger, tickets: Some(tickets), has_taken_one, why_incomplete }) =
-            &mut self.pass
+        let Some(PickupPass {
+            trigger,
+            is_for_stacks,
+            tickets: Some(tickets),
+            has_taken_one,
+            why_incomplete,
+            ..
+        }) = &mut self.pass
         else {
             return Ok(false);
         };
@@ -324,18 +405,25 @@ impl Pickup {
         }
         // Nor must one repository fill every place, or have every turn.
         let rank = |it: &Ticket| {
-            (!it.resumes, tasks.working_in(&it.repo), self.last_turns.get(&it.repo).copied())
+            let turn =
+                (!it.resumes, tasks.working_in(&it.repo), self.last_turns.get(&it.repo).copied());
+            // What a person has put first stays in their order.
+            (!it.is_first).then_some(turn)
         };
         let next = (0..tickets.len()).min_by_key(|place| rank(&tickets[*place]));
         if let Some(ticket) = next.filter(|_| has_room).and_then(|place| tickets.remove(place)) {
             *has_taken_one = true;
             let turn = self.last_turns.values().max().map_or(0, |turn| turn + 1);
             self.last_turns.insert(ticket.repo.clone(), turn);
+            // A ticket that goes on outside the hours opens them for no other.
+            if matches!(trigger, Trigger::RunNow | Trigger::CatchUp) {
+                self.triggers.insert((ticket.repo.clone(), ticket.key.clone()), *trigger);
+            }
             tasks.claim(&tick.config, ticket);
             return Ok(true);
         }
         if tickets.is_empty() {
-            if *trigger == Trigger::RunNow {
+            if *trigger == Trigger::RunNow && !*is_for_stacks {
                 let outcome =
                     why_incomplete.take().map_or(RequestOutcome::Done, RequestOutcome::refused);
                 tick.context.store.answer_request(RequestKind::Queue, "", &outcome)?;

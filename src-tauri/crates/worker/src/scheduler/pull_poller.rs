@@ -79,6 +79,10 @@ impl PullPoller {
         chosen.for_each(|(_, state)| state.looked_at = None);
     }
 
+    pub(super) fn is_looking(&self) -> bool {
+        self.repos.values().any(|state| state.is_looking)
+    }
+
     /// Starts the looks that are due. A hint about tickets is passed on to `pickup`.
     pub(super) fn look_if_due(
         &mut self,

@@ -15,12 +15,14 @@ pub(super) struct Refusals {
     pub everywhere: Option<StartRefusal>,
     /// What stops some repositories, while others go on.
     pub by_repo: BTreeMap<RepoName, StartRefusal>,
+    /// Whether `update` has had a turn, and so has told the user of `everywhere`.
+    is_told: bool,
 }
 
 impl Refusals {
     pub(super) async fn at_start(context: &Context, config: &Config) -> Result<Self, StoreError> {
         let everywhere = start_conditions::refusal(context, config).await?;
-        Ok(Self { everywhere, by_repo: BTreeMap::new() })
+        Ok(Self { everywhere, by_repo: BTreeMap::new(), is_told: false })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -40,10 +42,13 @@ impl Refusals {
             self.update_repos(context, config, pickup)?;
         }
         let before = mem::replace(&mut self.everywhere, refusal);
+        let is_told = mem::replace(&mut self.is_told, !config.repos.is_empty());
         match &self.everywhere {
-            now if *now == before => {}
+            now if *now == before && (is_told || !self.is_told || now.is_none()) => {}
             Some(why) => {
-                tracing::info!("No agent will start: {why}");
+                if self.everywhere != before {
+                    tracing::info!("No agent will start: {why}");
+                }
                 let matters_now = is_working_time || !matches!(why, StartRefusal::LowBattery(_));
                 if is_worth_an_alert(why) && matters_now {
                     context.post(
@@ -72,8 +77,11 @@ impl Refusals {
         for (repo, why) in self.by_repo.iter().filter(|(repo, why)| before.get(repo) != Some(why)) {
             tracing::info!("No agent will start in {repo}: {why}");
             if is_worth_an_alert(why) {
-                context
-                    .post(&AlertKind::Hold.saying(&format!("{repo} is held"), &why.to_string()))?;
+                context.post(
+                    &AlertKind::Hold
+                        .saying(&format!("{repo} is held"), &why.to_string())
+                        .about(repo),
+                )?;
             }
         }
         if before.keys().any(|repo| !self.by_repo.contains_key(repo)) {

@@ -11,7 +11,7 @@ use super::{Phase, Scheduler, settings::Settings, tick::Tick};
 use crate::start_conditions;
 
 pub(super) fn of(scheduler: &Scheduler, tick: &Tick) -> Result<Status, StoreError> {
-    let Scheduler { tasks, hours, pickup, requests, settings, phase, .. } = scheduler;
+    let Scheduler { tasks, hours, pickup, requests, settings, phase, evening, .. } = scheduler;
     let Tick { context, config, now, .. } = tick;
     let working_on: Vec<_> = tasks.working_on().cloned().collect();
     let is_busy = !tasks.is_empty() || (settings.has_loaded && *phase != Phase::Working);
@@ -27,6 +27,8 @@ pub(super) fn of(scheduler: &Scheduler, tick: &Tick) -> Result<Status, StoreErro
         working_on,
         problems: problems(scheduler, tick)?,
         run_now_answer: pickup.answer(*now).cloned(),
+        is_trying_results: tasks.is_trying_results(),
+        tonight: evening.plan(*now).cloned(),
         warns_of_no_sandbox: config.worker.sandbox == Sandbox::Off
             && !context.store.has_any_run()?,
     })
@@ -34,7 +36,7 @@ pub(super) fn of(scheduler: &Scheduler, tick: &Tick) -> Result<Status, StoreErro
 
 /// All that waits for a person, the most basic first.
 fn problems(scheduler: &Scheduler, tick: &Tick) -> Result<Vec<Problem>, StoreError> {
-    let Scheduler { settings, tokens, holds, pulls, jobs, .. } = scheduler;
+    let Scheduler { settings, tokens, holds, pulls, jobs, alerts, .. } = scheduler;
     let Tick { context, config, refusals, .. } = tick;
     let store = &context.store;
     let is_new = !settings.has_loaded && !context.home.config_file().exists();
@@ -58,7 +60,12 @@ fn problems(scheduler: &Scheduler, tick: &Tick) -> Result<Vec<Problem>, StoreErr
     let unfollowed =
         pulls.problems().filter(|(repo, _)| holds.list().all(|hold| hold.repo != **repo));
     problems.extend(unfollowed.map(|(_, problem)| problem).chain(jobs.problems()));
+    problems.extend(alerts.problems());
     problems.extend(store.inbox(None)?.into_iter().map(|it| Problem::Approval(it.into())));
+    for run in store.open_questions()? {
+        let question = run.question.unwrap_or_default();
+        problems.push(Problem::Question { run: run.id, key: run.task_key, question });
+    }
     for pending in store.pending_effects()? {
         if let Some(reason) = pending.last_error {
             let key = store.existing_run(pending.run)?.task_key;

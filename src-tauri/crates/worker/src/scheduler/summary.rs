@@ -1,38 +1,32 @@
-//! The alert that sums a night up when the working hours close.
+//! The alert that sums a night up when the working hours close. The store knows whether one is
+//! owed, so a restart loses none and repeats none.
 
 use chrono::TimeDelta;
 use nightjar_model::{
     alert::{Alert, AlertKind},
     run::Run,
+    schedule::Schedule,
 };
 use nightjar_store::StoreError;
 
-use super::{tasks::BackgroundTasks, tick::Tick};
+use super::tick::Tick;
 
-#[derive(Default)]
-pub(super) struct Summary {
-    is_owed: bool,
-}
-
-impl Summary {
-    /// Hours that an edit has closed are worth a summary only if something was done in them.
-    pub(super) fn hours_closed(&mut self, tick: &Tick, is_by_edit: bool) -> Result<(), StoreError> {
-        self.is_owed = !is_by_edit || !unreported_runs(tick)?.is_empty();
-        Ok(())
-    }
-
-    /// It waits for the work that was running when the hours closed.
-    pub(super) fn post_if_due(
-        &mut self,
-        tick: &Tick,
-        tasks: &BackgroundTasks,
-    ) -> Result<(), StoreError> {
-        if self.is_owed && tasks.working_on().next().is_none() {
-            self.is_owed = false;
-            tick.context.post(&Alert::summary(&unreported_runs(tick)?))?;
+/// Ends a night that is over, and begins one that is under way. `is_busy` is whether work of the
+/// night is still going on, which the summary waits for.
+pub(super) fn follow(tick: &Tick, schedule: &Schedule, is_busy: bool) -> Result<(), StoreError> {
+    let store = &tick.context.store;
+    let closing = schedule.next_summary(tick.now);
+    let known = store.night_end()?;
+    if let Some(end) = known.filter(|end| *end <= tick.now || closing.is_none()) {
+        if is_busy && closing.is_none() {
+            return Ok(());
         }
-        Ok(())
+        // Hours that an edit has ended are worth a summary only if something was done in them.
+        let runs = unreported_runs(tick)?;
+        let summary = (end <= tick.now || !runs.is_empty()).then(|| Alert::summary(&runs));
+        store.end_night(summary.as_ref(), tick.now)?;
     }
+    closing.filter(|end| known != Some(*end)).map_or(Ok(()), |end| store.set_night_end(end))
 }
 
 fn unreported_runs(Tick { context, now, .. }: &Tick) -> Result<Vec<Run>, StoreError> {

@@ -7,18 +7,22 @@ use std::{
 };
 
 use nightjar_model::{
-    config::Config,
+    Timestamp,
+    alert_messages::Message,
+    config::{AlertChannelSettings, Config},
     ids::{RepoName, RunId, TicketKey},
     queue::Queue,
     run::Run,
     ticket::{Ticket, TicketName},
+    tonight::Tonight,
 };
 use nightjar_services::keychain::KeychainError;
-use nightjar_store::StoreError;
+use nightjar_store::{OpenResults, StoreError};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    alerts::{ChannelError, channel},
     context::Context,
     error::{FatalError, RepoError},
     jobs::{self, JobRequest, JobStart, Unestimated},
@@ -26,6 +30,8 @@ use crate::{
     pulls::{PullHints, PullWatcher},
     run::{ActiveRun, Entry, RunEnd, Runner, Stop, finish, recovery, wake},
     tickets::{self, NameError, Purpose, TicketCache},
+    together,
+    tonight::NightPlanner,
 };
 
 /// How long a worker that is stopping still tries to push. The rest waits for its next start.
@@ -44,6 +50,12 @@ pub(super) enum Done {
     JobStarted(JobRequest, Result<JobStart, RepoError>),
     /// The run has ended, or has to wait.
     Worked(RunId),
+    /// With the evening check, and the opening of the window that it is for, if one was asked for.
+    LookedAtNight(Option<(Queue, Option<(Timestamp, Tonight)>)>),
+    /// With what went wrong.
+    ResultsTried(RepoName, Option<RepoError>),
+    /// With what went wrong.
+    AlertsSent(AlertChannelSettings, Option<ChannelError>),
 }
 
 pub(super) struct BackgroundTasks {
@@ -54,6 +66,9 @@ pub(super) struct BackgroundTasks {
     is_reading_queue: bool,
     claiming: Option<TicketKey>,
     is_starting_job: bool,
+    is_looking_at_night: bool,
+    /// Stops the merge check that is under way.
+    merge_check: Option<CancellationToken>,
     /// The runs that have a place.
     working: BTreeMap<RunId, Working>,
     /// The runs that a task has in hand, without their having a place.
@@ -88,6 +103,8 @@ impl BackgroundTasks {
             is_reading_queue: false,
             claiming: None,
             is_starting_job: false,
+            is_looking_at_night: false,
+            merge_check: None,
             working: BTreeMap::new(),
             delivering: BTreeSet::new(),
         }
@@ -99,6 +116,23 @@ impl BackgroundTasks {
 
     pub(super) fn is_reading_queue(&self) -> bool {
         self.is_reading_queue
+    }
+
+    pub(super) fn is_looking_at_night(&self) -> bool {
+        self.is_looking_at_night
+    }
+
+    pub(super) fn is_trying_results(&self) -> bool {
+        self.merge_check.is_some()
+    }
+
+    /// Whether any run is being started, worked on or delivered.
+    pub(super) fn has_runs(&self) -> bool {
+        !self.working.is_empty() || self.is_claiming() || self.is_delivering()
+    }
+
+    pub(super) fn stop_merge_check(&self) {
+        self.merge_check.iter().for_each(CancellationToken::cancel);
     }
 
     pub(super) fn is_delivering(&self) -> bool {
@@ -144,7 +178,13 @@ impl BackgroundTasks {
         };
         let done = joined??;
         match &done {
-            Done::Recovered(_) | Done::TokensRead(_) | Done::Found(_) | Done::Looked(..) => {}
+            Done::Recovered(_)
+            | Done::TokensRead(_)
+            | Done::Found(_)
+            | Done::Looked(..)
+            | Done::AlertsSent(..) => {}
+            Done::LookedAtNight(_) => self.is_looking_at_night = false,
+            Done::ResultsTried(..) => self.merge_check = None,
             Done::JobStarted(..) => self.is_starting_job = false,
             Done::QueueRead(_) => self.is_reading_queue = false,
             Done::Claimed(..) => self.claiming = None,
@@ -173,12 +213,58 @@ impl BackgroundTasks {
         });
     }
 
+    pub(super) fn send_alerts(
+        &mut self,
+        config: &Arc<Config>,
+        to: AlertChannelSettings,
+        messages: Vec<Message>,
+    ) {
+        let input = self.input(config);
+        self.tasks.spawn(async move {
+            // One that is cut short may have arrived, and would then be sent twice.
+            let sent =
+                input.unless_out_of_time(channel::send_all(&input.context, &to, messages)).await;
+            Ok(Done::AlertsSent(to, sent.and_then(Result::err)))
+        });
+    }
+
     pub(super) fn read_queue(&mut self, config: &Arc<Config>) {
         self.is_reading_queue = true;
         let TaskInput { context, config, tickets: cache, shutdown } = self.input(config);
         self.tasks.spawn(async move {
             let reading = tickets::read_all_queues(&context, &config, &cache, Purpose::Pickup);
             Ok(Done::QueueRead(shutdown.run_until_cancelled(reading).await))
+        });
+    }
+
+    /// Reads the queue for the night's plan. With an `opening`, it makes the evening check too.
+    pub(super) fn look_at_night(&mut self, config: &Arc<Config>, opening: Option<Timestamp>) {
+        self.is_looking_at_night = true;
+        let TaskInput { context, config, tickets: cache, shutdown } = self.input(config);
+        self.tasks.spawn(async move {
+            let looking = async {
+                let queue =
+                    tickets::read_all_queues(&context, &config, &cache, Purpose::Refresh).await;
+                let Some(opening) = opening else { return Ok((queue, None)) };
+                let tonight = NightPlanner::new(context.clone()).check(&config, &queue).await?;
+                Ok((queue, Some((opening, tonight))))
+            };
+            shutdown.run_until_cancelled(looking).await.transpose().map(Done::LookedAtNight)
+        });
+    }
+
+    /// It takes no place: a run that starts would change the results, and stops it.
+    pub(super) fn try_results(
+        &mut self,
+        config: &Arc<Config>,
+        repo: RepoName,
+        results: OpenResults,
+    ) {
+        let cancel = self.merge_check.insert(self.shutdown.child_token()).clone();
+        let TaskInput { context, config, .. } = self.input(config);
+        self.tasks.spawn(async move {
+            let tried = together::try_results(&context, &config, &repo, &results, &cancel).await;
+            Ok(Done::ResultsTried(repo, tried.err()))
         });
     }
 
@@ -235,6 +321,7 @@ impl BackgroundTasks {
     /// Gives `run` a place, and hands it to the runner. It keeps that place through its first
     /// delivery, so that results arrive in order.
     pub(super) fn run(&mut self, config: &Arc<Config>, run: &Run, entry: Entry) {
+        self.stop_merge_check();
         let cancel = CancellationToken::new();
         let stop = Stop::new(cancel.clone(), self.shutdown.clone());
         self.working
@@ -293,15 +380,22 @@ impl BackgroundTasks {
 }
 
 impl TaskInput {
-    async fn deliver(self, run: RunId) -> Result<Done, StoreError> {
+    /// Gives `work` a little longer once the worker is stopping.
+    async fn unless_out_of_time<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let out_of_time = async {
             self.shutdown.cancelled().await;
             self.context.clock.awake_for(LAST_DELIVERY).await;
         };
         tokio::select! {
-            delivered = finish::deliver(&self.context, &self.config, run) => delivered?,
-            () = out_of_time => {}
+            done = work => Some(done),
+            () = out_of_time => None,
         }
+    }
+
+    async fn deliver(self, run: RunId) -> Result<Done, StoreError> {
+        self.unless_out_of_time(finish::deliver(&self.context, &self.config, run))
+            .await
+            .transpose()?;
         Ok(Done::Worked(run))
     }
 }

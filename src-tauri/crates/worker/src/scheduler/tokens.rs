@@ -34,6 +34,12 @@ pub(super) struct KeychainTrouble {
     tries: u32,
 }
 
+impl KeychainTrouble {
+    pub(super) fn has_lasted(&self) -> bool {
+        self.tries >= TRIES_AT_EACH_DELAY
+    }
+}
+
 impl TokenReader {
     pub(super) fn new(store: &Store) -> Result<Self, StoreError> {
         Ok(Self { state: Reading::Owed, generation: store.tokens_generation()? })

@@ -39,31 +39,29 @@ impl Setup {
         found
     }
 
-    /// Those that a run would start: of each repository's, the first that is installed and
-    /// new enough. Then the settings of package managers that they would get.
-    pub(super) async fn chosen_agents(&self, config: &Config) -> Vec<Check> {
+    /// Those that a run would start: of each repository's, the first that is installed and new enough.
+    pub(crate) async fn chosen_agents(&self, config: &Config) -> Vec<AgentFinding> {
         self.0.refresh_environment().await;
         let mut lists = Vec::new();
-        let mut checks = Vec::new();
+        let mut chosen: Vec<AgentFinding> = Vec::new();
         for agents in config.repos.iter().map(|repo| config.agents_for(repo)) {
             if lists.contains(&agents) {
                 continue;
             }
             let mut found = None;
             for agent in &agents {
-                if found.insert(self.agent(config, agent).await.check).verdict != Verdict::Fail {
+                if found.insert(self.agent(config, agent).await).check.verdict != Verdict::Fail {
                     break;
                 }
             }
-            checks.extend(found.filter(|check| !checks.contains(check)));
+            chosen.extend(found.filter(|new| chosen.iter().all(|it| it.check != new.check)));
             lists.push(agents);
         }
-        checks.extend(self.package_settings(config));
-        checks
+        chosen
     }
 
-    /// `None` if none is set. It shows names, and never a value.
-    fn package_settings(&self, config: &Config) -> Option<Check> {
+    /// The settings of package managers that runs would get. `None` if none is set. It shows names, and never a value.
+    pub(super) fn package_settings(&self, config: &Config) -> Option<Check> {
         let user = self.0.environment().without(config.token_variables());
         let is_named =
             |name: &str| config.repos.iter().all(|repo| repo.pass_env.iter().any(|it| it == name));

@@ -11,6 +11,9 @@ use url::Url;
 use super::{Setup, SetupError};
 use crate::backlog::Checkout;
 
+/// About as many as one person reviews in a morning.
+const MAX_OPEN_PULLS: u32 = 10;
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct RepoDraft {
@@ -93,6 +96,7 @@ impl RepoDraft {
             Edit::new(&key("sign_off"), self.sign_off.then_some(true)),
             Edit::new(&key("labels"), list(&self.labels)),
             Edit::new(&key("reviewers"), list(&self.reviewers)),
+            Edit::new(&key("max_open_pulls"), MAX_OPEN_PULLS),
         ]
     }
 }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use nightjar_exec::Environment;
 use nightjar_model::{
-    check::{Check, Subject},
+    check::{Check, Subject, Verdict},
     config::{Config, Host, Repo, edit::Edit},
 };
 use nightjar_services::{
@@ -26,7 +26,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::{
-    commands::{Control, ControlError},
+    commands::{AlertChannels, ChannelStatus, Control, ControlError},
     context::Context,
     home::{SaveError, SettingsFile},
     license,
@@ -189,9 +189,27 @@ impl Setup {
             )
         }));
         let (agents, repos) = tokio::join!(self.chosen_agents(&config), repos);
-        let mut own = [vec![settings], agents, vec![self.sandbox(&config).await]].concat();
+        let mut own = vec![settings];
+        own.extend(
+            agents.into_iter().map(|agent| agent.check).chain(self.package_settings(&config)),
+        );
+        own.push(self.sandbox(&config).await);
+        own.extend(self.alert_channels(&config).await);
         own.extend(license::check(&self.0).await);
         [section("Workspace", own)].into_iter().chain(repos).collect()
+    }
+
+    /// It sends nothing.
+    async fn alert_channels(&self, config: &Config) -> Vec<Check> {
+        let channels = AlertChannels::new(self.0.clone()).list(config).await;
+        let check = |ChannelStatus { name, source, trouble, .. }| {
+            let outcome = trouble.map_or(Ok(format!("its address is {source}")), Err);
+            Check { title: format!("Alerts to {name}"), ..Subject::Alerts.judged(outcome) }
+        };
+        channels.map_or_else(
+            |error| vec![Subject::Alerts.is(Verdict::Fail, error)],
+            |all| all.into_iter().map(check).collect(),
+        )
     }
 
     /// With no workspace yet, the defaults.

@@ -17,7 +17,7 @@ use crate::{home::Holder, start_conditions};
 
 const RUNS: u32 = 100;
 /// The settings whose text is one of Nightjar's own words, a time or a product's name.
-const PLAIN_KEYS: [&str; 18] = [
+const PLAIN_KEYS: [&str; 20] = [
     "active",
     "agent",
     "agent_timeout",
@@ -25,8 +25,10 @@ const PLAIN_KEYS: [&str; 18] = [
     "claim_lease",
     "commit_timeout",
     "cron",
+    "events",
     "forge",
     "interval",
+    "kind",
     "model",
     "network",
     "poll_interval",

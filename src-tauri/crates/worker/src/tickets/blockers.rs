@@ -2,8 +2,10 @@
 
 use nightjar_model::{
     dependency,
-    issue::{Blockers, Issue},
+    ids::TicketKey,
+    issue::{Blocker, Blockers, Issue},
     queue::WaitReason,
+    stack::OpenBlockers,
 };
 use nightjar_services::trackers::Reference;
 
@@ -15,6 +17,8 @@ use crate::error::RepoError;
 pub(super) struct Unmet {
     open: Vec<String>,
     missing: Vec<String>,
+    /// Whether it names others, which are closed.
+    has_closed: bool,
 }
 
 impl Unmet {
@@ -29,15 +33,32 @@ impl TicketChecker<'_> {
         issue: &Issue,
         depth: Depth,
     ) -> Result<Option<WaitReason>, RepoError> {
-        let mut blockers = self.linked_blockers(issue, depth).await?;
-        let Unmet { mut open, missing } = self.written_dependencies(issue).await?;
+        let linked = self.linked_blockers(issue, depth).await?;
+        let Unmet { mut open, missing, has_closed } = self.written_dependencies(issue).await?;
+        let has_closed = has_closed || linked.iter().any(|it| !it.is_open);
+        let mut blockers =
+            Vec::from_iter(linked.into_iter().filter(|it| it.is_open).map(|it| it.name));
         open.retain(|name| !blockers.contains(name));
         blockers.extend(open);
         Ok(match (missing.is_empty(), blockers.is_empty()) {
             (false, _) => Some(WaitReason::BlockerUnknown(missing.join(", "))),
-            (true, false) => Some(WaitReason::Blocked(blockers.join(", "))),
+            (true, false) => {
+                let tickets: Option<_> =
+                    blockers.iter().map(|name| self.neighbour(name, issue)).collect();
+                Some(WaitReason::Blocked {
+                    names: blockers.join(", "),
+                    blockers: OpenBlockers { tickets: tickets.unwrap_or_default(), has_closed },
+                })
+            }
             (true, true) => None,
         })
+    }
+
+    /// The key of the ticket `name`, if that is in the same project as `issue`.
+    fn neighbour(&self, name: &str, issue: &Issue) -> Option<TicketKey> {
+        let Reference { project, key, is_merge_request } =
+            self.repo.source.as_ref()?.reference(name, issue)?;
+        (project.is_none() && !is_merge_request).then_some(key)
     }
 
     /// Whether its links have not been asked for, because it is far down the queue.
@@ -49,7 +70,7 @@ impl TicketChecker<'_> {
         &mut self,
         issue: &Issue,
         depth: Depth,
-    ) -> Result<Vec<String>, RepoError> {
+    ) -> Result<Vec<Blocker>, RepoError> {
         match (&issue.blockers, self.cache.details(issue).blockers.clone()) {
             (Blockers::Listed(listed), _) => Ok(listed.clone()),
             (_, Some(known)) => Ok(known),
@@ -79,7 +100,7 @@ impl TicketChecker<'_> {
             };
             match is_open {
                 Some(true) => unmet.open.push(ticket.to_string()),
-                Some(false) => {}
+                Some(false) => unmet.has_closed = true,
                 None => unmet.missing.push(ticket.to_string()),
             }
             seen.push(ticket);

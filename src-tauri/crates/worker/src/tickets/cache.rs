@@ -14,7 +14,7 @@ use nightjar_model::{
     branch::CommitId,
     config::TrackerSettings,
     ids::{CommentId, RepoName, Revision, TicketKey, TrackerProject},
-    issue::{Comment, Issue},
+    issue::{Blocker, Comment, Issue},
     queue::Queue,
     trust::{Act, Person},
 };
@@ -68,7 +68,7 @@ pub(super) struct Listing {
 pub(super) struct TicketDetails {
     pub stamp: String,
     pub history: Option<Vec<Act>>,
-    pub blockers: Option<Vec<String>>,
+    pub blockers: Option<Vec<Blocker>>,
     pub dependencies: Option<Unmet>,
     /// With the comment of ours that had been delivered when they were read.
     pub comments: Option<(Option<CommentId>, Vec<Comment>)>,
@@ -137,7 +137,7 @@ impl TrackerCache {
         self.details.retain(|key, _| keys.contains(key));
         // Closing a blocker does not change the ticket that it blocked.
         for details in self.details.values_mut() {
-            details.blockers.take_if(|blockers| !blockers.is_empty());
+            details.blockers.take_if(|blockers| blockers.iter().any(|it| it.is_open));
             details.dependencies.take_if(|unmet| !unmet.is_empty());
         }
         self.caught_up.clear();

@@ -1,6 +1,7 @@
 //! Whether one of a tracker's tickets may be taken, asking the tracker as little as it can.
 
 use nightjar_model::{
+    ids::TicketKey,
     issue::{Comment, FOLLOW_UP_LINE, Issue},
     queue::WaitReason,
     retry::{self, LastRun},
@@ -165,4 +166,22 @@ pub(crate) async fn trusted_comments(
         Some(why) => Err(why.into()),
         None => checker.comments(issue, None).await,
     }
+}
+
+/// Of the comments on the ticket `key` that `is_wanted`, those of trusted people. A backlog has none.
+pub(crate) async fn trusted_among(
+    repo: &OpenRepo,
+    key: &TicketKey,
+    is_wanted: impl Fn(&Comment) -> bool,
+) -> Result<Vec<Comment>, RepoError> {
+    let Some(tracker) = repo.tracker().await? else { return Ok(Vec::new()) };
+    let mut checker =
+        TicketChecker { repo, tracker: &*tracker, cache: &mut TrackerCache::default() };
+    let mut trusted = Vec::new();
+    for comment in tracker.comments(key).await? {
+        if is_wanted(&comment) && checker.is_trusted(&comment.author).await? {
+            trusted.push(comment);
+        }
+    }
+    Ok(trusted)
 }

@@ -11,6 +11,7 @@ use nightjar_model::{
     queue::{Queue, WaitReason, Waiting},
     retry::LastRun,
     routing,
+    stack::StackedOn,
     ticket::Ticket,
     visible,
 };
@@ -24,7 +25,7 @@ use super::{
 use crate::{
     error::RepoError,
     pulls::ends::{self, Reach},
-    repo::{OpenRepo, lease},
+    repo::{OpenRepo, lease, open_results, readings},
 };
 
 /// How far into the queue each ticket is judged thoroughly. Any ticket is, before it is claimed.
@@ -141,6 +142,7 @@ impl TicketChecker<'_> {
                     ends::apply(known, last);
                 }
             }
+            let last = readings::or_question(repo, &issue.key, last, &claims)?;
             let depth = if queue.ready.len() < HEAD { Depth::Thorough } else { Depth::Glance };
             let obstacle = match if place < strays.len() {
                 Ok(true)
@@ -151,7 +153,13 @@ impl TicketChecker<'_> {
                 Ok(false) => continue,
                 Err(why) => Some(why),
             };
-            match obstacle {
+            let stack = match &obstacle {
+                Some(WaitReason::Blocked { blockers, .. }) => {
+                    open_results::stack_for(repo, &claims, blockers).await
+                }
+                _ => None,
+            };
+            match obstacle.filter(|_| stack.is_none()) {
                 Some(why) => {
                     let title = Some(issue.title.clone());
                     queue.waiting.push(Waiting::new(
@@ -166,7 +174,7 @@ impl TicketChecker<'_> {
                     reason: self
                         .may_have_blockers(issue)
                         .then(|| "not checked for blockers yet".into()),
-                    ..ticket(repo, issue, last.as_ref(), false)
+                    ..ticket(repo, issue, last.as_ref(), stack.as_ref())
                 }),
             }
         }
@@ -248,6 +256,7 @@ pub(super) async fn ready_ticket(
     if let Some(last) = &mut last {
         ends::follow_foreign_pull(repo, last).await;
     }
+    let last = readings::or_question(repo, key, last, &readings::claims_of(repo, key).await?)?;
     let is_stray = moves_by_status(repo)
         && issue.column == Column::InProgress
         && last.as_ref().is_some_and(LastRun::is_abandoned);
@@ -259,10 +268,15 @@ pub(super) async fn ready_ticket(
         return Err(WaitReason::Withdrawn.into());
     }
     let mut checker = TicketChecker { repo, tracker, cache: &mut TrackerCache::default() };
-    if let Some(why) = checker
-        .obstacle(&issue, last.as_ref(), if is_named { Depth::Named } else { Depth::Thorough })
-        .await?
-    {
+    let depth = if is_named { Depth::Named } else { Depth::Thorough };
+    let obstacle = checker.obstacle(&issue, last.as_ref(), depth).await?;
+    let stack = match &obstacle {
+        Some(WaitReason::Blocked { blockers, .. }) => {
+            open_results::stack_for(repo, &repo.clone.claims(|_| false).await?, blockers).await
+        }
+        _ => None,
+    };
+    if let Some(why) = obstacle.filter(|_| stack.is_none()) {
         // Otherwise the next reading of the queue would call it ready again.
         cache.of(repo).lock().await.details.extend(checker.cache.details.drain());
         return Err(why.into());
@@ -275,11 +289,12 @@ pub(super) async fn ready_ticket(
         .collect();
     let attachments = checker.attachments(&issue, &texts).await?;
     Ok(ReadyTicket {
-        ticket: ticket(repo, &issue, last.as_ref(), is_named),
+        ticket: Ticket { is_named, ..ticket(repo, &issue, last.as_ref(), stack.as_ref()) },
         brief: Brief::Issue(issue.into(), comments),
         attachments,
         last,
         claim_tip: claim.map(|it| it.tip),
+        stack,
     })
 }
 
@@ -304,14 +319,16 @@ pub(crate) fn moves_by_status(repo: &OpenRepo) -> bool {
     repo.source.as_ref().is_some_and(|source| source.kind.forge.is_none())
 }
 
-fn ticket(repo: &OpenRepo, issue: &Issue, last: Option<&LastRun>, is_named: bool) -> Ticket {
+fn ticket(
+    repo: &OpenRepo,
+    issue: &Issue,
+    last: Option<&LastRun>,
+    stack: Option<&StackedOn>,
+) -> Ticket {
     Ticket {
-        key: issue.key.clone(),
-        title: issue.title.clone(),
-        repo: repo.settings.name.clone(),
         priority: issue.priority,
-        reason: None,
         resumes: last.is_some_and(LastRun::is_deferred),
-        is_named,
+        stacks_on: stack.map(|it| it.blocker.key.clone()),
+        ..Ticket::new(&repo.settings.name, &issue.key, issue.title.clone())
     }
 }

@@ -6,6 +6,7 @@ mod checker;
 mod issues;
 mod named;
 
+mod open_pulls;
 mod queue;
 
 use nightjar_git::RemoteState;
@@ -17,7 +18,9 @@ use nightjar_model::{
     queue::WaitReason,
     retry::LastRun,
     run::Run,
+    stack::StackedOn,
     ticket::Ticket,
+    tonight::Choice,
 };
 use nightjar_services::trackers::Attachment;
 
@@ -27,7 +30,7 @@ use crate::{
     repo::{OpenRepo, lease},
 };
 pub(crate) use cache::TicketCache;
-pub(crate) use checker::trusted_comments;
+pub(crate) use checker::{trusted_among, trusted_comments};
 pub(crate) use issues::moves_by_status;
 pub use named::NameError;
 pub(crate) use named::find;
@@ -42,6 +45,8 @@ pub(crate) struct ReadyTicket {
     pub last: Option<LastRun>,
     /// Its claim's ref when it was judged.
     pub claim_tip: Option<CommitId>,
+    /// The open pull request of its blocker, which it is to start from.
+    pub stack: Option<StackedOn>,
 }
 
 /// What a ticket asks for.
@@ -88,7 +93,7 @@ pub(crate) async fn ready_ticket(
     match repo.tracker().await? {
         Some(tracker) => issues::ready_ticket(repo, cache, &*tracker, wanted, claim).await,
         None => {
-            let ReadyTask { ticket, brief, last } =
+            let ReadyTask { ticket, brief, last, stack } =
                 backlog::ready_task(repo, remote, wanted).await?;
             Ok(ReadyTicket {
                 ticket,
@@ -96,9 +101,27 @@ pub(crate) async fn ready_ticket(
                 attachments: Vec::new(),
                 last,
                 claim_tip: claim.map(|it| it.tip),
+                stack,
             })
         }
     }
+}
+
+/// Fails with the reason that a ticket which is ready should wait all the same. Asking for it by
+/// name overrules these.
+pub(crate) async fn require_wanted(repo: &OpenRepo, ready: &ReadyTicket) -> Result<(), RepoError> {
+    let Ticket { key, is_named, .. } = &ready.ticket;
+    if *is_named {
+        return Ok(());
+    }
+    let choices = repo.context.store.night_choices(repo.context.clock.now())?;
+    if choices.iter().any(|it| it.choice == Choice::LeaveOut && it.is_for(&repo.settings.name, key))
+    {
+        return Err(WaitReason::LeftOut.into());
+    }
+    let obstacle =
+        open_pulls::OpenPullRules::read(repo).await?.obstacle(&ready.ticket, ready.brief.url());
+    obstacle.map_or(Ok(()), |why| Err(why.into()))
 }
 
 /// Whether a person has closed or deleted what the run is for, or taken its task out of `todo/`.

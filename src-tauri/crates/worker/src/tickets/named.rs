@@ -10,7 +10,7 @@ use nightjar_model::{
     issue::Issue,
     queue::WaitReason,
     routing,
-    ticket::{DEFAULT_PRIORITY, Ticket, TicketName},
+    ticket::{Ticket, TicketName},
 };
 
 use crate::{
@@ -142,13 +142,8 @@ impl Candidate {
 
     fn ticket(&self) -> Ticket {
         Ticket {
-            key: self.key.clone(),
-            title: self.title.clone(),
-            repo: self.repo.settings.name.clone(),
-            priority: DEFAULT_PRIORITY,
-            reason: None,
-            resumes: false,
             is_named: true,
+            ..Ticket::new(&self.repo.settings.name, &self.key, self.title.clone())
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Reading the queue of every repository.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use futures_util::future::join_all;
 use nightjar_git::Claims;
@@ -9,6 +9,7 @@ use nightjar_model::{
     config::{Config, Repo},
     ids::RepoName,
     queue::Queue,
+    tonight,
 };
 use nightjar_services::trackers::Tracker;
 use nightjar_store::StoreError;
@@ -18,6 +19,7 @@ use super::{
     cache::{Listing, TrackerCache},
     checker::TicketChecker,
     issues::{self, SiblingRepo, SiblingRepos},
+    open_pulls,
 };
 use crate::{
     backlog,
@@ -61,6 +63,7 @@ pub(crate) async fn read_all_queues(
 ) -> Queue {
     let reading = cache.begin_reading();
     let began = context.clock.now();
+    context.forges.forget_open_pulls();
     let hold = |name: &RepoName, error: RepoError| {
         let reason = if purpose.records() {
             problems::report(context, name, &error)
@@ -80,11 +83,15 @@ pub(crate) async fn read_all_queues(
     let queues = all.iter().map(async |opened| {
         let opened = opened.as_ref().map_err(Clone::clone)?;
         let sorting = async {
-            let queue = sort_out(opened, all.iter().flatten(), cache, purpose).await?;
+            let mut queue = sort_out(opened, all.iter().flatten(), cache, purpose).await?;
             if purpose.records() {
                 let seen_at = opened.listed.as_ref().map_or(began, |(_, listing)| listing.at);
                 dismiss_runs_of_closed_tickets(&opened.repo, &queue, seen_at)?;
             }
+            let issues = opened.listed.iter().flat_map(|(_, listing)| listing.issues.iter());
+            let urls: HashMap<_, _> =
+                issues.map(|issue| (&issue.key, issue.url.as_str())).collect();
+            open_pulls::hold_back(&opened.repo, &mut queue, |key| urls.get(key).copied()).await;
             Ok(queue)
         };
         sorting.await.map_err(|error| hold(&opened.repo.settings.name, error))
@@ -92,7 +99,10 @@ pub(crate) async fn read_all_queues(
     let or_held = |queue: Result<_, _>| {
         queue.unwrap_or_else(|hold| Queue { held: vec![hold], ..Queue::default() })
     };
-    Queue::in_turns(join_all(queues).await.into_iter().map(or_held))
+    let mut queue = Queue::in_turns(join_all(queues).await.into_iter().map(or_held));
+    // The claim looks again, and fails if the store does.
+    tonight::apply(&context.store.night_choices(began).unwrap_or_default(), &mut queue);
+    queue
 }
 
 /// One repository's queue, with nothing taken from the cache or left in it.
@@ -158,7 +168,8 @@ async fn sort_out<'a>(
         .await
 }
 
-/// Takes the runs of tickets that have left the queue off the morning report.
+/// Takes off the morning report the runs of tickets that have left the queue, and the questions that
+/// have been answered on their tickets.
 fn dismiss_runs_of_closed_tickets(
     repo: &OpenRepo,
     queue: &Queue,
@@ -166,6 +177,9 @@ fn dismiss_runs_of_closed_tickets(
 ) -> Result<(), StoreError> {
     let ready = queue.ready.iter().map(|it| &it.key);
     let waiting = queue.waiting.iter().map(|it| &it.key);
+    if !queue.ready.is_empty() && !repo.context.store.open_questions()?.is_empty() {
+        repo.context.store.settle_questions(&repo.settings.name, &Vec::from_iter(ready.clone()))?;
+    }
     let open: Vec<_> = ready.chain(waiting).chain(queue.chores.iter().map(|it| &it.key)).collect();
     repo.context.store.dismiss_all_but(
         &repo.settings.name,

@@ -4,6 +4,7 @@
 pub mod automation;
 pub mod estimate;
 pub mod pull_feedback;
+pub mod reading;
 mod subtask;
 
 mod ticket;
@@ -42,6 +43,8 @@ pub enum RunKind {
     Ci,
     Conflict,
     Recheck,
+    Restack,
+    Reading,
     Automation,
     Estimate,
     Delegated,
@@ -58,6 +61,8 @@ impl RunKind {
             Self::Ci => &pull_feedback::PullFeedback::FailedCheck,
             Self::Conflict => &pull_feedback::PullFeedback::Conflict,
             Self::Recheck => &pull_feedback::PullFeedback::Recheck,
+            Self::Restack => &pull_feedback::PullFeedback::Restack,
+            Self::Reading => &reading::ReadingJob,
             Self::Automation => &automation::AutomationJob,
             Self::Estimate => &estimate::EstimateJob,
             Self::Delegated | Self::Consultation => &subtask::Subtask::Work,
@@ -112,8 +117,12 @@ pub struct Policy {
     pub takes_ticket: bool,
     /// Whether its work is to merge the base branch in.
     pub merges_base: bool,
-    /// Whether it only checks work again, on a newer base. No agent starts unless a check then fails.
+    /// Whether an agent starts only if the merge has conflicts, or a check then fails.
+    pub starts_without_agent: bool,
+    /// Whether it only checks work again, because its base was red.
     pub is_recheck: bool,
+    /// Whether it only reads a ticket of the queue, to find its questions.
+    pub is_reading: bool,
     /// Whether it judges another run's work. It then has no tools, and nobody may steer it.
     pub is_review: bool,
     /// Whether its claim says when it began, so that no other machine repeats it.
@@ -127,7 +136,7 @@ pub enum Destination {
     NewPull,
     /// The branch of a pull request that is open already.
     OpenPull,
-    /// A field of a ticket.
+    /// A field of a ticket, or a comment on it.
     Tracker,
     /// The run that delegated it.
     Parent,
@@ -151,10 +160,27 @@ impl Policy {
             if_unchanged: IfUnchanged::Report,
             takes_ticket: false,
             merges_base: false,
+            starts_without_agent: false,
             is_recheck: false,
+            is_reading: false,
             is_review: false,
             is_recurring: false,
         }
+    }
+
+    /// Whether its agent may end it with a question. A subtask has a parent to ask.
+    pub fn may_ask(self) -> bool {
+        self.is_reading || self.can_be_steered()
+    }
+
+    /// Whether its key is that of a ticket in the queue.
+    pub fn is_about_a_ticket(self) -> bool {
+        self.takes_ticket || self.is_reading
+    }
+
+    /// Whether a person may write to it while it is at work.
+    pub fn can_be_steered(self) -> bool {
+        matches!(self.destination, Destination::NewPull | Destination::OpenPull)
     }
 
     /// The stages of a run of this kind, in order.

@@ -1,5 +1,5 @@
-//! A round of work on an open pull request: a review, a mention, a failed check, a conflict, or
-//! checking it again on a base that was red.
+//! A round of work on an open pull request: a review, a mention, a failed check, a conflict,
+//! checking it again on a base that was red, or bringing it up to date in its stack.
 
 use super::{
     Destination, IfUnchanged, Job, JobSubject, NoResult, Policy, Publicity, TrackerClaims, Work,
@@ -17,6 +17,7 @@ pub(super) enum PullFeedback {
     FailedCheck,
     Conflict,
     Recheck,
+    Restack,
 }
 
 /// What the rounds on pull request `number` go by. `opener` is the run that opened it, if one
@@ -50,7 +51,8 @@ impl Job for PullFeedback {
                 if_unchanged: IfUnchanged::Check,
                 ..usual
             },
-            Self::Recheck => Policy { is_recheck: true, ..Self::Conflict.policy() },
+            Self::Recheck => Policy { is_recheck: true, ..Self::Restack.policy() },
+            Self::Restack => Policy { starts_without_agent: true, ..Self::Conflict.policy() },
         }
     }
 

@@ -54,10 +54,10 @@ impl Job for TicketJob {
         let release = Effect::Release { status: end.status };
         if run.is_backlog_task() {
             let reason = end.log_line.clone();
-            let log = if is_deferred {
-                Effect::LogDeferral { reason }
-            } else {
-                Effect::LogFailure { reason }
+            let log = match end.status {
+                RunStatus::Deferred => Effect::LogDeferral { reason },
+                RunStatus::Asked => Effect::LogQuestion { question: reason },
+                _ => Effect::LogFailure { reason },
             };
             return vec![Effect::GuardPush, log, Effect::Push, release];
         }

@@ -71,7 +71,7 @@ impl Forge for Gitea {
 
     async fn edit(&self, pull: &Pull, edit: &PullEdit) -> Result<()> {
         let title = edited_title(pull, edit, &DRAFT_MARKS);
-        github_style::edit_text(&self.repo, pull.number, title, edit.description.clone()).await
+        github_style::edit(&self.repo, pull.number, title, edit).await
     }
 
     /// Gitea passes over a label that it does not have, and minds letter case.

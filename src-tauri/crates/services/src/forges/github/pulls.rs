@@ -84,13 +84,7 @@ impl Forge for GitHub {
     }
 
     async fn edit(&self, pull: &Pull, edit: &PullEdit) -> Result<()> {
-        github_style::edit_text(
-            &self.repo,
-            pull.number,
-            edit.title.clone(),
-            edit.description.clone(),
-        )
-        .await?;
+        github_style::edit(&self.repo, pull.number, edit.title.clone(), edit).await?;
         match edit.is_draft {
             Some(is_draft) => self.set_draft(pull.number, is_draft).await,
             None => Ok(()),

@@ -12,7 +12,9 @@ use url::Url;
 
 use super::{GitLab, ProjectSettings, people, text};
 use crate::{
-    forges::{Forge, ForgeError, Result, Webhook, draft_title, edited_title, given_fields},
+    forges::{
+        Forge, ForgeError, Result, Webhook, draft_title, edited_title, given_fields, is_marked,
+    },
     http::{self, Method},
 };
 
@@ -26,6 +28,7 @@ pub(super) struct MergeRequest {
     state: String,
     title: String,
     description: Option<String>,
+    author: Option<Author>,
     source_branch: BranchName,
     target_branch: BranchName,
     /// `None` for a fork that has been deleted.
@@ -39,6 +42,11 @@ pub(super) struct MergeRequest {
     closed_at: Option<Timestamp>,
 }
 
+#[derive(Deserialize)]
+struct Author {
+    username: String,
+}
+
 impl From<MergeRequest> for Pull {
     fn from(record: MergeRequest) -> Self {
         let end = match record.state.as_str() {
@@ -49,6 +57,8 @@ impl From<MergeRequest> for Pull {
         Self {
             number: record.iid,
             url: record.web_url,
+            author: record.author.map(|it| it.username).unwrap_or_default(),
+            is_draft: is_marked(&record.title, &DRAFT_MARKS),
             title: record.title,
             description: record.description.unwrap_or_default(),
             head: record.source_branch,
@@ -135,7 +145,12 @@ impl Forge for GitLab {
             None => None,
         };
         let description = edit.description.as_deref().map(text::without_quick_actions);
-        match given_fields([("title", title), ("description", description)]) {
+        let base = edit.base.as_ref().map(ToString::to_string);
+        match given_fields([
+            ("title", title),
+            ("description", description),
+            ("target_branch", base),
+        ]) {
             Some(fields) => self.update(pull.number, &fields).await,
             None => Ok(()),
         }

@@ -6,7 +6,7 @@ use nightjar_model::{
     Timestamp,
     config::TrackerSettings,
     ids::TicketKey,
-    issue::{Blockers, Issue},
+    issue::{Blocker, Blockers, Issue},
     text::one_line,
     ticket::DEFAULT_PRIORITY,
     trust::{Act, ActKind, Person},
@@ -176,14 +176,14 @@ impl CommentRecord {
 }
 
 impl Link {
-    /// The key of the linked ticket, if that blocks this one and is open.
-    fn open_blocker(&self) -> Option<String> {
+    /// The linked ticket, if that blocks this one.
+    fn blocker(&self) -> Option<Blocker> {
         let other = self.inward_issue.as_ref()?;
         let blocks = self.kind.name.as_deref() == Some("Blocks")
             || self.kind.inward.as_ref().is_some_and(|words| words.contains("blocked by"));
         let is_closed =
             other.fields.as_ref().is_some_and(|it| it.status.read().phase == Phase::Closed);
-        (blocks && !is_closed).then(|| other.key.clone())
+        blocks.then(|| Blocker { name: other.key.clone(), is_open: !is_closed })
     }
 }
 
@@ -194,7 +194,7 @@ pub(super) fn issue(
 ) -> Issue {
     let Record { key, fields, .. } = record;
     let status = fields.status.read();
-    let blockers = fields.issuelinks.iter().flatten().filter_map(Link::open_blocker);
+    let blockers = fields.issuelinks.iter().flatten().filter_map(Link::blocker);
     Issue {
         key: TicketKey::new(key),
         title: one_line(&fields.summary),
@@ -253,7 +253,10 @@ mod tests {
         assert!(
             markdown(&fields.description).is_empty() && person(fields.creator.as_ref()).is_guest
         );
-        assert_eq!(fields.issuelinks.unwrap()[0].open_blocker(), None);
+        assert_eq!(
+            fields.issuelinks.unwrap()[0].blocker().filter(|it| it.is_open).map(|it| it.name),
+            None
+        );
         assert!(http::read::<Record>(&json!({"id": "1", "key": "APP-1"}), "").is_ok());
     }
 

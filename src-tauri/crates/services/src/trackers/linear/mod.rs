@@ -224,8 +224,7 @@ impl Linear {
 
     fn read(&self, record: Record) -> Issue {
         let status = record.state.read();
-        let blockers =
-            record.inverse_relations.nodes.into_iter().filter_map(Relation::open_blocker);
+        let blockers = record.inverse_relations.nodes.into_iter().filter_map(Relation::blocker);
         let mut projects = vec![record.team.key, record.team.name];
         projects.extend(record.project.map(|project| project.name));
         let last_comment = record.comments.nodes.first().map(|comment| &comment.id);

@@ -1,6 +1,6 @@
 //! Linear's replies to the queries in `documents`.
 
-use nightjar_model::{Timestamp, trust::Person};
+use nightjar_model::{Timestamp, issue::Blocker, trust::Person};
 use serde::Deserialize;
 
 use crate::trackers::statuses::{Phase, Status};
@@ -183,10 +183,10 @@ impl State {
 }
 
 impl Relation {
-    /// The key of the related ticket, if that blocks this one and is open.
-    pub(super) fn open_blocker(self) -> Option<String> {
+    /// The related ticket, if that blocks this one.
+    pub(super) fn blocker(self) -> Option<Blocker> {
         let is_open = !CLOSED.contains(&self.issue.state.kind.as_str());
-        (self.kind == "blocks" && is_open).then_some(self.issue.identifier)
+        (self.kind == "blocks").then_some(Blocker { name: self.issue.identifier, is_open })
     }
 }
 

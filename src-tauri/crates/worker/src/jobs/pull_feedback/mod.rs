@@ -17,7 +17,7 @@ use nightjar_services::forges::Forge;
 use super::{JobHistory, claim_job};
 use crate::{
     error::RepoError,
-    pulls::{PullReader, Trust},
+    pulls::{PullReader, Trust, stack::Below},
     repo::OpenRepo,
     run::{ActiveRun, claim::RunSpec},
 };
@@ -64,11 +64,37 @@ async fn decide(repo: &OpenRepo, number: u32) -> Result<Option<RunSpec>, RepoErr
         // The forge's own record of it may lag behind a push.
         pull.head_tip = tip_of(&pull.head)?;
     }
-    let reader = PullReader { repo, forge: &*forge, pull: &pull, opener: opener.as_ref() };
+    let below = match opener.as_ref().and_then(|run| run.stacked_on.as_ref()) {
+        Some(stack) => match Below::read(&*forge, stack).await? {
+            Below::Open(_) => Some(Below::Open(base_tip.clone())),
+            // The next look points it at its new base first.
+            Below::Merged { .. } if pull.base == stack.blocker.branch => return Ok(None),
+            other => Some(other),
+        },
+        None => None,
+    };
+    let reader = PullReader {
+        repo,
+        forge: &*forge,
+        pull: &pull,
+        opener: opener.as_ref(),
+        below: below.as_ref(),
+    };
     let found =
         reader.findings(reader.comments(&mut Trust::default()).await?, Some(&remote)).await?;
     let Some(round) = reader.plan(&found, last.as_ref()).round else { return Ok(None) };
 
+    let mut merge_base = None;
+    if let Some((below, opener)) =
+        below.as_ref().zip(opener.as_ref()).filter(|_| round.handled.kind.policy().merges_base)
+    {
+        if repo.clone.is_ancestor(&base_tip, &pull.head_tip).await?
+            && round.handled.kind == RunKind::Restack
+        {
+            return below.note_taken_in(repo, opener).map(|()| None);
+        }
+        merge_base = below.merge_base(repo, &*forge, &pull.head_tip, &base_tip).await?;
+    }
     if rerun::is_awaited(repo, &*forge, &pull, &round.checks).await? {
         return Ok(None);
     }
@@ -78,11 +104,11 @@ async fn decide(repo: &OpenRepo, number: u32) -> Result<Option<RunSpec>, RepoErr
     let start = if pull.is_from_fork { &base_tip } else { &pull.head_tip };
     let threads = threads(&round.comments);
     let target = Target {
-        base: pull.base.clone(),
-        base_tip: base_tip.clone(),
-        has_forge: true,
         threads: threads.clone(),
         is_title_asked_for: round.is_about_the_title(),
+        is_stacked: below.as_ref().is_some_and(Below::is_unmerged),
+        merge_base,
+        ..Target::new(pull.base.clone(), base_tip.clone(), true)
     };
     let mut spec = history.next_run(repo, round.handled.kind, title, start, target);
     match reach {
@@ -120,6 +146,7 @@ fn title_of(kind: RunKind) -> &'static str {
         RunKind::Ci => "Mend a failed check",
         RunKind::Conflict => "Resolve a conflict",
         RunKind::Recheck => "Check again",
+        RunKind::Restack => "Update in its stack",
         _ => "Address a review",
     }
 }

@@ -7,6 +7,7 @@ use nightjar_model::{
     backlog::Verb,
     branch::{BranchFamily, BranchName, CommitId},
     retry,
+    run::Target,
 };
 use nightjar_services::forges::Forge;
 
@@ -21,6 +22,7 @@ use crate::{
 pub(super) struct BranchChooser<'a> {
     pub repo: &'a OpenRepo,
     pub remote: &'a RemoteState,
+    pub target: &'a Target,
     pub forge: Option<&'a dyn Forge>,
     pub ready: &'a ReadyTicket,
     pub local: &'a BTreeMap<BranchName, CommitId>,
@@ -30,23 +32,33 @@ impl BranchChooser<'_> {
     /// The branch of an attempt that had no result, if it is provably still ours to go on with.
     pub(super) async fn to_continue(&self) -> Result<Option<BranchName>, RepoError> {
         let earlier = self.ready.last.as_ref().filter(|last| last.is_unfinished());
-        let Some((branch, claim)) =
-            earlier.map(|last| (last.attempt.branch.clone(), &last.attempt.start))
+        let Some(earlier) = earlier
+            .map(|last| &last.attempt)
+            .filter(|it| it.pull_end.is_none() && !it.branch.is_for_reading())
         else {
             return Ok(None);
         };
+        let (branch, claim) = (earlier.branch.clone(), &earlier.start);
         // Going on would bring back what has been taken out of the default branch since.
-        if let Some(base) = earlier.and_then(|last| last.attempt.base.as_ref())
-            && !self.repo.clone.is_ancestor(base, &self.remote.default_tip).await?
-        {
+        if !earlier.is_stacked && self.lost_base().await?.is_some() {
             return Ok(None);
         }
         let is_ours = match self.remote.branches.get(&branch) {
             Some(tip) => self.repo.clone.is_ancestor(claim, tip).await?,
             None => self.local.contains_key(&branch),
         };
-        Ok((is_ours && !has_ended_pull(self.forge, &branch, &self.remote.default_branch).await?)
+        Ok((is_ours && !has_ended_pull(self.forge, &branch, &self.target.base).await?)
             .then_some(branch))
+    }
+
+    /// The commit that the last attempt builds on, if the base does not have it. In a stack, the
+    /// blocker has then been merged as a squash, or done anew.
+    async fn lost_base(&self) -> Result<Option<&CommitId>, RepoError> {
+        let Some(base) = self.ready.last.as_ref().and_then(|last| last.attempt.base.as_ref())
+        else {
+            return Ok(None);
+        };
+        Ok((!self.repo.clone.is_ancestor(base, &self.target.base_tip).await?).then_some(base))
     }
 
     /// Checks out the branch of the last attempt, if that can be gone on with, and returns it.
@@ -58,12 +70,15 @@ impl BranchChooser<'_> {
             return Ok(Some(branch));
         }
         claim::undo_checkout(self.repo, key, &branch, self.local.get(&branch)).await;
-        reopened?;
-        tracing::info!(
-            "{branch} conflicts with the default branch, so {} starts afresh",
-            key.label()
-        );
-        Ok(None)
+        reopened.map(|_| None)
+    }
+
+    /// The base that the last attempt had, if that has asked a question and the base has moved on since.
+    pub(super) async fn base_of_asker(&self) -> Result<Option<CommitId>, RepoError> {
+        let asker = self.ready.last.as_ref().filter(|last| last.has_asked());
+        let base = asker.and_then(|last| last.attempt.base.clone());
+        let is_behind = self.lost_base().await?.is_none();
+        Ok(base.filter(|base| is_behind && *base != self.target.base_tip))
     }
 
     /// The first name that no branch has, and that no pull request has had.
@@ -74,15 +89,15 @@ impl BranchChooser<'_> {
         for (branch, tip) in self.local {
             // A claim that was cut short leaves a branch with nothing on it.
             let is_empty = family.contains(branch)
-                && (self.repo.clone.changes(&self.remote.default_tip, tip).await).is_ok_and(
-                    |files| files.iter().all(|it| backlog::is_bookkeeping(&it.path, key)),
-                );
+                && (self.repo.clone.changes(&self.target.base_tip, tip).await).is_ok_and(|files| {
+                    files.iter().all(|it| backlog::is_bookkeeping(&it.path, key))
+                });
             taken.extend((!is_empty).then(|| branch.clone()));
         }
-        first_unused(&family, taken, self.forge, &self.remote.default_branch).await
+        first_unused(&family, taken, self.forge, &self.target.base).await
     }
 
-    /// Checks `branch` out with the remote's copy and the default branch merged in, and a backlog
+    /// Checks `branch` out with the remote's copy and the base merged in, and a backlog
     /// task back in `todo/` with its new text and its old log. `false` if the code conflicts.
     async fn reopen(&self, branch: &BranchName) -> Result<bool, RepoError> {
         let clone = &self.repo.clone;
@@ -111,12 +126,14 @@ impl BranchChooser<'_> {
 
         let worktree = worktrees::open(self.repo, branch).await?;
         worktree.create(&tip).await?;
-        for other in pushed.into_iter().chain([&self.remote.default_tip]) {
+        let lost_base = self.lost_base().await?;
+        for other in pushed.into_iter().chain([&self.target.base_tip]) {
             let mut parents = vec![&tip];
             if !clone.is_ancestor(other, &tip).await? {
-                worktree.start_merge(other).await?;
+                let merge_base = lost_base.filter(|_| *other == self.target.base_tip);
+                worktree.start_merge_from(other, merge_base).await?;
                 parents.push(other);
-            } else if *other != self.remote.default_tip || task.is_none() {
+            } else if *other != self.target.base_tip || task.is_none() {
                 continue;
             }
             let index = worktree.index();
@@ -134,6 +151,10 @@ impl BranchChooser<'_> {
 
     fn why_again(&self) -> String {
         let ReadyTicket { brief, last, .. } = self.ready;
+        let asker = last.as_ref().and_then(|last| self.repo.context.store.run(last.run()?).ok()?);
+        if let Some(answer) = asker.and_then(|run| run.answer) {
+            return format!("answered: {answer}");
+        }
         let why = last
             .as_ref()
             .and_then(|last| retry::reopening(last, &brief.revision(), brief.comments()));

@@ -11,9 +11,11 @@ use nightjar_model::{
     branch::BranchName,
     claim::Attempt,
     config::{Assignee, Config, ReviewLevel},
+    queue::WaitReason,
     retry::LastRun,
     routing,
     run::{RunKind, Target},
+    stack::{OpenBlockers, StackedOn},
     team::TaskTerms,
     ticket::Ticket,
 };
@@ -48,33 +50,51 @@ pub(crate) async fn start(
 ) -> Result<Option<Box<ActiveRun>>, RepoError> {
     let repo = OpenRepo::open(context, config, &wanted.repo).await?;
     let looking = shutdown.run_until_cancelled(look(&repo, cache, wanted));
-    let Some(Situation { remote, ready, forge, tracker }) = looking.await.transpose()? else {
+    let Some(Situation { remote, ready, mut target, forge, tracker }) =
+        looking.await.transpose()?
+    else {
         return Ok(None);
     };
     let local = repo.clone.local_branches().await?;
     let chooser = BranchChooser {
         repo: &repo,
         remote: &remote,
+        target: &target,
         forge: forge.as_deref(),
         ready: &ready,
         local: &local,
     };
-    let continued = chooser.continue_last_attempt().await?;
+    let mut continued = chooser.continue_last_attempt().await?;
+    // Work that has waited for an answer is not given up for a conflict, which a round settles later.
+    let mut older = None;
+    if continued.is_none()
+        && let Some(base_tip) = chooser.base_of_asker().await?
+    {
+        let target = &*older.insert(Target { base_tip, ..target.clone() });
+        continued = BranchChooser { target, ..chooser }.continue_last_attempt().await?;
+    }
     let is_checked_out = continued.is_some();
     let branch = match continued {
         Some(branch) => branch,
-        None => chooser.first_free().await?,
+        None => {
+            if let Some(earlier) = chooser.to_continue().await? {
+                let key = wanted.key.label();
+                tracing::info!("{earlier} conflicts with {}, so {key} starts afresh", target.base);
+            }
+            chooser.first_free().await?
+        }
     };
+    target = older.filter(|_| is_checked_out).unwrap_or(target);
 
     let key = wanted.key.label();
-    let mut notes = vec![format!("Claimed {key} on {branch}, from {}", remote.default_branch)];
+    let mut notes = vec![format!("Claimed {key} on {branch}, from {}", target.base)];
     if let Some(LastRun { place: nightjar_model::retry::Place::Expired(holder), .. }) = &ready.last
     {
         notes.push(format!("Taken over from {holder}, whose claim had run out"));
     }
     let warnings = warnings(&repo, forge.is_some()).await;
     let spec = RunSpec {
-        new: new_run(&repo, &ready, &branch, default_branch(&remote, forge.is_some())),
+        new: new_run(&repo, &ready, &branch, target),
         claim: lease::claim_name(&repo, &wanted.key),
         judged_at: ready.claim_tip.clone(),
         ticket: Some(TicketClaim {
@@ -98,6 +118,7 @@ pub(crate) async fn start(
 struct Situation {
     remote: RemoteState,
     ready: ReadyTicket,
+    target: Target,
     forge: Option<Box<dyn Forge>>,
     tracker: Option<Arc<dyn Tracker>>,
 }
@@ -120,8 +141,28 @@ async fn look(
     if let Some(tracker) = &tracker {
         tracker.check().await?;
     }
+    tickets::require_wanted(repo, &ready).await?;
+    let target = target_of(&ready, &remote, forge.is_some())?;
     repo.fetch_large_files(&remote.default_tip).await?;
-    Ok(Situation { remote, ready, forge, tracker: tracker.map(Arc::from) })
+    if target.is_stacked {
+        repo.fetch_large_files(&target.base_tip).await?;
+    }
+    Ok(Situation { remote, ready, target, forge, tracker: tracker.map(Arc::from) })
+}
+
+/// The default branch, or in a stack the branch of the ticket's blocker.
+fn target_of(
+    ready: &ReadyTicket,
+    remote: &RemoteState,
+    has_forge: bool,
+) -> Result<Target, WaitReason> {
+    let Some(StackedOn { blocker, .. }) = &ready.stack else {
+        return Ok(default_branch(remote, has_forge));
+    };
+    let just_merged =
+        || WaitReason::Blocked { names: blocker.key.label(), blockers: OpenBlockers::default() };
+    let tip = remote.branches.get(&blocker.branch).ok_or_else(just_merged)?;
+    Ok(Target { is_stacked: true, ..Target::new(blocker.branch.clone(), tip.clone(), has_forge) })
 }
 
 fn new_run(repo: &OpenRepo, ready: &ReadyTicket, branch: &BranchName, target: Target) -> NewRun {
@@ -130,6 +171,7 @@ fn new_run(repo: &OpenRepo, ready: &ReadyTicket, branch: &BranchName, target: Ta
     let attempt = Attempt {
         seen_comments: brief.comments().iter().map(|comment| comment.id.clone()).collect(),
         base: Some(target.base_tip.clone()),
+        is_stacked: target.is_stacked,
         ..Attempt::begun(number, branch.clone(), target.base_tip.clone(), brief.revision())
     };
     NewRun {
@@ -148,6 +190,10 @@ fn new_run(repo: &OpenRepo, ready: &ReadyTicket, branch: &BranchName, target: Ta
         is_read_only: false,
         brief: prompt::for_ticket(repo, ready, branch, &target.base),
         terms: terms_for(repo, ready),
+        stacked_on: ready
+            .stack
+            .clone()
+            .map(|it| StackedOn { tip: Some(target.base_tip.clone()), ..it }),
         target,
     }
 }

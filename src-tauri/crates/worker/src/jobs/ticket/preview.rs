@@ -12,12 +12,12 @@ use nightjar_model::{
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{branch::BranchChooser, prompt, terms_for};
+use super::{branch::BranchChooser, prompt, target_of, terms_for};
 use crate::{
     context::Context,
     error::RepoError,
     repo::{OpenRepo, problems, worktrees},
-    run::{agent, attachments, handover, team},
+    run::{agent, attachments, earlier_words::EarlierWords, handover, team},
     tickets::{self, NameError, TicketCache},
 };
 
@@ -76,9 +76,11 @@ async fn foresee(
     let forge = repo.forge().await?;
     let ready = tickets::ready_ticket(&repo, cache, &remote, wanted).await?;
     let local = repo.clone.local_branches().await?;
+    let target = target_of(&ready, &remote, forge.is_some())?;
     let chooser = BranchChooser {
         repo: &repo,
         remote: &remote,
+        target: &target,
         forge: forge.as_deref(),
         ready: &ready,
         local: &local,
@@ -91,13 +93,16 @@ async fn foresee(
     let agent = agent::readiest(&repo, &terms.assignee)?.agent;
     let introduction = team::prompt::introduction(config, &terms, RunKind::Ticket);
     let files = attachments::foresee(&ready.attachments, &worktrees::paths(&repo, &branch));
-    let task = prompt::for_ticket(&repo, &ready, &branch, &remote.default_branch) + &files;
-    let conventions = repo.conventions(&remote.default_tip).await?;
-    let task = task + &handover::prompt(RunKind::Ticket.policy(), &ready.ticket.key, conventions);
+    let task = prompt::for_ticket(&repo, &ready, &branch, &target.base) + &files;
+    let conventions = repo.conventions(&target.base_tip).await?;
+    let earlier = EarlierWords::read(&context.store, &repo.tracker_project, &ready.ticket.key)?;
+    let task = task
+        + &earlier.prompt
+        + &handover::prompt(RunKind::Ticket.policy(), &ready.ticket.key, conventions);
     Ok(Preview {
         ticket: ready.ticket,
         route,
-        base: remote.default_branch,
+        base: target.base,
         branch,
         agent: agent.name,
         model: agent.model,

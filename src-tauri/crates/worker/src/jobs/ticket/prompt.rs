@@ -10,6 +10,7 @@ use nightjar_model::{
 
 use crate::{
     repo::OpenRepo,
+    run::prompt::HOW_TO_ASK,
     tickets::{Brief, ReadyTicket},
     transcript::Page,
 };
@@ -26,6 +27,11 @@ pub(super) fn for_ticket(
     let earlier =
         ready.last.as_ref().filter(|last| last.is_unfinished() && last.place != Place::Unused);
     let history = earlier.map(|last| last_attempt(repo, last, branch)).unwrap_or_default();
+    let stack = ready.stack.as_ref().map(|stack| {
+        let blocker = code_span(&stack.blocker.key.label());
+        format!(" That branch has the work on {blocker}, which this task depends on and which is not merged yet.")
+    });
+    let stack = stack.unwrap_or_default();
     let (own_file, context) = match &ready.brief {
         Brief::Task(brief) => (
             "- Leave the task's own file in backlog/ as it is, and use no backlog verbs. Nightjar keeps its log and\n  moves it. A log at its foot tells what earlier attempts have done.\n",
@@ -35,9 +41,8 @@ pub(super) fn for_ticket(
     };
     format!(
         "\
-You are doing the task {key} while its owner is away. Nobody can answer a question, so decide what a
-careful colleague would, and say what you decided. The current folder is a git worktree on {branch},
-made from {base}.
+You are doing the task {key} while its owner is away. The current folder is a git worktree on {branch},
+made from {base}.{stack}
 
 - Follow the repository's own guidance, such as AGENTS.md, CLAUDE.md or CONTRIBUTING.md.
 - Do this task and nothing else. {checks}
@@ -52,11 +57,12 @@ If you cannot do all of it, say so in JSON, in the file that the environment var
 NIGHTJAR_OUTCOME names:
 
 - Nothing worth reviewing: {{\"outcome\": \"failed\", \"reason\": \"what stood in the way\"}}
-- Too vague to do without guessing: the same, with a reason that starts \"needs replanning: \" and names
-  what is missing. If it rests on something untrue, start with \"premise needs revision: \".
+- It rests on something untrue: the same, with a reason that starts \"premise needs revision: \".
 - A useful part: {{\"outcome\": \"sliced\", \"followUp\": {{\"title\": \"…\", \"body\": \"what is left\"}}}}
 
 Only if the task itself asks for a draft, or for no pull request, put \"pullRequest\": \"draft\" or \"none\" there.
+
+{HOW_TO_ASK}
 {context}{history}
 # The task
 
@@ -67,10 +73,20 @@ Only if the task itself asks for a draft, or for no pull request, put \"pullRequ
 
 fn last_attempt(repo: &OpenRepo, last: &LastRun, branch: &BranchName) -> String {
     let place = match &last.attempt {
+        earlier if earlier.branch.is_for_reading() => "was only to read the task".into(),
         earlier if earlier.is_withheld => "was thrown out, so do it anew".into(),
         earlier if earlier.branch == *branch => "is on this branch".into(),
         earlier => format!("is on the branch {}", earlier.branch),
     };
+    if let Some(question) = &last.attempt.question {
+        // On this machine, the question follows further down with its answer.
+        let asked =
+            if last.run().is_some() { String::new() } else { format!("\n{}\n", fenced(question)) };
+        return format!(
+            "\n# The last attempt\n\nIts work {place}. It ended with a question.\n{asked}{}",
+            last_notes(repo, last)
+        );
+    }
     let reason = fenced(if last.is_abandoned() {
         "its machine stopped answering"
     } else {

@@ -16,7 +16,7 @@ use nightjar_model::{
     ids::Revision,
     network::{AllowReason, HostPattern},
     packages::{Logins, is_lock_file},
-    run::FailedCommand,
+    run::{FailedCommand, Target},
 };
 use nightjar_store::BaseHosts;
 
@@ -63,14 +63,14 @@ impl Base {
         if !worktree.workspace.is_sandboxed() {
             return Ok(None);
         }
-        let base_tip = repo.context.store.run_state(run.id)?.target.base_tip;
+        let Target { base_tip, is_stacked, .. } = repo.context.store.run_state(run.id)?.target;
         let has_hooks_to_fetch = repo.conventions(&base_tip).await?.hooks.install.is_some();
         if settings.setup.is_empty() && settings.verify.is_empty() && !has_hooks_to_fetch {
             repo.context.store.forget_base_hosts(&settings.name)?;
             return Ok(None);
         }
         // The base of a pull request can be any branch, even one that an agent has written.
-        let commit = if run.works_on_open_pull() || run.is_subtask() {
+        let commit = if is_stacked || run.works_on_open_pull() || run.is_subtask() {
             repo.fetch().await?.default_tip
         } else {
             base_tip

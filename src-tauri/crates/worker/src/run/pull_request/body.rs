@@ -8,6 +8,7 @@ use nightjar_model::{
     evidence::{CheckResult, Checked, Evidence, Finding, FindingKind},
     quotation::quote,
     run::RunState,
+    stack::StackedOn,
     text::{clip, code_span, counted, printable},
 };
 
@@ -27,6 +28,7 @@ pub(super) struct Body<'a> {
     pub changes: &'a [ChangedFile],
     pub template: Option<&'a Template>,
     pub is_signed_off: bool,
+    pub stack: Option<&'a StackedOn>,
 }
 
 impl Body<'_> {
@@ -39,6 +41,13 @@ impl Body<'_> {
                 why_a_draft(&findings).into(),
             );
         }
+        sections.extend(self.stack.map(|stack| {
+            format!(
+                "This builds on {}, which is to be merged first. Nightjar then points this pull request at the \
+                 branch that that one went into.",
+                stack.blocker.url
+            )
+        }));
         sections.extend(self.account());
         sections.extend(["## Files".into(), self.files(), "## How it was checked".into()]);
         let evidence = self.state.evidence.as_ref().and_then(Evidence::markdown);

@@ -2,6 +2,7 @@
 
 use nightjar_model::{
     backlog::{TaskPath, TaskStage},
+    open_pulls::OWN_PULL_MARK,
     run::{AgentReport, Run},
     text::code_span,
 };
@@ -26,14 +27,14 @@ pub(super) fn write(
     sections.extend(purpose(repo, run, report));
     sections.push(footer(run));
     // By this marker the pull request is known to be ours: the token is often the user's own.
-    sections.push(format!("<!-- nightjar:claim={} -->", run.claim.name()));
+    sections.push(format!("{OWN_PULL_MARK}{} -->", run.claim.name()));
     Ok(sections.join("\n\n"))
 }
 
 /// For a template that asks for the ticket.
 pub(super) fn ticket_line(repo: &OpenRepo, run: &Run) -> Option<String> {
     run.policy().takes_ticket.then(|| match &repo.source {
-        Some(source) => format!("Closes {}", reference(source, repo, run)),
+        Some(source) => naming(source, repo, run),
         None => format!("This is the backlog task {}.", code_span(run.task_key.as_str())),
     })
 }
@@ -50,13 +51,19 @@ fn purpose(repo: &OpenRepo, run: &Run, report: &AgentReport) -> [String; 2] {
     }
     let text = match (&repo.source, &report.follow_up) {
         (None, _) => task(run),
-        (Some(source), None) => format!("Closes {}", reference(source, repo, run)),
+        (Some(source), None) => naming(source, repo, run),
         (Some(source), Some(_)) => format!(
-            "Closes {}\n\nPart of it is left for a follow-up ticket, which it links to.",
-            reference(source, repo, run)
+            "{}\n\nPart of it is left for a follow-up ticket, which it links to.",
+            naming(source, repo, run)
         ),
     };
     ["## Ticket".into(), text]
+}
+
+/// A forge may close a ticket on a merge into any branch, so in a stack that is left to Nightjar.
+fn naming(source: &Source, repo: &OpenRepo, run: &Run) -> String {
+    let verb = if run.stacked_on.is_some() { "This is for" } else { "Closes" };
+    format!("{verb} {}", reference(source, repo, run))
 }
 
 /// How to name the ticket.

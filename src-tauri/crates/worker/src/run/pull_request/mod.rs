@@ -129,9 +129,10 @@ async fn body(
         repo.clone.changes(&target.base_tip, &repo.clone.tip(&run.branch).await?).await?;
     changes.retain(|file| !backlog::is_bookkeeping(&file.path, &opener.task_key));
     let template = repo.conventions(&target.base_tip).await?.template.as_ref();
+    let is_signed_off = repo.settings.sign_off;
+    let stack = opener.stacked_on.as_ref().filter(|_| target.is_stacked);
     let mut body =
-        Body { text, state, changes: &changes, template, is_signed_off: repo.settings.sign_off }
-            .markdown();
+        Body { text, state, changes: &changes, template, is_signed_off, stack }.markdown();
     let own = push::own_ticket(repo, opener);
     if repo.source.as_ref().is_some_and(|source| source.kind.closes_keys_in_titles) {
         body.extend(own.other_keys(&text.title).map(|key| format!("\n\nIgnore {key}")));

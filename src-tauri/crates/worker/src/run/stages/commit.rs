@@ -25,7 +25,7 @@ pub(super) async fn run(
     let StageContext { run, repo, worktree, .. } = *cx;
     let mut tip = commits::commit(repo, run, worktree, Author::Agent).await?;
     let mut inspection = inspect(cx, &state.target, &tip).await?;
-    let is_agents_work = !run.policy().is_recheck || state.repairs > 0;
+    let is_agents_work = !run.policy().starts_without_agent || state.repairs > 0;
     if matches!(inspection, Inspection::Sound) && is_agents_work && tip != run.claim.commit {
         if let Some(failed) = hooks::run(cx, state).await? {
             return Ok(StageResult::SendBack(Feedback::FailedCheck(failed)));

@@ -5,10 +5,11 @@ use nightjar_files::Lock;
 use nightjar_git::{GitError, Moment};
 use nightjar_model::{
     packages::Logins,
-    run::{FailedCommand, RunState, Stage, StageResult, jobs::Destination},
+    run::{FailedCommand, RunState, Stage, StageResult, Target, jobs::Destination},
 };
 
 use super::StageContext;
+use crate::backlog;
 use crate::repo::{base_results, sandbox, worktrees};
 use crate::run::{
     RunEnd, attachments,
@@ -28,7 +29,12 @@ pub(super) async fn run(
     cx.brief.push_str(&files);
     prepare_worktree(cx).await?;
     if run.policy().merges_base {
-        worktree.start_merge(&state.target.base_tip).await?;
+        let Target { base_tip, merge_base, .. } = &state.target;
+        worktree.start_merge_from(base_tip, merge_base.as_ref()).await?;
+        if let Some(opener) = run.parent.filter(|_| repo.source.is_none()) {
+            let opener = repo.context.store.existing_run(opener)?;
+            backlog::keep_done_task(repo, &opener, worktree, base_tip).await?;
+        }
     }
     Ok(StageResult::Passed)
 }
@@ -64,6 +70,7 @@ async fn hold_if_base_is_at_fault(cx: &StageContext<'_>, end: RunEnd) -> Result<
     let RunState { stage, target, .. } = repo.context.store.run_state(run.id)?;
     let is_untouched_base = run.policy().destination == Destination::NewPull
         && stage == Stage::Setup
+        && !target.is_stacked
         && commits::changes(repo, run, &target).await?.is_empty();
     if !is_untouched_base {
         return Ok(end);
@@ -140,8 +147,10 @@ async fn set_up_branch(cx: &mut StageContext<'_>) -> Result<Option<FailedCommand
 
 async fn check_out_submodules(cx: &mut StageContext<'_>) -> Result<(), RunEnd> {
     let StageContext { run, repo, worktree, .. } = *cx;
-    let base_tip = repo.context.store.run_state(run.id)?.target.base_tip;
-    // These are an earlier attempt's or session's, and so an agent's, which must not steer the token.
+    let target = repo.context.store.run_state(run.id)?.target;
+    let base_tip =
+        if target.is_stacked { repo.fetch().await?.default_tip } else { target.base_tip };
+    // These are a blocker's, an earlier attempt's or a session's, and so an agent's, which must not steer the token.
     let changes = repo.clone.changes(&base_tip, &repo.clone.tip(&run.branch).await?).await?;
     if changes.iter().any(|file| [".gitmodules", ".lfsconfig"].contains(&file.path.as_str())) {
         cx.transcript

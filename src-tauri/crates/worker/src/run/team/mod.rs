@@ -8,6 +8,7 @@ mod workflow;
 use std::sync::Arc;
 
 use nightjar_model::{
+    ids::RunId,
     run::{AgentReport, FailureCause, Run, StageResult, Wait},
     team::{Mail, StopRequest, TeamMember},
 };
@@ -36,6 +37,7 @@ pub(super) async fn take_turn(
     cx: &mut StageContext<'_>,
     member: &TeamMember,
     task: &str,
+    asker: Option<RunId>,
 ) -> Result<StageResult, RunEnd> {
     let StageContext { run, repo, worktree, stop, .. } = *cx;
     let store = &repo.context.store;
@@ -56,11 +58,11 @@ pub(super) async fn take_turn(
         let has = |mail: Mail| unread.iter().any(|it| it.mail == mail);
         let prompt = format!("{task}{}{news}", prompt::earlier(store, &read)?);
         let assignment = if has(Mail::Start) {
-            Assignment::new(run.policy().agent_stage, prompt)
+            Assignment { asker, ..Assignment::new(run.policy().agent_stage, prompt) }
         } else {
             // A conversation that was cut off may never have had its prompt.
             let news = if has(Mail::Interrupted) { prompt.clone() } else { news };
-            Assignment { stage: "resume", prompt, news: Some(news) }
+            Assignment { news: Some(news), ..Assignment::new("resume", prompt) }
         };
         report = agent::assign(cx, assignment).await?;
         merge::require_kept(cx, merged.conflict.as_ref()).await?;

@@ -44,7 +44,7 @@ pub(super) async fn run(
     let tip = repo.clone.tip(&run.branch).await?;
     if tip == run.claim.commit
         && state.evidence.is_none()
-        && !(run.policy().is_recheck && repo.settings.verify.is_empty())
+        && !(run.policy().starts_without_agent && repo.settings.verify.is_empty())
     {
         return Ok(StageResult::Skipped);
     }

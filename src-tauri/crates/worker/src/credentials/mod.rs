@@ -1,7 +1,9 @@
 //! Finding the token for a host, and keeping it from every child process.
 
+mod addresses;
+
 use std::{
-    collections::{BTreeSet, HashMap, hash_map::Entry},
+    collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry},
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
@@ -14,11 +16,15 @@ use nightjar_exec::{
 };
 use nightjar_model::{
     Timestamp,
-    config::{Agent, App, CommandLine, Config, Host, Protocol, Sandbox, TokenSource},
+    config::{
+        AddressSource, Agent, App, CommandLine, Config, Host, Protocol, Sandbox, TokenSource,
+    },
+    ids::Name,
     secrets::Secrets,
 };
 use nightjar_services::{
     Token, TokenError,
+    alerts::Address,
     github_app::{AppError, AppKey},
     http::Http,
     keychain::{self, KeychainError},
@@ -26,6 +32,8 @@ use nightjar_services::{
 };
 use serde::Serialize;
 use ts_rs::TS;
+
+pub use addresses::AddressError;
 
 const COMMAND_TIME_LIMIT: Duration = Duration::from_secs(30);
 /// An App's token must outlast the longest push.
@@ -84,6 +92,7 @@ pub struct Credentials {
     /// Tokens stay in memory, so a keychain that locks with the screen does not end the night.
     known: Mutex<HashMap<Host, Known>>,
     app_keys: Mutex<HashMap<Host, Arc<AppKey>>>,
+    addresses: Mutex<BTreeMap<Name, Address>>,
     secrets: Mutex<Secrets>,
 }
 
@@ -106,6 +115,7 @@ impl Credentials {
             folder,
             known: Mutex::default(),
             app_keys: Mutex::default(),
+            addresses: Mutex::default(),
             secrets: Mutex::new(secrets),
         }
     }
@@ -183,6 +193,15 @@ impl Credentials {
         {
             if let Err(CredentialError::Keychain(_, cause @ (Locked | NotUpYet))) =
                 self.token(config, host).await
+            {
+                return Some(cause);
+            }
+        }
+        for channel in
+            config.alerts.iter().filter(|it| !matches!(it.address, AddressSource::Command(_)))
+        {
+            if let Err(AddressError::Keychain(cause @ (Locked | NotUpYet))) =
+                self.address(channel).await
             {
                 return Some(cause);
             }
