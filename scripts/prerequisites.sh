@@ -2,6 +2,7 @@
 # What ./dev needs. On Debian and Ubuntu it is installed; elsewhere it is named.
 
 GITEA_VERSION=1.25.5
+NTFY_VERSION=2.21.0
 BUILD_PACKAGES=(build-essential ca-certificates git pkg-config)
 APP_PACKAGES=(libwebkit2gtk-4.1-dev libayatana-appindicator3-dev librsvg2-dev libxdo-dev)
 TEST_PACKAGES=(bubblewrap curl git-lfs openssh-client pre-commit procps python3-pytest python3-venv sqlite3 systemd)
@@ -80,6 +81,7 @@ need_test_tools() {
   for folder; do
     [ "$folder" = core ] || install_node_packages "$root/tests/tools"
     case $folder in services | full_stack) install_gitea ;; esac
+    case $folder in services | full_stack) install_ntfy ;; esac
     case $folder in agents | full_stack) install_node_packages "$root/tests/tools/agents" ;; esac
     case $folder in desktop | full_stack) install_packages "${APP_PACKAGES[@]}" "${DESKTOP_PACKAGES[@]}" ;; esac
   done
@@ -93,6 +95,11 @@ install_node_packages() {
 install_gitea() {
   [[ $("$target/tools/gitea/bin/gitea" --version 2>/dev/null) == *" $GITEA_VERSION "* ]] ||
     install_from_conda gitea "gitea==$GITEA_VERSION"
+}
+
+install_ntfy() {
+  [[ $("$target/tools/ntfy/bin/ntfy" --help 2>/dev/null) == *"ntfy $NTFY_VERSION "* ]] ||
+    install_from_conda ntfy "ntfy==$NTFY_VERSION"
 }
 
 # What Debian lacks comes from conda-forge, into target/tools/NAME: by micromamba, or else by py-rattler.

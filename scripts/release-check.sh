@@ -12,7 +12,7 @@ release_check() {
   need_test_tools
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
-  [ $# -gt 0 ] || set -- workflow nights corpus deb install systems
+  [ $# -gt 0 ] || set -- workflow nights kills corpus deb install systems
   for part; do
     "check_$part"
     echo "Passed: $part"
@@ -127,6 +127,10 @@ open_the_app() {
 
 check_nights() {
   NIGHTS=1000 test_matching simulated_nights
+}
+
+check_kills() {
+  KILLS=all test_matching a_kill_at_any_step
 }
 
 check_corpus() {

@@ -66,3 +66,26 @@ pub(crate) fn give(workspace: &mut Workspace, host: &str, token: &str) {
     workspace.set_variable("FORGE_TOKEN", token);
     workspace.configure(json!({"tokens": {host: {"env": "FORGE_TOKEN"}}}));
 }
+
+/// Adds a channel of `kind` whose address is in the environment, as on a machine with no keychain.
+pub(crate) fn alert_channel(workspace: &mut Workspace, kind: &str, address: &str) -> Value {
+    let variable = format!("{}_URL", kind.to_uppercase());
+    workspace.set_variable(&variable, address);
+    json!({"kind": kind, "url_env": variable})
+}
+
+/// A part of an agent's script, with which it asks.
+pub(crate) const ASK: &str =
+    r#"echo '{"outcome": "question", "question": "Red or blue?"}' > "$NIGHTJAR_OUTCOME""#;
+
+/// Tasks of which each depends on the one before it, and an agent that adds a line for each to one file.
+pub(crate) fn chain(workspace: &Workspace, slugs: &[&str]) {
+    let mut blocker = String::new();
+    for slug in slugs {
+        let path = workspace.repo.checkout.join(format!("backlog/todo/{slug}.md"));
+        write(&path, &format!("# Do {slug}\n\n{blocker}"));
+        blocker = format!("Depends on {slug}\n");
+    }
+    workspace.repo.commit(&[]);
+    workspace.agent(r#"echo "$NIGHTJAR_TASK" >> list.txt"#);
+}

@@ -33,6 +33,7 @@ pub trait ForgeFixture {
     fn reactions(&self, pull: usize) -> usize;
     fn set_check(&self, commit: &str, name: &str, passes: bool, log: &str);
     fn protect(&self, branch: &str);
+    /// By squashing.
     fn merge_pull(&self, pull: usize);
     fn hooks(&self) -> usize;
 }

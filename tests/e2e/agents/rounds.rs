@@ -7,7 +7,7 @@ use nightjar_tests::{
     json,
 };
 
-use crate::helpers::{github, kinds};
+use crate::helpers::{ASK, github, kinds, with_task};
 
 #[test]
 fn every_agent_resumes_its_conversation_and_is_charged_only_for_the_round() {
@@ -51,4 +51,20 @@ fn a_conversation_that_is_gone_is_begun_anew() {
 
     assert_eq!(kinds(&workspace)[1], "review reported");
     assert_has!(workspace.nightjar(&["logs", "2"]).ok(), "cannot be resumed");
+}
+
+#[test]
+fn an_answer_resumes_the_conversation_that_asked() {
+    let workspace = &mut with_task();
+    let steps =
+        json!([{"shell": format!("echo half > half.txt; {ASK}")}, {"text": "I have asked."}]);
+    let model = ScriptedModel::start(workspace, "ok", &steps);
+    model.serve_claude(workspace);
+    workspace.work_once();
+    workspace.nightjar(&["answer", "greet", "Ultramarine"]).ok();
+    workspace.work_once();
+
+    // A new conversation would begin the script again, and so ask again.
+    assert_eq!(workspace.statuses(), ["asked", "shipped"]);
+    assert_has!(model.requests(), "Ultramarine");
 }

@@ -27,7 +27,7 @@ fn the_agent_gets_the_conventions_the_roadmap_and_recent_commits_and_the_pipelin
         "World peace.",
         "# Recent commits",
         " Edit",
-        "needs replanning"
+        "stop and ask"
     );
     let subjects = workspace.repo.log("feature/job", "%s");
     assert_has!(subjects[0], "advance(job) → building (");

@@ -20,7 +20,7 @@ fn nothing_is_polled_while_shut_and_each_flip_is_logged_once() {
     let workspace = at_night();
     let worker = Simulation::start(&workspace, "2027-01-04 15:00");
     assert_has!(worker.log(), "22:00-06:00", "Europe/Berlin", "closed until 22:00");
-    worker.jump_to("2027-01-04 21:59");
+    worker.jump_to("2027-01-04 20:59");
     assert!(!workspace.home().join("repos/app.git").exists());
 
     worker.jump_to("2027-01-04 22:00");

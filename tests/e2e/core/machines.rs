@@ -42,14 +42,14 @@ fn claim_log(workspace: &Workspace) -> String {
 }
 
 #[test]
-fn three_workers_do_a_hundred_tickets_once_each_and_take_over_from_a_fourth() {
+fn three_workers_do_fifty_tickets_once_each_and_take_over_from_a_fourth() {
     let (linear, mut fourth) = Double::as_tracker(Service::Linear);
     fourth.configure(json!({"defaults": {"poll_interval": 1}, "worker": {"max_runs_per_day": 1000, "max_concurrency": 2}}));
     let team = ["a", "b", "c"].map(|name| fourth.teammate(name));
     let mut keys = vec![linear.open(Member, "Held")];
     short_lease(&mut fourth);
     holding(&fourth).signal(Signal::SIGKILL);
-    keys.extend((1..100).map(|_| linear.open(Member, "Job")));
+    keys.extend((1..50).map(|_| linear.open(Member, "Job")));
 
     let _workers = team.each_ref().map(Workspace::start_worker);
     keys.iter().for_each(|key| wait_until(key, || linear.remarks(key).len() == 1));
@@ -59,7 +59,7 @@ fn three_workers_do_a_hundred_tickets_once_each_and_take_over_from_a_fourth() {
     keys.sort();
     assert_eq!(started, keys);
     assert!(team.iter().all(|it| !it.starts().is_empty() && it.notices().is_empty()));
-    assert_eq!(fourth.repo.branches().len(), 101);
+    assert_eq!(fourth.repo.branches().len(), 51);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! trackers and forges run inside the test, so these tests may use them too.
 
 mod agent_endings;
+mod alerts;
 mod api;
 pub(crate) mod asking;
 mod automations;
@@ -16,6 +17,7 @@ mod corpus;
 pub(crate) mod crashes;
 mod custom_agents;
 mod dashboard;
+mod evening;
 mod hooks;
 mod hours;
 pub(crate) mod laptop;
@@ -23,9 +25,12 @@ mod license;
 mod limits;
 mod login_item;
 mod machines;
+mod merge_order;
 mod nights;
+mod nights_with_stacks;
 mod pipeline;
 mod proof;
+mod questions;
 mod reference;
 mod remote_changes;
 mod repositories;
@@ -35,6 +40,7 @@ mod saving;
 pub(crate) mod secrets;
 mod service;
 pub(crate) mod setup;
+mod stacks;
 pub(crate) mod stopping;
 pub(crate) mod team;
 mod text;

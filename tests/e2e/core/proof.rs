@@ -156,6 +156,8 @@ fn the_checks_run_once_or_with_new_tests_three_times_and_the_base_is_remembered(
     for key in ["first", "plain", "tested", "vacuous"] {
         workspace.nightjar(&["run", key]).ok();
         runs.push(check_runs(&workspace) - runs.iter().sum::<usize>());
+        // Or it would be tried together with the next.
+        github.world().close_pull(runs.len());
     }
 
     assert_eq!(runs, [2, 1, 3, 3]);

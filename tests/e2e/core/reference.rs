@@ -6,7 +6,7 @@ use nightjar_model::config::Config;
 
 const REFERENCE: &str = include_str!("../../../docs/configuration.md");
 /// Each table of `workspace.toml`, and the page that has its keys.
-const TABLES: [(&str, &str); 11] = [
+const TABLES: [(&str, &str); 13] = [
     ("[workspace]", REFERENCE),
     ("[defaults]", REFERENCE),
     ("[worker]", REFERENCE),
@@ -17,6 +17,8 @@ const TABLES: [(&str, &str); 11] = [
     ("[worker.schedule]", include_str!("../../../docs/hours.md")),
     ("[pull_requests]", include_str!("../../../docs/pull-requests.md")),
     ("[[automations]]", include_str!("../../../docs/automations.md")),
+    ("[[alerts]]", REFERENCE),
+    ("[evening]", REFERENCE),
     ("[notifications]", include_str!("../../../docs/app.md")),
 ];
 

@@ -1,6 +1,6 @@
 //! `worker init` and `doctor`.
 
-use std::{io::Write, process::Stdio};
+use std::{io::Write, panic::catch_unwind, process::Stdio};
 
 use nightjar_tests::{
     Workspace, assert_has,
@@ -27,7 +27,8 @@ pub(crate) fn answer_init(workspace: &Workspace, answers: &[(&str, &str)]) -> St
     let mut keys = terminal.stdin.take().unwrap();
     let shown = || std::fs::read_to_string(&screen).unwrap_or_default();
     for (question, answer) in answers {
-        wait_until(question, || shown().contains(question));
+        let waited = catch_unwind(|| wait_until(question, || shown().contains(question)));
+        assert!(waited.is_ok(), "the terminal shows:\n{}", shown());
         keys.write_all(answer.as_bytes()).unwrap();
     }
     terminal.wait().unwrap();
@@ -57,11 +58,12 @@ fn init_asks_in_a_terminal_and_ends_with_a_run() {
             ("Which does the work?", "\r"),
             ("When may it take tickets?", "j\r"),
             ("closed lid", "n"),
+            ("while you are awake", "y"),
             ("Save to", "y"),
             ("Run job now?", "y"),
             ("as a service", "n"),
             ("in this terminal?", "y"),
-            ("Run 1 shipped", "\u{3}"),
+            ("shipped job", "\u{3}"),
         ],
     );
     assert_has!(
@@ -70,7 +72,9 @@ fn init_asks_in_a_terminal_and_ends_with_a_run() {
         "branch = \"feature/{key}-{title}\"",
         "sign_off = true",
         "Sat-Sun 00:00-24:00",
-        "keep_awake = false"
+        "keep_awake = false",
+        "ask_questions = true",
+        "max_open_pulls = 10"
     );
 }
 

@@ -1,5 +1,6 @@
 //! Notices, as the real notification daemon gets them.
 
+use chrono::{TimeDelta, Utc};
 use nightjar_tests::{
     Workspace, assert_has,
     desktop::Desktop,
@@ -45,7 +46,9 @@ fn with_no_daemon_nothing_is_lost_and_a_burst_is_merged() {
 #[test]
 fn a_kind_can_be_switched_off() {
     let (mut workspace, desktop) = failing("", &["a"]);
-    workspace.configure(json!({"notifications": {"failure": false}}));
+    let far_off = (Utc::now() + TimeDelta::hours(12)).format("%H:00-%H:30").to_string();
+    let hours = json!({"schedule": {"blocked": [far_off]}});
+    workspace.configure(json!({"notifications": {"failure": false}, "worker": hours}));
     let _app = desktop.start_app(&workspace, &["--hidden"]);
     workspace.wait_for_run(1, "failed");
     workspace.be_quiet();

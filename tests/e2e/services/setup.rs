@@ -32,6 +32,7 @@ fn init_finishes_with_no_keychain_no_label_and_no_known_agent() {
             ("Its command", "cat -u\r"),
             ("When may it take tickets?", "\r"),
             ("closed lid", "n"),
+            ("while you are awake", "n"),
             ("Run without a sandbox?", "y"),
             ("nightjar-relay", "\r"),
             ("Save to", "y"),

@@ -3,8 +3,11 @@
 use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
-use super::{Double, World, text};
-use crate::forge_fixture::{ForgeFixture, Verdict};
+use super::{Double, Service, World, text};
+use crate::{
+    forge_fixture::{ForgeFixture, Verdict},
+    process::Ran,
+};
 
 #[derive(Default)]
 pub(super) struct Talk {
@@ -132,6 +135,13 @@ impl World {
         pull["updated_at"] = now;
     }
 
+    /// `base` is `null` if it is to stay.
+    pub(super) fn retarget(&mut self, number: usize, base: &Value) {
+        if base.is_string() {
+            self.pulls[number - 1]["base"]["ref"] = base.clone();
+        }
+    }
+
     pub(super) fn add_hook(&mut self, mut hook: Value) -> Value {
         hook["id"] = self.talk.hooks.len().into();
         self.talk.hooks.push(hook.clone());
@@ -210,7 +220,12 @@ impl ForgeFixture for Double {
         let mut world = self.world();
         let [head, base] = ["head", "base"]
             .map(|side| format!("refs/heads/{}", text(&world.pulls[pull - 1][side]["ref"])));
-        assert!(world.git().args(["update-ref", &base, &head]).status().unwrap().success());
+        let git = |args: &[&str]| Ran::of(world.git().args(args), "").ok().trim().to_owned();
+        let files = git(&["merge-tree", "--write-tree", &base, &head]);
+        git(&["update-ref", &base, &git(&["commit-tree", &files, "-p", &base, "-m", "Squash"])]);
+        let folder = if self.service == Service::GitLab { "merge-requests" } else { "pull" };
+        git(&["update-ref", &format!("refs/{folder}/{pull}/head"), &head]);
+        world.pulls[pull - 1]["head"]["sha"] = world.tip(&head).into();
         world.close_pull(pull);
         world.pulls[pull - 1]["merged_at"] = world.pulls[pull - 1]["closed_at"].clone();
     }

@@ -29,6 +29,7 @@ pub(super) fn serve(world: &mut World, request: &Request, path: &[&str]) -> Opti
             created
         }
         ("PATCH", ["pulls", pull]) => {
+            world.retarget(number(pull), &body["base"]);
             world.edit_pull(number(pull), &json!({"title": body["title"], "body": body["body"]}));
             Reply::ok(world.pulls[number(pull) - 1].clone())
         }

@@ -215,6 +215,8 @@ fn merge_request(pull: &Value) -> Value {
         "state": if pull["state"] == "open" { "opened" } else if pull["merged_at"].is_null() { "closed" } else { "merged" },
         "title": pull["title"],
         "description": pull["body"],
+        "author": {"username": pull["user"]["login"]},
+        "draft": pull["draft"],
         "source_branch": pull["head"]["ref"],
         "target_branch": pull["base"]["ref"],
         "sha": pull["head"]["sha"],

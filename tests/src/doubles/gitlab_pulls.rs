@@ -51,6 +51,7 @@ pub(super) fn serve(world: &mut World, request: &Request, path: &[&str]) -> Opti
                 (body["reviewer_ids"] == json!([2])).then(|| json!([{"login": "member"}]));
             let is_draft = body["title"].as_str().map(|it| it.to_lowercase().starts_with("draft:"));
             let fields = json!({"title": body["title"], "body": body["description"], "draft": is_draft, "labels": labels, "requested_reviewers": reviewers});
+            world.retarget(number(iid), &body["target_branch"]);
             world.edit_pull(number(iid), &fields);
             Reply::ok(json!({"iid": number(iid)}))
         }

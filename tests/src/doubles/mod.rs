@@ -1,6 +1,7 @@
 //! Stateful doubles of the services that cannot run here, each written from its own documentation.
-//! They share one store and one server, and differ in how they speak.
+//! The trackers and forges share one store and one server, and differ in how they speak.
 
+mod chat;
 mod forge_fixture;
 mod git;
 mod github;
@@ -34,6 +35,7 @@ use crate::{
     repository::init_bare,
     server::{Port, Server},
 };
+pub use chat::{Chat, ChatKind, ChatTrouble};
 pub use github_app::App;
 pub use gitlab_pulls::merge_of;
 pub use world::{Fault, Trouble, World};

@@ -237,6 +237,7 @@ impl World {
             "state": state,
             "title": details["title"].as_str().unwrap_or(head),
             "body": details["body"],
+            "user": {"login": BOT},
             "draft": details["draft"].as_bool().unwrap_or(false),
             "head": {"ref": head, "sha": "", "label": format!("acme:{head}"), "repo": {"full_name": "acme/app"}},
             "base": {"ref": details["base"].as_str().unwrap_or(DEFAULT_BRANCH), "sha": "", "repo": {"full_name": "acme/app"}},

@@ -199,6 +199,8 @@ fn tour(theme: &str, gtk_theme: &str) {
     workspace.set_variable("GTK_THEME", gtk_theme);
     crate::helpers::give(&mut workspace, &github.host, TOKEN);
     workspace.agent(NIGHTS_AGENT);
+    // So that the queue has a ticket that waits for another.
+    workspace.configure(json!({"pull_requests": {"max_stack_depth": 0}}));
     workspace.git_config("user.name", "Author");
     workspace.git_config("user.email", "author@example.com");
     workspace
@@ -310,12 +312,19 @@ fn the_queue_shows_who_holds_what_and_runs_a_ticket_by_name() {
     (0..60).for_each(|number| {
         drop(linear.open(Who::Member, &format!("Update dependency number {number}")))
     });
+    workspace.configure(json!({"worker": {"max_runs_per_day": 55}}));
     workspace.be_quiet();
     let _desktop = Desktop::start(&mut workspace, "");
     let window = Window::open(&workspace);
     window.click("Queue");
-    window.wait_for("And 11 more");
-    assert_has!(window.text(), "by teammate@", "Blocked by APP-1");
+    window.wait_for("about 55 of 61 tickets");
+    assert_has!(
+        window.text(),
+        "And 5 more",
+        "Ready, for a later night",
+        "by teammate@",
+        "Blocked by APP-1"
+    );
     window.audit("queue-team");
 
     window.click("Run a ticket…");

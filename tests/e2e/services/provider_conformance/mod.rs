@@ -3,4 +3,5 @@
 mod forges;
 mod proof;
 mod rounds;
+mod stacks;
 mod trackers;

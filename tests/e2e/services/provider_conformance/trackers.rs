@@ -12,6 +12,8 @@ use nightjar_tests::{
     },
 };
 
+use crate::helpers::ASK;
+
 macro_rules! every_tracker {
     ($($case:ident),+) => {
         every_tracker!(gitea: gitea(); $($case),+);
@@ -41,7 +43,8 @@ every_tracker!(
     a_slice_files_one_linked_follow_up_that_is_not_ready,
     an_outsider_directs_nothing,
     an_estimate_follows_its_ticket_and_never_replaces_a_persons,
-    a_bad_token_query_or_status_is_no_empty_queue
+    a_bad_token_query_or_status_is_no_empty_queue,
+    a_question_is_answered_and_a_run_is_steered_by_trusted_comments
 );
 
 fn gitea() -> (Gitea, Workspace) {
@@ -238,4 +241,36 @@ fn an_estimate_follows_its_ticket_and_never_replaces_a_persons(
         (vec![open.clone(); 2], vec!["8".into()])
     );
     assert_eq!((workspace.repo.branches().len(), tracker.column(&open)), (1, "To Do".into()));
+}
+
+fn a_question_is_answered_and_a_run_is_steered_by_trusted_comments(
+    tracker: &dyn TrackerFixture,
+    mut workspace: Workspace,
+) {
+    workspace.configure(json!({"defaults": {"trusted": tracker.distrust_outsiders()}}));
+    let key = tracker.open(Member, "Paint it");
+    workspace.agent(&format!("echo half > half.txt; {ASK}"));
+    workspace.work_once();
+    assert_has!(tracker.remarks(&key).concat(), "has a question", "Red or blue?");
+    tracker.say(&key, Outsider, "OUTSIDER");
+    assert_has!(workspace.why_waiting(&key), "Red or blue?");
+
+    tracker.say(&key, Member, "Blue");
+    workspace.agent(r#"cat >> "$MARKS/prompt"; cp half.txt whole.txt; hold"#);
+    let mut worker = workspace.start(&["worker", "--once"]);
+    workspace.mark("held");
+    tracker.say(&key, Outsider, "OUTSIDER");
+    tracker.say(&key, Member, "And glossy");
+    workspace.release();
+    worker.wait();
+
+    assert_eq!(
+        (workspace.statuses(), workspace.starts().len()),
+        (vec!["asked".into(), "shipped".into()], 3)
+    );
+    let prompt = std::fs::read_to_string(workspace.path("marks/prompt")).unwrap();
+    assert_has!(prompt, "Blue", "And glossy");
+    assert!(!prompt.contains("OUTSIDER"));
+    assert_eq!(workspace.repo.file(&format!("feature/{key}"), "whole.txt"), "half\n");
+    assert_has!(workspace.why_waiting(&key), "not merged yet");
 }
