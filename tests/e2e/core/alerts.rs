@@ -119,6 +119,7 @@ fn a_channel_is_added_tested_narrowed_and_removed_from_the_terminal() {
     let refusal = workspace.nightjar(&["alerts", "test", "team"]).fails();
     assert_has!(refusal, "revoked");
     let listing = workspace.nightjar(&["alerts", "--json"]).ok();
+    assert_has!(listing, "revoked");
     assert!(!(refusal + &listing + &workspace.settings_text()).contains(Chat::TOKEN));
 
     workspace.nightjar(&["alerts", "remove", "team"]).ok();

@@ -151,8 +151,12 @@ impl AlertChannels {
     pub async fn test(&self, config: &Config, name: &Name) -> Result<(), AlertsError> {
         let (_, channel) = find(config, name)?;
         let address = self.0.credentials.address(&channel).await?;
-        channel::send_test(&self.0, &channel, &address).await?;
         let stored_name = channel::stored_name(&channel);
+        if let Err(error) = channel::send_test(&self.0, &channel, &address).await {
+            let trouble = self.0.credentials.mask(&error.to_string());
+            self.0.store.set_channel_trouble(&stored_name, Some(&trouble))?;
+            return Err(error.into());
+        }
         if self.0.store.channel_trouble(&stored_name)?.is_some() {
             self.0.store.set_channel_trouble(&stored_name, None)?;
             self.tell_worker()?;

@@ -95,7 +95,7 @@ fn outcomes_of(order: &Order, results: &[OpenResult], caveat: Option<String>) ->
             Objection::WithSeveral(it) => {
                 Some(format!("After several of the others, {}.", it.cause))
             }
-            Objection::Above => Some("The one below it has no place in the order.".into()),
+            Objection::Above => Some("What it builds on has no place in the order.".into()),
         };
     }
     all
