@@ -108,6 +108,10 @@ impl Alert {
         }
     }
 
+    pub fn held(repo: &RepoName, reason: &str) -> Self {
+        AlertKind::Hold.saying(&format!("{repo} is held"), reason).about(repo)
+    }
+
     pub fn about(self, repo: &RepoName) -> Self {
         Self { repo: Some(repo.clone()), ..self }
     }

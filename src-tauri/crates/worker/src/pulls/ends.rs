@@ -89,13 +89,12 @@ pub(crate) async fn end_pull(
     pull: &Pull,
 ) -> Result<(), StoreError> {
     let Some(end) = pull.end else { return Ok(()) };
-    let landing = match end {
-        PullEnd::Merged => Landing::of(repo, forge, run, pull).await,
-        PullEnd::Declined(_) => Ok(Landing::Landed),
-    };
     let Context { store, clock, .. } = &*repo.context;
     let effects_of = |end| run.kind.job().effects_of_pull_end(run, end);
-    match landing {
+    if end != PullEnd::Merged {
+        return store.end_pull(run.id, pull, &effects_of(end));
+    }
+    match Landing::of(repo, forge, run, pull).await {
         Ok(Landing::Landed) => store.end_pull(run.id, pull, &effects_of(end)),
         // It counts as open, and is asked about again.
         Ok(Landing::Pending) | Err(_) => Ok(()),

@@ -7,12 +7,14 @@ use nightjar_model::{
     alert_messages::NightState,
     backoff::Backoff,
     config::{AlertChannelSettings, Config},
+    ids::RepoName,
+    start_conditions::StartRefusal,
     status::Problem,
 };
 use nightjar_services::{alerts::SendError, http::HttpError};
 use nightjar_store::{Store, StoreError};
 
-use super::{Mode, tasks::BackgroundTasks, tick::Tick};
+use super::{Mode, holds::Holds, tasks::BackgroundTasks, tick::Tick};
 use crate::alerts::{ChannelError, channel};
 
 const RETRY: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(256));
@@ -54,8 +56,12 @@ impl AlertSender {
         &mut self,
         tick: &Tick,
         tasks: &mut BackgroundTasks,
-        night: NightState,
+        holds: &Holds,
     ) -> Result<(), StoreError> {
+        if tick.config.alerts.is_empty() {
+            return Ok(());
+        }
+        let night = night_state(tick, holds)?;
         for channel in &tick.config.alerts {
             let state = self.0.entry(channel::stored_name(channel)).or_default();
             if state.is_sending || tick.now < state.retry_at {
@@ -111,4 +117,18 @@ impl AlertSender {
     pub(super) fn moments(&self) -> impl Iterator<Item = Timestamp> {
         self.0.values().map(|state| state.retry_at)
     }
+}
+
+fn night_state(
+    Tick { context, config, refusals, now, .. }: &Tick,
+    holds: &Holds,
+) -> Result<NightState, StoreError> {
+    let is_stopped = |repo: &RepoName| {
+        let refusal = refusals.everywhere.as_ref().or(refusals.by_repo.get(repo));
+        refusal.is_some_and(StartRefusal::needs_a_person) || holds.is_lasting(repo, *now)
+    };
+    Ok(NightState {
+        is_under_way: context.store.night_end()?.is_some(),
+        is_all_work_stopped: config.repos.iter().all(|repo| is_stopped(&repo.name)),
+    })
 }

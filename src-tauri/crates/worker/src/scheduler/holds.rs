@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, mem, time::Duration};
 
 use nightjar_model::{
     Timestamp,
-    alert::AlertKind,
+    alert::Alert,
     backoff::Backoff,
     ids::RepoName,
     queue::{Hold, HoldCause, Queue},
@@ -63,11 +63,7 @@ impl Holds {
     ) -> Result<(), StoreError> {
         for Held { hold, is_news, .. } in self.0.values_mut() {
             if mem::take(is_news) && !is_keychain_troubled && hold.cause != HoldCause::NoBacklog {
-                context.post(
-                    &AlertKind::Hold
-                        .saying(&format!("{} is held", hold.repo), &hold.reason)
-                        .about(&hold.repo),
-                )?;
+                context.post(&Alert::held(&hold.repo, &hold.reason))?;
             }
         }
         Ok(())

@@ -31,13 +31,10 @@ use std::{fs, sync::Arc};
 
 use nightjar_model::{
     Timestamp,
-    alert_messages::NightState,
     config::Config,
-    ids::RepoName,
     queue::WaitReason,
     run::{Run, RunStatus, Wait},
     schedule::ChangeKind,
-    start_conditions::StartRefusal,
     status::Status,
     ticket::Ticket,
 };
@@ -252,10 +249,7 @@ impl Scheduler {
             }
         }
         self.follow_night(&tick, true)?;
-        if !tick.config.alerts.is_empty() {
-            let night = self.night(&tick)?;
-            self.alerts.send_if_due(&tick, &mut self.tasks, night)?;
-        }
+        self.alerts.send_if_due(&tick, &mut self.tasks, &self.holds)?;
         Ok(tick)
     }
 
@@ -266,20 +260,6 @@ impl Scheduler {
             || self.tasks.is_trying_results()
             || !may_end;
         summary::follow(tick, &tick.config.schedule(|| tick.context.clock.zone()), is_busy)
-    }
-
-    fn night(
-        &self,
-        Tick { context, config, refusals, now, .. }: &Tick,
-    ) -> Result<NightState, StoreError> {
-        let is_stopped = |repo: &RepoName| {
-            let refusal = refusals.everywhere.as_ref().or(refusals.by_repo.get(repo));
-            refusal.is_some_and(StartRefusal::needs_a_person) || self.holds.is_lasting(repo, *now)
-        };
-        Ok(NightState {
-            is_under_way: context.store.night_end()?.is_some(),
-            is_all_work_stopped: config.repos.iter().all(|repo| is_stopped(&repo.name)),
-        })
     }
 
     /// Finds out whether agents may start. Returns whether a person has asked for something new.

@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, mem};
 
 use nightjar_model::{
-    alert::AlertKind, config::Config, ids::RepoName, start_conditions::StartRefusal,
+    alert::{Alert, AlertKind},
+    config::Config,
+    ids::RepoName,
+    start_conditions::StartRefusal,
 };
 use nightjar_store::StoreError;
 
@@ -42,9 +45,10 @@ impl Refusals {
             self.update_repos(context, config, pickup)?;
         }
         let before = mem::replace(&mut self.everywhere, refusal);
-        let is_told = mem::replace(&mut self.is_told, !config.repos.is_empty());
+        let was_told = mem::replace(&mut self.is_told, !config.repos.is_empty());
+        let is_told_first = self.is_told && !was_told && self.everywhere.is_some();
         match &self.everywhere {
-            now if *now == before && (is_told || !self.is_told || now.is_none()) => {}
+            now if *now == before && !is_told_first => {}
             Some(why) => {
                 if self.everywhere != before {
                     tracing::info!("No agent will start: {why}");
@@ -77,11 +81,7 @@ impl Refusals {
         for (repo, why) in self.by_repo.iter().filter(|(repo, why)| before.get(repo) != Some(why)) {
             tracing::info!("No agent will start in {repo}: {why}");
             if is_worth_an_alert(why) {
-                context.post(
-                    &AlertKind::Hold
-                        .saying(&format!("{repo} is held"), &why.to_string())
-                        .about(repo),
-                )?;
+                context.post(&Alert::held(repo, &why.to_string()))?;
             }
         }
         if before.keys().any(|repo| !self.by_repo.contains_key(repo)) {

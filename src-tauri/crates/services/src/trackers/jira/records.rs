@@ -253,10 +253,7 @@ mod tests {
         assert!(
             markdown(&fields.description).is_empty() && person(fields.creator.as_ref()).is_guest
         );
-        assert_eq!(
-            fields.issuelinks.unwrap()[0].blocker().filter(|it| it.is_open).map(|it| it.name),
-            None
-        );
+        assert_eq!(fields.issuelinks.unwrap()[0].blocker(), None);
         assert!(http::read::<Record>(&json!({"id": "1", "key": "APP-1"}), "").is_ok());
     }
 

@@ -28,6 +28,13 @@ pub(super) struct BranchChooser<'a> {
     pub local: &'a BTreeMap<BranchName, CommitId>,
 }
 
+pub(super) struct ChosenBranch {
+    pub branch: BranchName,
+    /// What the branch builds on.
+    pub target: Target,
+    pub is_checked_out: bool,
+}
+
 impl BranchChooser<'_> {
     /// The branch of an attempt that had no result, if it is provably still ours to go on with.
     pub(super) async fn to_continue(&self) -> Result<Option<BranchName>, RepoError> {
@@ -61,24 +68,49 @@ impl BranchChooser<'_> {
         Ok((!self.repo.clone.is_ancestor(base, &self.target.base_tip).await?).then_some(base))
     }
 
-    /// Checks out the branch of the last attempt, if that can be gone on with, and returns it.
-    pub(super) async fn continue_last_attempt(&self) -> Result<Option<BranchName>, RepoError> {
-        let Some(branch) = self.to_continue().await? else { return Ok(None) };
-        let key = &self.ready.ticket.key;
-        let reopened = self.reopen(&branch).await;
-        if matches!(reopened, Ok(true)) {
-            return Ok(Some(branch));
+    /// Checks out the branch of the last attempt if that can be gone on with, and else names a new one.
+    pub(super) async fn choose(&self) -> Result<ChosenBranch, RepoError> {
+        if let Some(branch) = self.to_continue().await? {
+            if self.check_out(&branch).await? {
+                return Ok(ChosenBranch {
+                    branch,
+                    target: self.target.clone(),
+                    is_checked_out: true,
+                });
+            }
+            // Work that has waited for an answer is not given up for a conflict, which a round settles later.
+            if let Some(base_tip) = self.base_of_asker().await? {
+                let target = Target { base_tip, ..self.target.clone() };
+                if (BranchChooser { target: &target, ..*self }).check_out(&branch).await? {
+                    return Ok(ChosenBranch { branch, target, is_checked_out: true });
+                }
+            }
+            let key = self.ready.ticket.key.label();
+            tracing::info!("{branch} conflicts with {}, so {key} starts afresh", self.target.base);
         }
-        claim::undo_checkout(self.repo, key, &branch, self.local.get(&branch)).await;
-        reopened.map(|_| None)
+        let branch = self.first_free().await?;
+        Ok(ChosenBranch { branch, target: self.target.clone(), is_checked_out: false })
+    }
+
+    /// `false` if it conflicts with the base. That, like an error, leaves nothing behind.
+    async fn check_out(&self, branch: &BranchName) -> Result<bool, RepoError> {
+        let reopened = self.reopen(branch).await;
+        if !matches!(reopened, Ok(true)) {
+            let key = &self.ready.ticket.key;
+            claim::undo_checkout(self.repo, key, branch, self.local.get(branch)).await;
+        }
+        reopened
     }
 
     /// The base that the last attempt had, if that has asked a question and the base has moved on since.
-    pub(super) async fn base_of_asker(&self) -> Result<Option<CommitId>, RepoError> {
+    async fn base_of_asker(&self) -> Result<Option<CommitId>, RepoError> {
         let asker = self.ready.last.as_ref().filter(|last| last.has_asked());
-        let base = asker.and_then(|last| last.attempt.base.clone());
-        let is_behind = self.lost_base().await?.is_none();
-        Ok(base.filter(|base| is_behind && *base != self.target.base_tip))
+        match asker.and_then(|last| last.attempt.base.clone()) {
+            Some(base) if base != self.target.base_tip && self.lost_base().await?.is_none() => {
+                Ok(Some(base))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The first name that no branch has, and that no pull request has had.

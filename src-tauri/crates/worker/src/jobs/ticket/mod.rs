@@ -35,7 +35,7 @@ use crate::{
     tickets::{self, Brief, ReadyTicket, TicketCache},
     transcript::Transcript,
 };
-use branch::BranchChooser;
+use branch::{BranchChooser, ChosenBranch};
 pub use preview::Preview;
 pub(crate) use preview::{preview, ticket_to_run};
 
@@ -50,8 +50,7 @@ pub(crate) async fn start(
 ) -> Result<Option<Box<ActiveRun>>, RepoError> {
     let repo = OpenRepo::open(context, config, &wanted.repo).await?;
     let looking = shutdown.run_until_cancelled(look(&repo, cache, wanted));
-    let Some(Situation { remote, ready, mut target, forge, tracker }) =
-        looking.await.transpose()?
+    let Some(Situation { remote, ready, target, forge, tracker }) = looking.await.transpose()?
     else {
         return Ok(None);
     };
@@ -64,27 +63,7 @@ pub(crate) async fn start(
         ready: &ready,
         local: &local,
     };
-    let mut continued = chooser.continue_last_attempt().await?;
-    // Work that has waited for an answer is not given up for a conflict, which a round settles later.
-    let mut older = None;
-    if continued.is_none()
-        && let Some(base_tip) = chooser.base_of_asker().await?
-    {
-        let target = &*older.insert(Target { base_tip, ..target.clone() });
-        continued = BranchChooser { target, ..chooser }.continue_last_attempt().await?;
-    }
-    let is_checked_out = continued.is_some();
-    let branch = match continued {
-        Some(branch) => branch,
-        None => {
-            if let Some(earlier) = chooser.to_continue().await? {
-                let key = wanted.key.label();
-                tracing::info!("{earlier} conflicts with {}, so {key} starts afresh", target.base);
-            }
-            chooser.first_free().await?
-        }
-    };
-    target = older.filter(|_| is_checked_out).unwrap_or(target);
+    let ChosenBranch { branch, target, is_checked_out } = chooser.choose().await?;
 
     let key = wanted.key.label();
     let mut notes = vec![format!("Claimed {key} on {branch}, from {}", target.base)];
