@@ -61,6 +61,7 @@ impl View<'_> {
         vec![
             Entry::Label(line(self.headline())),
             work(self.overview),
+            report(self.overview.map_or("", |overview| &overview.report_line)),
             needs_you(problems),
             recent_pulls(self.overview.map_or(&[], |overview| &overview.recent_pulls)),
             tonight(self.overview.and_then(|overview| overview.tonight.as_ref())),
@@ -103,6 +104,10 @@ fn work(overview: Option<&Overview>) -> Entry {
             lines.iter().map(|(text, route)| open(text, route)).collect(),
         ),
     }
+}
+
+fn report(line: &str) -> Entry {
+    if line.is_empty() { Entry::Label("Nothing to review".into()) } else { open(line, "/") }
 }
 
 fn needs_you(problems: &[ProblemLine]) -> Entry {

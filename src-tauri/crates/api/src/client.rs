@@ -8,7 +8,7 @@ use nightjar_worker::{Holder, Home};
 use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 
-use crate::{AppRequest, Event, routes::SignInCode};
+use crate::{AppRequest, Event, Overview, routes::SignInCode};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
@@ -55,6 +55,11 @@ impl Client {
         let SignInCode { code } = answer.error_for_status()?.json().await?;
         let joint = if route.contains('?') { '&' } else { '?' };
         Ok(format!("{}/#{route}{joint}code={code}", self.url))
+    }
+
+    pub async fn overview(&self) -> Result<Overview, ClientError> {
+        let answer = self.request(Method::GET, "overview").timeout(TIME_LIMIT).send().await?;
+        Ok(answer.error_for_status()?.json().await?)
     }
 
     pub async fn ask_app(&self, request: AppRequest) -> Result<(), ClientError> {

@@ -8,8 +8,9 @@ use axum::{
 use nightjar_model::config::{ConfigError, edit::EditError};
 use nightjar_services::{TokenError, keychain::KeychainError, login_item::LoginItemError};
 use nightjar_worker::{
-    AlertsError, AnswerError, ControlError, NameError, PairError, PathError, SandboxError,
-    SaveError, SettingsError, StoreError, delegation::TeamError, setup::SetupError,
+    AlertsError, AnswerError, ControlError, LessonError, MergeError, NameError, PairError,
+    PathError, SandboxError, SaveError, SettingsError, StoreError, delegation::TeamError,
+    setup::SetupError,
 };
 use serde::Serialize;
 use ts_rs::TS;
@@ -118,7 +119,11 @@ impl From<ControlError> for ApiError {
             | ControlError::NoSuchScheduledJob(_)
             | ControlError::NoDiff(_)
             | ControlError::Name(NameError::Unknown(_)) => Code::NotFound,
-            ControlError::Answer(AnswerError::Empty | AnswerError::TooLong) => Code::Invalid,
+            ControlError::Answer(
+                AnswerError::Empty | AnswerError::TooLong | AnswerError::TooManyComments(_),
+            )
+            | ControlError::NotACommit(_)
+            | ControlError::Merge(MergeError::BadChoice) => Code::Invalid,
             ControlError::Store(_) | ControlError::Path(_) => Code::Internal,
             _ => Code::Refused,
         };
@@ -177,6 +182,18 @@ impl From<SandboxError> for ApiError {
             SandboxError::NoSuchRepo(_) => Code::NotFound.saying(error),
             SandboxError::InUse(_) => Code::Refused.saying(error),
             SandboxError::Store(_) | SandboxError::Path(_) => Code::Internal.saying(error),
+        }
+    }
+}
+
+impl From<LessonError> for ApiError {
+    fn from(error: LessonError) -> Self {
+        match error {
+            LessonError::Save(error) => error.into(),
+            LessonError::Settings(error) => error.into(),
+            LessonError::NotOffered(_) | LessonError::NoSuchRepo(_) => Code::NotFound.saying(error),
+            LessonError::Store(_) => Code::Internal.saying(error),
+            _ => Code::Refused.saying(error),
         }
     }
 }

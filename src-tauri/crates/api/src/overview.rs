@@ -25,6 +25,9 @@ const RECENT_PULLS: u32 = 5;
 pub struct Overview {
     pub state: State,
     pub headline: String,
+    /// The morning report in one line. It is empty if nothing waits.
+    #[serde(default)]
+    pub report_line: String,
     pub paused: bool,
     pub paused_until: Option<i64>,
     /// Why no agent may start, a pause aside.
@@ -77,6 +80,7 @@ impl Overview {
         Ok(Self {
             state: status.state(),
             headline: with_zone(status.headline()),
+            report_line: history.tally()?.to_string(),
             paused: status.is_paused(),
             paused_until: status.paused_until.map(|end| end.timestamp_millis()),
             refusal: status

@@ -10,8 +10,8 @@ use crate::{
     Event,
     error::ApiError,
     routes::{
-        alerts, automations, backlog, control, hours, machine, report, runs, sandbox, settings,
-        setup, team,
+        alerts, automations, backlog, control, hours, machine, report, reviews, runs, sandbox,
+        settings, setup, team,
     },
 };
 
@@ -79,6 +79,15 @@ fn the_uis_types_are_up_to_date() {
         team::WorkflowStart,
         nightjar_model::config::Employee,
         nightjar_model::config::Workflow
+    );
+    declare!(
+        nightjar_worker::Review,
+        nightjar_model::diff::FileDiff,
+        nightjar_model::review::ChangeRequest,
+        nightjar_model::outcomes::Outcomes,
+        reviews::SeenCommit,
+        reviews::CloseReason,
+        reviews::MergeRequest
     );
     declare!(alerts::NewChannel, alerts::ChannelEdit, nightjar_worker::ChannelStatus);
     declare!(sandbox::NewHost, nightjar_worker::RepoSandbox);

@@ -4,7 +4,13 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser};
 use clap_complete::Shell;
-use nightjar_model::{Timestamp, config::parse_duration, ids::RunId, pause::PauseLength};
+use nightjar_model::{
+    Timestamp,
+    config::parse_duration,
+    ids::RunId,
+    outcomes::{MAX_WEEKS, USUAL_WEEKS},
+    pause::PauseLength,
+};
 
 use crate::shared_args::{Format, run_number};
 
@@ -75,6 +81,55 @@ pub(crate) enum Command {
         #[command(subcommand)]
         command: Option<crate::tonight::TonightCommand>,
     },
+    /// Say what the worker is doing, and what waits for you
+    Status {
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Show the morning report: questions, results in the order to merge, and failures
+    Report {
+        /// Print Markdown, to paste into a stand-up
+        #[arg(long, conflicts_with = "json")]
+        markdown: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print the diff of a run's work
+    Diff(crate::review::DiffArgs),
+    /// Ask for changes to a result, which starts a round, or approve it
+    Review(crate::review::ReviewArgs),
+    /// Mark a result's draft pull request as ready
+    Ready {
+        /// Its number in `nightjar report`
+        #[arg(value_parser = run_number)]
+        run: RunId,
+    },
+    /// Close a result's pull request without merging it
+    Close {
+        /// Its number in `nightjar report`
+        #[arg(value_parser = run_number)]
+        run: RunId,
+        /// Why. It is posted on the pull request, and a retry's agent reads it
+        #[arg(required = true)]
+        reason: Vec<String>,
+    },
+    /// Merge results in the report's order. It waits for their checks, and stops at the first trouble
+    Merge(crate::merge::MergeArgs),
+    /// List what reviews have taught, and decide about what agents propose
+    Lessons {
+        #[command(flatten)]
+        format: Format,
+        #[command(subcommand)]
+        command: Option<crate::lessons::LessonsCommand>,
+    },
+    /// Show what has become of the results, for each repository and agent
+    Outcomes {
+        /// How many weeks to look back
+        #[arg(long, value_name = "COUNT", default_value_t = USUAL_WEEKS, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_WEEKS)))]
+        weeks: u32,
+        #[command(flatten)]
+        format: Format,
+    },
     /// List runs, newest first
     Runs {
         /// How many to list [default: 20, or all with --json]
@@ -99,7 +154,7 @@ pub(crate) enum Command {
     Pause(PauseArgs),
     /// End a pause
     Resume,
-    /// Stop a run, and keep its work on its branch
+    /// Stop a run and keep its work on its branch, or cancel its merge
     Cancel {
         /// Its number in `nightjar runs`
         #[arg(value_parser = run_number)]

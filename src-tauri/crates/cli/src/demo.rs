@@ -6,11 +6,11 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use nightjar_demo::{Demo, stand_in::Pace};
+use nightjar_demo::{Demo, MORNING, stand_in::Pace};
 use nightjar_exec::Environment;
-use nightjar_worker::{Context, Control, History, Home, Mode, RunFilter, SystemClock};
+use nightjar_worker::{Context, Home, Mode, SystemClock};
 
-use crate::{output, reports, work};
+use crate::{output, report::Morning, work};
 
 const INTRODUCTION: &str = "\
 A throwaway repository with a few tasks goes through real runs: claim, worktree, agent,
@@ -30,28 +30,28 @@ pub(crate) async fn run(own_home: &Home, keep: bool) -> Result<()> {
     let context = Context::open(home.clone(), environment, Arc::new(SystemClock))?;
     work::in_terminal(context.clone(), Mode::Once).await?;
 
-    let control = Control::new(context.clone());
-    let history = History::new(context);
-    let ((runs, _), queue) =
-        (history.runs(&RunFilter::default())?, control.queue(home.read_config()?).await);
-    output::heading("\nRuns")?;
-    reports::print_runs(&runs)?;
+    let morning = Morning::read(&context, &home.read_config()?)?;
     output::line("")?;
-    reports::print_queue(&queue)?;
-    let is_complete = queue.ready.is_empty() && queue.held.is_empty();
+    morning.print()?;
     ensure!(
-        is_complete && runs.iter().all(|run| !run.status.has_no_result()),
+        morning.tally == MORNING,
         "the demo did not get through its tasks. The log above says why"
     );
 
     output::line(
-        "\nEach result is a pushed branch. On GitHub, GitLab or Gitea it is a pull request too.",
+        "\nThe pull requests are on the demo's own forge. Yours would be on GitHub, GitLab or Gitea.",
     )?;
     if keep {
+        output::line(
+            "You can act on all of it. A worker goes on with what you answer or ask for:",
+        )?;
+        output::line(format_args!("  export NIGHTJAR_HOME={:?}", home.root()))?;
+        output::line("  nightjar diff 1\n  nightjar merge 1\n  nightjar worker --once")?;
         output::line(format_args!("  git -C {repository:?} log --all --graph --patch"))?;
-        output::line(format_args!("  nightjar --workspace {:?} logs 1", home.config_file()))?;
     } else {
-        output::line("Nothing of the demo is kept. `nightjar demo --keep` lets you look around.")?;
+        output::line(
+            "Nothing of the demo is kept. `nightjar demo --keep` lets you review and merge it.",
+        )?;
     }
     let own_file = own_home.config_file().display();
     Ok(output::line(format_args!(

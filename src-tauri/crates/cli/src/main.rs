@@ -9,16 +9,22 @@ mod dashboard;
 mod demo;
 mod doctor;
 mod init;
+mod lessons;
 mod license;
+mod listings;
 mod logs;
+mod merge;
+mod outcomes;
 mod output;
 mod progress;
 mod relay;
-mod reports;
+mod report;
+mod review;
 mod run_one;
 mod sandbox;
 mod service;
 mod shared_args;
+mod status;
 mod steer;
 mod team;
 mod tonight;
@@ -77,11 +83,21 @@ async fn run(cli: Cli) -> Result<()> {
             }
             work::in_terminal(context, mode).await
         }
-        Command::Schedule { at, format } => reports::schedule(&home, at, format),
-        Command::Queue { format } => reports::queue(&home, format).await,
+        Command::Schedule { at, format } => listings::schedule(&home, at, format),
+        Command::Queue { format } => listings::queue(&home, format).await,
         Command::Tonight { command: Some(command), .. } => tonight::choose(&home, command).await,
         Command::Tonight { format, .. } => tonight::show(&home, format).await,
-        Command::Runs { limit, search, format } => reports::runs(&home, limit, search, format),
+        Command::Runs { limit, search, format } => listings::runs(&home, limit, search, format),
+        Command::Status { format } => status::print(&home, format).await,
+        Command::Report { markdown, format } => report::print(&home, markdown, format).await,
+        Command::Diff(args) => review::diff(&home, args).await,
+        Command::Review(args) => review::send(&home, args).await,
+        Command::Ready { run } => review::mark_ready(&home, run).await,
+        Command::Close { run, reason } => review::close(&home, run, &reason.join(" ")).await,
+        Command::Merge(args) => merge::run(&home, args).await,
+        Command::Lessons { command: Some(command), .. } => lessons::run(&home, command).await,
+        Command::Lessons { format, .. } => lessons::list(&home, format),
+        Command::Outcomes { weeks, format } => outcomes::print(&home, weeks, format),
         Command::Logs { follow, run } => logs::print(&home, run, follow).await,
         Command::Pause(args) => steer::pause(&home, args.length()),
         Command::Resume => steer::resume(&home),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use chrono::Local;
 use nightjar_model::{ids::RunId, pause::PauseLength, ticket::TicketName};
-use nightjar_worker::{Holder, Home};
+use nightjar_worker::{Holder, Home, Merges};
 
 use crate::{output, progress, workspace};
 
@@ -40,6 +40,13 @@ pub(crate) fn resume(home: &Home) -> Result<()> {
 }
 
 pub(crate) fn cancel(home: &Home, id: RunId) -> Result<()> {
+    let merges = Merges::new(workspace::open(home)?, home.read_config().unwrap_or_default().into());
+    if merges.latest(&[id])?.iter().any(|it| it.state.is_waiting()) {
+        merges.cancel(id)?;
+        return say(format!(
+            "The merge of run {id} is cancelled, with any that were to follow it."
+        ));
+    }
     workspace::control(home)?.cancel(id)?;
     let when = if Holder::of(home).is_some() { "" } else { " when a worker next starts" };
     let run = workspace::history(home)?.run(id)?;

@@ -1,4 +1,4 @@
-//! The demo: a throwaway home and repository. Only the agent is a stand-in.
+//! The demo: a throwaway home and repository. Only the agent and the forge are stand-ins.
 
 mod sample;
 pub mod stand_in;
@@ -10,8 +10,8 @@ use std::{
 };
 
 use nightjar_exec::{CommandSpec, Environment, Executors, Local, process::ProcessError};
-use nightjar_model::config::Sandbox;
-use nightjar_worker::Home;
+use nightjar_model::{config::Sandbox, morning::Tally};
+use nightjar_worker::{DEMO_FORGE_FILE, Home};
 
 use stand_in::Pace;
 
@@ -24,8 +24,13 @@ const CHECK: &str = if cfg!(windows) {
     "sh tests/greet_test.sh"
 };
 
+/// What the report has once the demo has done its tasks.
+pub const MORNING: Tally =
+    Tally { to_answer: 1, ready: 3, look_closely: 0, blocked: 1, reports: 0, failed: 1 };
+
 pub struct Demo {
     pub home: Home,
+    /// It is bare.
     pub repository: PathBuf,
     /// It keeps the user's git settings out, so that no hook or signing key is asked for.
     pub environment: Environment,
@@ -54,14 +59,17 @@ impl Demo {
         let has_sandbox = executors.choose(Sandbox::Auto, &environment).await.executor().is_ok();
         let sandbox = if has_sandbox { Sandbox::Auto } else { Sandbox::Off };
         let home = Home::at(folder.join("home"));
-        let repository = folder.join("greeter");
+        let (files, repository) = (folder.join("files"), folder.join("greeter.git"));
         write(home.config_file(), &settings(pace, sandbox)?)?;
-        sample::files().try_for_each(|(path, text)| write(&repository.join(path), text))?;
+        sample::files().try_for_each(|(path, text)| write(&files.join(path), text))?;
+        write(&repository.join(DEMO_FORGE_FILE), "[]")?;
 
         let demo = Self { home, repository, environment };
-        demo.git(&["init", "--initial-branch=main"]).await?;
-        demo.git(&["add", "--all"]).await?;
-        demo.git(&["commit", "--message=Greet the world"]).await?;
+        demo.git(&["init", "--bare", "--initial-branch=main"]).await?;
+        let from_files = ["--git-dir=.", "--work-tree=../files"];
+        demo.git(&[&from_files[..], &["add", "--all"]].concat()).await?;
+        demo.git(&[&from_files[..], &["commit", "--message=Greet the world"]].concat()).await?;
+        fs::remove_dir_all(files)?;
         Ok(demo)
     }
 
@@ -94,7 +102,8 @@ command = {}
 
 [[repos]]
 name = "greeter"
-remote = "../greeter"
+remote = "../greeter.git"
+forge = "demo"
 verify = ['{CHECK}']
 "#,
         toml::Value::from(command),

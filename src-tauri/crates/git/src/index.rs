@@ -10,7 +10,7 @@ use crate::{Delta, Entry, Git, GitError, ManagedClone, Signing};
 
 pub struct Index<'a> {
     clone: &'a ManagedClone,
-    git: Git,
+    pub(crate) git: Git,
     _scratch: Option<TempDir>,
 }
 

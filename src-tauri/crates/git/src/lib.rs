@@ -1,11 +1,13 @@
 //! The user's own `git`, run so that it can never wait for a person.
 
+mod bare;
 mod call;
 mod claims;
 mod clone;
 mod commit_dates;
 mod commit_log;
 mod deltas;
+mod diffs;
 mod error;
 mod index;
 mod merges;
@@ -23,6 +25,7 @@ use std::{
 
 use nightjar_exec::{Environment, Local, Workspace};
 
+pub use bare::BareRepository;
 pub use claims::{ClaimRef, Claims};
 pub use clone::{ManagedClone, Signing};
 pub use commit_dates::{CommitDateCache, CommitDates};

@@ -48,6 +48,17 @@ impl ManagedClone {
         Ok(Merged::Cleanly(commit))
     }
 
+    /// A commit with the files of `theirs`, whose only parent is `merge_base`. To merge it is to merge
+    /// `theirs` with `merge_base` as what both sides have in common.
+    pub async fn stand_in(
+        &self,
+        theirs: &CommitId,
+        merge_base: &CommitId,
+    ) -> Result<CommitId, GitError> {
+        let files = format!("{}^{{tree}}", theirs.as_str());
+        self.commit_tree(&files, &[merge_base], "Stand in", Signing::Never).await
+    }
+
     /// The name that a commit's files have together.
     pub async fn tree_of(&self, commit: &CommitId) -> Result<CommitId, GitError> {
         self.git
@@ -90,10 +101,7 @@ impl Worktree {
         merge_base: Option<&CommitId>,
     ) -> Result<(), GitError> {
         let Some(merge_base) = merge_base else { return self.start_merge(theirs).await };
-        let files = format!("{}^{{tree}}", theirs.as_str());
-        let stand_in =
-            self.clone.commit_tree(&files, &[merge_base], "Stand in", Signing::Never).await?;
-        self.start_merge(&stand_in).await?;
+        self.start_merge(&self.clone.stand_in(theirs, merge_base).await?).await?;
         if self.is_merging() {
             // The commit that ends the merge gets the real parent.
             replace_file(&self.paths.record.join("MERGE_HEAD"), &format!("{}\n", theirs.as_str()))?;

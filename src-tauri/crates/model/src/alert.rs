@@ -6,6 +6,7 @@ use ts_rs::TS;
 use crate::{
     Timestamp,
     ids::{RepoName, RunId, TicketKey},
+    morning::Tally,
     run::{Run, RunStatus},
     text::{clip, counted, one_line},
     transcript::Usage,
@@ -116,40 +117,32 @@ impl Alert {
         Self { repo: Some(repo.clone()), ..self }
     }
 
-    /// For when a working window has closed.
-    pub fn summary(runs: &[Run]) -> Self {
-        let has_gone_on = |run: &Run| {
-            runs.iter()
-                .any(|it| it.id > run.id && it.repo == run.repo && it.task_key == run.task_key)
-        };
+    /// For when a working window has closed. `runs` are the night's, and `report` is all that waits now.
+    pub fn summary(runs: &[Run], report: Tally) -> Self {
         let count = |statuses: &[RunStatus]| {
-            let counts = |run: &&Run| match run.status {
-                RunStatus::Shipped => !run.works_on_open_pull(),
-                RunStatus::Asked => run.answer.is_none() && !has_gone_on(run),
-                _ => !run.policy().is_reading,
-            };
-            runs.iter().filter(counts).filter(|run| statuses.contains(&run.status)).count()
+            let counts = |run: &&Run| !run.policy().is_reading && statuses.contains(&run.status);
+            runs.iter().filter(counts).count()
         };
-        let clashing =
-            runs.iter().filter_map(|run| run.together.as_ref()).filter(|it| !it.clashes.is_empty());
-        let tally = [
-            (count(&[RunStatus::Shipped, RunStatus::Sliced]), "to review"),
-            (clashing.count(), "with a clash"),
-            (count(&[RunStatus::Reported]), "reported"),
-            (count(&[RunStatus::Asked]), "to answer"),
-            (count(&[RunStatus::Failed]), "failed"),
+        let not_on_report = [
             (count(&[RunStatus::Deferred]), "deferred"),
             (count(&[RunStatus::Cancelled]), "cancelled"),
             (count(&[RunStatus::Waiting, RunStatus::Running]), "not delivered yet"),
         ];
-        let tally = tally
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{count} {what}"));
-        let cost = runs.iter().map(|run| run.usage).sum::<Usage>().cost_in_words();
-        let parts: Vec<_> = tally.chain(cost).collect();
-        let body = if runs.is_empty() { "No ticket was taken.".into() } else { parts.join(" · ") };
-        AlertKind::Summary.saying("Working hours are over", &body)
+        let not_on_report = not_on_report.iter().filter(|(count, _)| *count > 0);
+        let waiting = Some(report.to_string()).filter(|line| !line.is_empty());
+        let mut parts = Vec::from_iter(waiting);
+        parts.extend(not_on_report.map(|(count, what)| format!("{count} {what}")));
+        if runs.is_empty() {
+            parts.insert(
+                0,
+                if parts.is_empty() { "No ticket was taken." } else { "No ticket was taken" }
+                    .into(),
+            );
+        } else if parts.is_empty() {
+            parts.push("Nothing waits for you".into());
+        }
+        parts.extend(runs.iter().map(|run| run.usage).sum::<Usage>().cost_in_words());
+        AlertKind::Summary.saying("Working hours are over", &parts.join(" · "))
     }
 
     /// One alert for a burst of one kind, oldest first.

@@ -67,6 +67,15 @@ impl CommitId {
         Self(hash.into())
     }
 
+    /// Whether it is a hash, or enough of the start of one. What a request names has to be, before git gets it.
+    pub fn is_well_formed(&self) -> bool {
+        (7..=64).contains(&self.0.len()) && self.0.bytes().all(|it| it.is_ascii_hexdigit())
+    }
+
+    pub fn is_start_of(&self, whole: &Self) -> bool {
+        self.is_well_formed() && whole.0.starts_with(&self.0.to_ascii_lowercase())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

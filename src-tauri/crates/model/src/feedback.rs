@@ -111,10 +111,16 @@ impl PullFacts<'_> {
         let mut comments: Vec<_> = self.comments.iter().filter(is_request).cloned().collect();
         let new: Vec<_> =
             comments.iter().filter(|it| self.last_round_with(&it.id).is_none()).collect();
-        // A person who asks by name is never capped. Two bots could go on for ever.
-        let is_called = |comment: &PullComment| is_mention(comment) && !comment.is_by_bot;
-        let is_review = !new.iter().all(|it| is_called(it))
-            && self.has_rounds_left(RunKind::Review, settings, needs_human);
+        // A person who asks by name, or in Nightjar, is never capped. Two bots could go on for ever.
+        let is_users_own = |comment: &PullComment| {
+            self.is_ours && comment.is_from_review_screen() && comment.is_by(&self.pull.author)
+        };
+        let is_called = |comment: &PullComment| {
+            is_users_own(comment) || (is_mention(comment) && !comment.is_by_bot)
+        };
+        let is_review = new.iter().any(|it| is_users_own(it))
+            || (!new.iter().all(|it| is_called(it))
+                && self.has_rounds_left(RunKind::Review, settings, needs_human));
         if !is_review && !new.iter().any(|it| is_called(it)) {
             return None;
         }

@@ -12,6 +12,9 @@ use crate::{
     trust::Person,
 };
 
+/// Begins the hidden line by which a review that a person has written in Nightjar is known.
+pub(crate) const REVIEW_TAG_START: &str = "<!-- review from Nightjar ";
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Pull {
     pub number: u32,
@@ -93,14 +96,33 @@ pub enum CheckState {
 }
 
 /// How one of our pull requests stood when it was last looked at. It is stored.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct PullState {
+    #[serde(default)]
+    pub is_draft: bool,
+    /// Whether a round is owed for what a trusted person has said.
+    #[serde(default)]
+    pub has_unanswered_comments: bool,
     pub checks: Option<CheckState>,
+    /// Whether the token may not read all of its checks.
+    #[serde(default)]
+    pub has_unread_checks: bool,
     pub review: Option<ReviewState>,
     pub conflicts: bool,
     /// What Nightjar leaves to a person, and why.
     pub stuck: Option<String>,
+}
+
+impl PullState {
+    /// What a reviewer has against a merge, as a sentence.
+    pub fn objection(&self) -> Option<&'static str> {
+        match self.review {
+            _ if self.has_unanswered_comments => Some("A comment on it has no answer yet."),
+            Some(ReviewState::ChangesRequested) => Some("A reviewer has asked for changes."),
+            _ => None,
+        }
+    }
 }
 
 impl Pull {
@@ -112,6 +134,11 @@ impl Pull {
     pub fn plain_title(&self) -> &str {
         after_draft_mark(&self.title).unwrap_or(&self.title)
     }
+}
+
+/// Anyone can copy the tag, so it counts only in a comment by the token's own account.
+pub fn has_review_tag(body: &str) -> bool {
+    body.lines().any(|line| line.starts_with(REVIEW_TAG_START))
 }
 
 /// What follows the mark of a draft, if `title` starts with one.
@@ -126,6 +153,15 @@ impl PullComment {
     /// Only our own comments have one.
     pub fn marker(&self) -> Option<Marker> {
         Marker::in_markdown(&self.body)
+    }
+
+    pub fn is_by(&self, login: &str) -> bool {
+        self.author.is_among(&[login.to_owned()])
+    }
+
+    /// Whether it says that a person wrote it on Nightjar's review screen.
+    pub fn is_from_review_screen(&self) -> bool {
+        has_review_tag(&self.body)
     }
 
     pub fn thread(&self) -> Option<&Thread> {

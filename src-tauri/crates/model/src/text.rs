@@ -44,6 +44,16 @@ pub fn caseless(text: &str) -> String {
     text.trim().to_lowercase().nfc().collect()
 }
 
+/// An error's message, which starts in lower case and has no full stop, as a sentence of its own.
+pub fn sentence(message: &str) -> String {
+    let message = message.trim_end_matches('.');
+    // The name of a host or of a branch keeps its letter case.
+    match ["the ", "it ", "you "].iter().any(|word| message.starts_with(word)) {
+        true => format!("{}{}.", message[..1].to_uppercase(), &message[1..]),
+        false => format!("{message}."),
+    }
+}
+
 /// A count with its noun: `1 run`, `2 runs`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

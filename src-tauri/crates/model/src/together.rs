@@ -67,15 +67,17 @@ pub struct Order {
 }
 
 impl Order {
-    /// The lowest `risk` first, except that a result comes after the one that it is stacked on.
+    /// The lowest `risk` first, except that a stack stays together, from the bottom up.
     pub fn by_risk<Risk: Ord>(below: Vec<Option<usize>>, risk: impl Fn(usize) -> Risk) -> Self {
-        let mut left = Vec::from_iter(0..below.len());
-        left.sort_by_key(|result| risk(*result));
-        let mut kept = Vec::new();
-        while let Some(place) =
-            left.iter().position(|it| below[*it].is_none_or(|under| kept.contains(&under)))
-        {
-            kept.push(left.remove(place));
+        let mut riskiest_first = Vec::from_iter(0..below.len());
+        riskiest_first.sort_by_cached_key(|result| risk(*result));
+        riskiest_first.reverse();
+        let on_top_of =
+            |under| Vec::from_iter(riskiest_first.iter().copied().filter(|it| below[*it] == under));
+        let (mut kept, mut waiting) = (Vec::new(), on_top_of(None));
+        while let Some(next) = waiting.pop() {
+            kept.push(next);
+            waiting.extend(on_top_of(Some(next)));
         }
         Self { kept, taken_out: Vec::new(), below }
     }

@@ -200,7 +200,7 @@ impl Facts<'_> {
         let Self { config, queue, .. } = self;
         let mut above: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for waiting in &queue.waiting {
-            let has_forge = config.repo(&waiting.repo).is_some_and(|repo| repo.site().is_some());
+            let has_forge = config.repo(&waiting.repo).is_some_and(|repo| repo.may_have_forge());
             if let ([blocker], true) = (&waiting.blockers[..], has_forge) {
                 let ticket = Ticket { stacks_on: Some(blocker.clone()), ..ticket_of(waiting) };
                 let is_wanted = choice_of(self.choices, &ticket) != Some(Choice::LeaveOut);

@@ -1,9 +1,11 @@
 //! The model's types as SQLite values.
 
+use std::collections::HashMap;
+
 use chrono::TimeDelta;
 use nightjar_model::Timestamp;
 use rusqlite::{
-    Row, ToSql,
+    Row, RowIndex, ToSql,
     types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef},
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -25,7 +27,10 @@ impl<T: DeserializeOwned> FromSql for Text<T> {
     }
 }
 
-pub(crate) fn text<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+pub(crate) fn text<T: DeserializeOwned>(
+    row: &Row<'_>,
+    column: impl RowIndex,
+) -> rusqlite::Result<T> {
     row.get(column).map(|Text(value)| value)
 }
 
@@ -50,17 +55,43 @@ pub(crate) fn last_day(now: Timestamp) -> [Millis; 2] {
     [Millis(now - TimeDelta::hours(24)), Millis(now + TimeDelta::hours(1))]
 }
 
-pub(crate) fn optional_time(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<Timestamp>> {
+pub(crate) fn optional_time(
+    row: &Row<'_>,
+    column: impl RowIndex,
+) -> rusqlite::Result<Option<Timestamp>> {
     Ok(row.get::<_, Option<Millis>>(column)?.map(|Millis(time)| time))
 }
 
 pub(crate) fn optional_text<T: DeserializeOwned>(
     row: &Row<'_>,
-    column: &str,
+    column: impl RowIndex,
 ) -> rusqlite::Result<Option<T>> {
     Ok(row.get::<_, Option<Text<T>>>(column)?.map(|Text(value)| value))
 }
 
-pub(crate) fn json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
-    Ok(serde_json::from_value(row.get(column)?).map_err(FromSqlError::other)?)
+pub(crate) fn json<T: DeserializeOwned>(
+    row: &Row<'_>,
+    column: impl RowIndex,
+) -> rusqlite::Result<T> {
+    let value = match row.get_ref(column)? {
+        ValueRef::Text(text) => serde_json::from_slice(text),
+        scalar => serde_json::from_value(Value::column_result(scalar)?),
+    };
+    Ok(value.map_err(FromSqlError::other)?)
+}
+
+/// Where a query's columns are. rusqlite finds a name by comparing it with each column's in turn,
+/// which would be most of the time that reading many wide rows takes.
+pub(crate) struct Places(HashMap<String, usize>);
+
+impl Places {
+    pub(crate) fn in_query_of(row: &Row<'_>) -> Self {
+        let names = row.as_ref().column_names();
+        // Of two columns with one name, the first counts.
+        Self(names.into_iter().enumerate().rev().map(|(at, name)| (name.to_owned(), at)).collect())
+    }
+
+    pub(crate) fn of(&self, name: &str) -> rusqlite::Result<usize> {
+        self.0.get(name).copied().ok_or_else(|| rusqlite::Error::InvalidColumnName(name.to_owned()))
+    }
 }

@@ -96,6 +96,11 @@ impl Store {
             "UPDATE firings SET requested = 1 WHERE routine = (SELECT routine FROM runs WHERE id = ?1) AND after_run < ?1",
             [run.0],
         )?;
+        self.request_look()
+    }
+
+    /// Has the worker look at the pull requests now.
+    pub fn request_look(&self) -> Result<(), StoreError> {
         self.execute("UPDATE worker SET look_requested = 1", [])
     }
 

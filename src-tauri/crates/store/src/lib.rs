@@ -8,11 +8,15 @@ mod columns;
 mod damage;
 mod dismissals;
 mod excerpts;
+mod heads;
 mod history;
 mod job_schedules;
 
+mod lessons;
+mod merges;
 mod missed_windows;
 mod outbox;
+mod outcomes;
 mod pulls;
 mod questions;
 mod requests;
@@ -79,6 +83,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/015_sandbox.sql")),
     M::up(include_str!("migrations/016_evidence.sql")),
     M::up(include_str!("migrations/017_night.sql")),
+    M::up(include_str!("migrations/018_morning.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -140,7 +145,7 @@ impl Store {
             connection.pragma_update(None, "temp_store", "memory")?;
             connection.execute_batch(include_str!("temporary.sql"))?;
             // Enough for all that an idle worker asks, so that it parses nothing again.
-            connection.set_prepared_statement_cache_capacity(40);
+            connection.set_prepared_statement_cache_capacity(48);
             Ok(Self(Mutex::new(connection)))
         };
         open().map_err(|error: Box<dyn std::error::Error>| match error.downcast_ref() {

@@ -9,7 +9,7 @@ use nightjar_model::{
     run::{Effect, Run},
     stack::StackedOn,
 };
-use rusqlite::params;
+use rusqlite::{Connection, params};
 use serde_json::json;
 
 use crate::{
@@ -92,23 +92,46 @@ impl Store {
     pub fn reopen_pull(&self, run: RunId, effects: &[Effect]) -> Result<(), StoreError> {
         self.transaction(|db| {
             db.execute(
-                "UPDATE runs SET pr_declined_at = NULL, dismissed = 0 WHERE id = ?",
+                "UPDATE runs SET pr_declined_at = NULL, close_reason = NULL, dismissed = 0 WHERE id = ?",
                 [run.0],
             )?;
             outbox::append(db, run, effects)
         })
     }
 
-    pub fn set_pull_state(&self, run: RunId, state: &PullState) -> Result<(), StoreError> {
-        self.execute("UPDATE runs SET pull_state = ? WHERE id = ?", params![json!(state), run.0])
+    /// Changes what is known of the pull request that `run` opened, in one transaction.
+    pub fn update_pull_state(
+        &self,
+        run: RunId,
+        change: impl FnOnce(&mut PullState),
+    ) -> Result<(), StoreError> {
+        self.transaction(|db| {
+            let sql = "SELECT pull_state FROM runs WHERE id = ?";
+            let known: Option<PullState> =
+                db.query_row(sql, [run.0], |row| columns::json(row, "pull_state"))?;
+            let mut state = known.unwrap_or_default();
+            let was_draft = state.is_draft;
+            change(&mut state);
+            db.execute(
+                "UPDATE runs SET pull_state = ? WHERE id = ?",
+                params![json!(state), run.0],
+            )?;
+            // A draft has no place in the order to merge.
+            if state.is_draft != was_draft { make_order_due(db, run) } else { Ok(()) }
+        })
+    }
+
+    pub fn set_close_reason(&self, run: RunId, reason: &str) -> Result<(), StoreError> {
+        self.execute("UPDATE runs SET close_reason = ? WHERE id = ?", params![reason, run.0])
     }
 
     pub fn set_stacked_on(&self, run: RunId, stack: Option<&StackedOn>) -> Result<(), StoreError> {
         self.transaction(|db| {
-            db.execute("UPDATE runs SET stacked_on = ? WHERE id = ?", params![json!(stack), run.0])?;
-            // The order to merge is due again.
-            let sql = "UPDATE merge_checks SET results = '' WHERE repo = (SELECT repo FROM runs WHERE id = ?)";
-            db.execute(sql, [run.0]).map(drop)
+            db.execute(
+                "UPDATE runs SET stacked_on = ? WHERE id = ?",
+                params![json!(stack), run.0],
+            )?;
+            make_order_due(db, run)
         })
     }
 
@@ -146,6 +169,13 @@ impl Store {
             |row| text(row, "branch"),
         )
     }
+}
+
+/// Has the results of `run`'s repository tried together again.
+fn make_order_due(db: &Connection, run: RunId) -> rusqlite::Result<()> {
+    let sql =
+        "UPDATE merge_checks SET results = '' WHERE repo = (SELECT repo FROM runs WHERE id = ?)";
+    db.execute(sql, [run.0]).map(drop)
 }
 
 #[cfg(test)]

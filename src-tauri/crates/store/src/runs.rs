@@ -21,7 +21,7 @@ use serde_json::json;
 
 use crate::{
     Store, StoreError,
-    columns::{self, Millis, Text, optional_text, optional_time, text},
+    columns::{self, Millis, Places, Text, optional_text, optional_time, text},
     outbox,
     sessions::{USAGE_OF_RUN, read_usage},
     states,
@@ -29,6 +29,8 @@ use crate::{
 };
 
 pub(crate) const OF_TICKET: &str = "tracker = ? AND project = ? AND ticket_key = ?";
+pub(crate) const AGENT_OF_RUN: &str =
+    "(SELECT agent FROM sessions WHERE run_id = runs.id ORDER BY id DESC LIMIT 1) AS agent";
 /// For each check in a run's JSON. Its counts say how many more have failed.
 const MAX_TESTS_NAMED: usize = 20;
 
@@ -304,88 +306,98 @@ impl Store {
         let sql = format!(
             "SELECT *, state ->> 'stage' AS stage, state ->> 'wait' AS wait, {USAGE_OF_RUN},
                 coalesce(state -> 'evidence', 'null') AS evidence, coalesce(state -> 'remarks', '[]') AS remarks,
-                (SELECT agent FROM sessions WHERE run_id = runs.id ORDER BY id DESC LIMIT 1) AS agent,
+                {AGENT_OF_RUN},
                 (SELECT billing FROM sessions WHERE run_id = runs.id ORDER BY id DESC LIMIT 1) AS billing
              FROM runs {clauses}"
         );
-        self.all(&sql, params, read_run)
+        let mut places = None;
+        self.all(&sql, params, |row| {
+            read_run(row, places.get_or_insert_with(|| Places::in_query_of(row)))
+        })
     }
 }
 
-fn read_run(row: &Row<'_>) -> rusqlite::Result<Run> {
+pub(crate) fn read_pull_end(row: &Row<'_>) -> rusqlite::Result<Option<PullEnd>> {
     let declined = optional_time(row, "pr_declined_at")?.map(PullEnd::Declined);
-    let stage: Stage = text(row, "stage")?;
+    Ok(declined.or(row.get::<_, bool>("pr_merged")?.then_some(PullEnd::Merged)))
+}
+
+fn read_run(row: &Row<'_>, places: &Places) -> rusqlite::Result<Run> {
+    let at = |column| places.of(column);
+    let stage: Stage = text(row, at("stage")?)?;
     let claim = RunClaim {
-        commit: text(row, "claim_commit")?,
-        id: row.get("claim_id")?,
-        base: optional_text(row, "base_commit")?,
-        base_branch: optional_text(row, "base_branch")?,
-        revision: text(row, "ticket_revision")?,
-        seen_comments: columns::json(row, "seen_comments")?,
-        handled_rounds: columns::json(row, "ledger")?,
+        commit: text(row, at("claim_commit")?)?,
+        id: row.get(at("claim_id")?)?,
+        base: optional_text(row, at("base_commit")?)?,
+        base_branch: optional_text(row, at("base_branch")?)?,
+        revision: text(row, at("ticket_revision")?)?,
+        seen_comments: columns::json(row, at("seen_comments")?)?,
+        handled_rounds: columns::json(row, at("ledger")?)?,
     };
     let delivered = Delivered {
-        tip: optional_text(row, "tip_commit")?,
-        pr_number: row.get("pr_number")?,
-        pull_end: declined.or(row.get::<_, bool>("pr_merged")?.then_some(PullEnd::Merged)),
-        comment: optional_text(row, "comment_id")?,
+        tip: optional_text(row, at("tip_commit")?)?,
+        pr_number: row.get(at("pr_number")?)?,
+        pull_end: read_pull_end(row)?,
+        comment: optional_text(row, at("comment_id")?)?,
     };
-    let evidence: Option<Evidence> = columns::json(row, "evidence")?;
-    let findings = Finding::all(evidence.as_ref(), &columns::json::<Vec<_>>(row, "remarks")?);
+    let evidence: Option<Evidence> = columns::json(row, at("evidence")?)?;
+    let findings = Finding::all(evidence.as_ref(), &columns::json::<Vec<_>>(row, at("remarks")?)?);
     let mut checks = evidence.map(|it| it.checks).unwrap_or_default();
     checks.iter_mut().for_each(|check| check.failing.truncate(MAX_TESTS_NAMED));
     Ok(Run {
-        id: RunId(row.get("id")?),
-        kind: text(row, "kind")?,
-        repo: text(row, "repo")?,
-        parent: row.get::<_, Option<i64>>("parent_id")?.map(RunId),
-        root: row.get::<_, Option<i64>>("root_id")?.map(RunId),
-        pull: columns::json(row, "pull_state")?,
-        stacked_on: columns::json(row, "stacked_on")?,
-        together: columns::json(row, "together")?,
-        merged_at: optional_time(row, "pr_merged_at")?,
+        id: RunId(row.get(at("id")?)?),
+        kind: text(row, at("kind")?)?,
+        repo: text(row, at("repo")?)?,
+        parent: row.get::<_, Option<i64>>(at("parent_id")?)?.map(RunId),
+        root: row.get::<_, Option<i64>>(at("root_id")?)?.map(RunId),
+        pull: columns::json(row, at("pull_state")?)?,
+        stacked_on: columns::json(row, at("stacked_on")?)?,
+        together: columns::json(row, at("together")?)?,
+        merged_at: optional_time(row, at("pr_merged_at")?)?,
 
-        is_read_only: row.get("read_only")?,
+        is_read_only: row.get(at("read_only")?)?,
 
-        task_key: text(row, "ticket_key")?,
+        task_key: text(row, at("ticket_key")?)?,
         tracker_project: TrackerProject {
-            tracker: text(row, "tracker")?,
-            project: row.get("project")?,
+            tracker: text(row, at("tracker")?)?,
+            project: row.get(at("project")?)?,
         },
-        ticket_url: row.get("ticket_url")?,
-        title: row.get("title")?,
-        status: text(row, "status")?,
+        ticket_url: row.get(at("ticket_url")?)?,
+        title: row.get(at("title")?)?,
+        status: text(row, at("status")?)?,
         step: stage.step(),
         stage,
-        attempt: row.get("attempt")?,
-        branch: text(row, "branch")?,
-        kept_on: optional_text(row, "kept_on")?,
+        attempt: row.get(at("attempt")?)?,
+        branch: text(row, at("branch")?)?,
+        kept_on: optional_text(row, at("kept_on")?)?,
 
-        pr_url: row.get("pr_url")?,
-        reason: row.get("reason")?,
-        summary: row.get("summary")?,
-        question: row.get("question")?,
-        answer: row.get("answer")?,
+        pr_url: row.get(at("pr_url")?)?,
+        reason: row.get(at("reason")?)?,
+        summary: row.get(at("summary")?)?,
+        question: row.get(at("question")?)?,
+        answer: row.get(at("answer")?)?,
         findings,
         evidence: checks,
-        follow_up: row.get("follow_up")?,
-        drift: columns::json(row, "drift")?,
-        started_at: row.get::<_, Millis>("started_at")?.0,
-        ended_at: optional_time(row, "ended_at")?,
+        follow_up: row.get(at("follow_up")?)?,
+        drift: columns::json(row, at("drift")?)?,
+        started_at: row.get::<_, Millis>(at("started_at")?)?.0,
+        ended_at: optional_time(row, at("ended_at")?)?,
         usage: read_usage(row)?,
 
-        agent: row.get("agent")?,
-        billing: optional_text(row, "billing")?,
-        sandboxed: row.get("sandboxed")?,
-        blocked_hosts: columns::json(row, "blocked_hosts")?,
-        denied_tools: columns::json(row, "denied_tools")?,
+        agent: row.get(at("agent")?)?,
+        billing: optional_text(row, at("billing")?)?,
+        sandboxed: row.get(at("sandboxed")?)?,
+        blocked_hosts: columns::json(row, at("blocked_hosts")?)?,
+        denied_tools: columns::json(row, at("denied_tools")?)?,
 
+        head: columns::json(row, at("head")?)?,
+        close_reason: row.get(at("close_reason")?)?,
         claim,
         delivered,
-        wait: optional_text(row, "wait")?,
+        wait: optional_text(row, at("wait")?)?,
 
-        cancel_requested: row.get("cancel_requested")?,
-        retry_requested: row.get("retry_requested")?,
+        cancel_requested: row.get(at("cancel_requested")?)?,
+        retry_requested: row.get(at("retry_requested")?)?,
     })
 }
 

@@ -7,7 +7,7 @@ use nightjar_files::PathError;
 use nightjar_git::GitError;
 use nightjar_model::{
     backlog::{DraftError, ForeignBackend, TaskError},
-    branch::BranchName,
+    branch::{BranchName, CommitId},
     config::Megabytes,
     ids::{Name, RepoName},
     queue::WaitReason,
@@ -117,6 +117,8 @@ pub(crate) enum RepoError {
         "pull request {0} cannot be followed, because the forge does not find it or its base branch. Check that both exist, and what the token may see"
     )]
     PullHidden(u32),
+    #[error(transparent)]
+    Review(#[from] ReviewRefusal),
     #[error("the repository's tickets now come from another tracker")]
     TrackerChanged,
     #[error(
@@ -127,6 +129,31 @@ pub(crate) enum RepoError {
         "the worktrees in {0} take more than {1}. Remove those that were kept for you, or raise worker.max_worktrees_mb"
     )]
     WorktreesTooLarge(PathBuf, Megabytes),
+}
+
+/// What a person has asked for cannot be done with the result as it is.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReviewRefusal {
+    #[error("the branch has moved since you looked, and is now at {:.10}. Look at it again", .0.as_str())]
+    Moved(CommitId),
+    #[error(
+        "the diff against {0} is no longer the one that you saw, because its base has changed. Look at it again"
+    )]
+    OtherDiff(BranchName),
+    #[error("the pull request has been merged")]
+    Merged,
+    #[error("the pull request has been closed")]
+    Closed,
+    #[error("the result is only a branch, with no pull request")]
+    NoPull,
+    #[error(
+        "the diff changes more than {0} lines, which is too much to show. Read it on the forge, or with git"
+    )]
+    TooLarge(u64),
+    #[error("AGENTS.md says all of the lessons already")]
+    NoNewLesson,
+    #[error("AGENTS.md is not a file of UTF-8 text that can be edited. Add the lessons by hand")]
+    GuidanceUnreadable,
 }
 
 impl RepoError {

@@ -14,10 +14,13 @@ mod home;
 mod jobs;
 pub mod license;
 pub mod logging;
+mod merges;
+mod morning;
 mod outbox;
 mod pictures;
 mod pulls;
 mod repo;
+mod review;
 mod run;
 mod scheduler;
 pub mod setup;
@@ -31,11 +34,11 @@ pub mod transcript;
 mod webhooks;
 mod worker;
 
-pub use backlog::{Checkout, Proposal, SharedFolder};
+pub use backlog::{Checkout, SharedFolder};
 pub use commands::{
     Action, Actions, AlertChannels, AlertsError, AnswerError, ChannelChange, ChannelStatus,
-    Control, ControlError, History, NewAddress, RepoSandbox, SandboxError, Sandboxes, StageState,
-    StageView, Team,
+    Control, ControlError, History, LessonError, Lessons, MergeError, Merges, NewAddress,
+    RepoSandbox, ReportResult, Reviews, SandboxError, Sandboxes, StageState, StageView, Team,
 };
 pub use context::Context;
 pub use credentials::{AddressError, CredentialError, Credentials, TokenStatus, token_hosts};
@@ -47,7 +50,8 @@ pub use nightjar_files::{Lock, PathError, replace_file};
 pub use nightjar_git::{ChangedFile, unattended};
 pub use nightjar_store::{RunFilter, StoreError};
 pub use pictures::Picture;
-pub use repo::user_at_host;
+pub use repo::{demo_forge::DEMO_FORGE_FILE, proposals::Proposal, user_at_host};
+pub use review::Review;
 pub use scheduler::Mode;
 pub use signals::StopSignals;
 pub use tickets::NameError;

@@ -5,9 +5,11 @@ pub(crate) mod automations;
 pub(crate) mod backlog;
 pub(crate) mod control;
 pub(crate) mod hours;
+mod lessons;
 pub(crate) mod machine;
 mod open;
 pub(crate) mod report;
+pub(crate) mod reviews;
 pub(crate) mod runs;
 pub(crate) mod sandbox;
 pub(crate) mod settings;
@@ -25,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     assets,
-    error::{self, Code},
+    error::{self, ApiError, Code},
     events, guard, mcp,
     state::Api,
     threads,
@@ -37,6 +39,7 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/events", get(events::serve))
         .route("/overview", get(report::overview))
         .route("/report", get(report::morning))
+        .route("/outcomes", get(report::outcomes))
         .route("/queue", get(report::queue))
         .route("/queue/refresh", post(report::refresh_queue))
         .route("/tonight", get(report::tonight).post(report::choose))
@@ -55,6 +58,17 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/runs/{id}/answer", post(control::answer))
         .route("/runs/{id}/dismiss", post(control::dismiss))
         .route("/runs/{id}/restore", post(runs::restore))
+        .route("/runs/{id}/review", get(reviews::read).post(reviews::ask_for_changes))
+        .route("/runs/{id}/diff", get(reviews::diff))
+        .route("/runs/{id}/seen", post(reviews::note_seen))
+        .route("/runs/{id}/approve", post(reviews::approve))
+        .route("/runs/{id}/ready", post(reviews::mark_ready))
+        .route("/runs/{id}/close", post(reviews::close))
+        .route("/runs/{id}/merge", delete(reviews::cancel_merge))
+        .route("/merges", post(reviews::merge))
+        .route("/merge-methods/{repo}", get(reviews::methods))
+        .route("/runs/{id}/lesson", post(lessons::accept).delete(lessons::decline))
+        .route("/lessons/{repo}/proposal", post(lessons::propose))
         .route("/runs/{id}/sessions", get(team::tree))
         .route("/runs/{id}/message", post(team::message))
         .route("/team", get(team::read).post(team::add_starters))
@@ -108,4 +122,11 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .layer(from_fn_with_state(port, guard::same_origin))
         .layer(map_response(guard::with_policy))
         .with_state(api.clone())
+}
+
+/// Does `work` apart from the request, so that leaving the page does not cut a fetch short.
+async fn apart<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> Result<T, ApiError> {
+    tokio::spawn(threads::blocking(work)).await.map_err(|crash| Code::Internal.saying(crash))
 }

@@ -1,29 +1,30 @@
 //! The overview, the morning report, the queue and the coming night.
 
-use axum::Json;
+use axum::{Json, extract::Query};
 use chrono::TimeDelta;
 use nightjar_model::{
     config::Config,
+    lesson::OfferedLesson,
     missed_window::MissedWindow,
+    outcomes::{Outcomes, USUAL_WEEKS},
     queue::Queue,
     run::Run,
     ticket::TicketName,
     tonight::{Choice, NightPlan, Tonight},
 };
-use nightjar_worker::NightPlanner;
+use nightjar_worker::{Lessons, NightPlanner, ReportResult};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{
-    Overview, ProblemLine,
-    error::{Answer, ApiError, Code},
-    state::Scope,
-};
+use super::apart;
+use crate::{Overview, ProblemLine, error::Answer, state::Scope};
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Report {
-    to_review: Vec<Run>,
+    /// In the order to act on them.
+    to_review: Vec<ReportResult>,
+    lessons: Vec<OfferedLesson>,
     /// Those whose pull requests were merged in the last 24 hours.
     merged: Vec<Run>,
     /// The last 24 hours: their runs, oldest first, and when pickup was open.
@@ -51,6 +52,11 @@ pub(crate) struct NightChoice {
     choice: Option<Choice>,
 }
 
+#[derive(Deserialize)]
+pub(super) struct Period {
+    weeks: Option<u32>,
+}
+
 pub(super) async fn overview(Scope(worker): Scope) -> Answer<Overview> {
     Ok(Json(Overview::of(&worker)?))
 }
@@ -62,7 +68,8 @@ pub(super) async fn morning(scope: Scope) -> Answer<Report> {
     let since = clock.now() - TimeDelta::hours(24);
     let open = config.schedule(|| clock.zone()).openings(since..clock.now());
     Ok(Json(Report {
-        to_review: history.to_review()?,
+        to_review: history.results()?,
+        lessons: Lessons::new(scope.0.context().clone()).offered(&config)?,
         merged: history.merged_since(since)?,
         runs: history.last_day()?,
         open: open
@@ -73,6 +80,10 @@ pub(super) async fn morning(scope: Scope) -> Answer<Report> {
         max_usd_per_day: config.worker.max_usd_per_day.amount(),
         max_runs_per_day: config.worker.max_runs_per_day,
     }))
+}
+
+pub(super) async fn outcomes(scope: Scope, Query(period): Query<Period>) -> Answer<Vec<Outcomes>> {
+    Ok(Json(scope.history().outcomes(period.weeks.unwrap_or(USUAL_WEEKS))?))
 }
 
 /// Reads the queue afresh, in quiet hours too. It changes nothing.
@@ -117,11 +128,4 @@ pub(super) async fn tonight(scope: Scope) -> Answer<Tonight> {
 pub(super) async fn choose(scope: Scope, Json(request): Json<NightChoice>) -> Answer<()> {
     evening(&scope).choose(&scope.config(), &request.ticket, request.choice).await?;
     Ok(Json(()))
-}
-
-/// Does `work` apart from the request, so that leaving the page does not cut a fetch short.
-async fn apart<T: Send + 'static>(
-    work: impl Future<Output = T> + Send + 'static,
-) -> Result<T, ApiError> {
-    tokio::spawn(crate::threads::blocking(work)).await.map_err(|crash| Code::Internal.saying(crash))
 }

@@ -12,7 +12,9 @@ use nightjar_model::{
     run::{Run, RunStatus, Step},
     team::Approval,
 };
-use nightjar_worker::{Action, Actions, ChangedFile, RunFilter, StageView, transcript::Page};
+use nightjar_worker::{
+    Action, Actions, ChangedFile, ReportResult, RunFilter, StageView, transcript::Page,
+};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -45,6 +47,8 @@ pub(crate) struct RunDetail {
     run: Run,
     /// Whether its pull request was closed unmerged.
     declined: bool,
+    /// For as long as its result is open.
+    result: Option<ReportResult>,
     /// Each step that it entered, and when.
     steps: Vec<(Step, i64)>,
     stages: Vec<StageView>,
@@ -90,6 +94,7 @@ pub(super) async fn detail(scope: Scope, Path(id): Path<RunId>) -> Answer<RunDet
     Ok(Json(RunDetail {
         allowed_since: run.blocked_hosts.iter().filter(is_allowed).cloned().collect(),
         declined: run.is_declined(),
+        result: history.result(&run)?,
         steps: steps.iter().map(|(step, at)| (*step, at.timestamp_millis())).collect(),
         stages: history.stages(&run)?,
         pictures: history.pictures(id),

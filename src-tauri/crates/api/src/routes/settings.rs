@@ -9,6 +9,7 @@ use nightjar_model::{
     check::Check,
     config::{Config, Repo, ReviewLevel, Route, edit::Edit},
     ids::{Name, RepoName, Revision, TrackerKind},
+    lesson::Lesson,
     network::HostPattern,
 };
 use nightjar_services::trackers::{Kind, Source};
@@ -149,6 +150,7 @@ pub(crate) struct RepoSettings {
     labels: Vec<String>,
     reviewers: Vec<String>,
     max_open_pulls: Option<u32>,
+    lessons: Vec<Lesson>,
     may_have_forge: bool,
     relay: Option<String>,
 }
@@ -228,6 +230,7 @@ impl RepoSettings {
             name: repo.name,
             remote: repo.remote.to_string(),
             routes: repo.routes,
+            lessons: repo.lessons,
             base_branch: repo.base_branch,
             agent: repo.agent.unwrap_or_default(),
             model: repo.model,

@@ -9,7 +9,7 @@ use nightjar_worker::{
 };
 
 use super::{conventions, questions::Questions, token, tracker};
-use crate::{args::InitArgs, doctor, output, progress, reports, workspace};
+use crate::{args::InitArgs, doctor, listings, output, progress, workspace};
 
 pub(super) struct Examined {
     pub draft: RepoDraft,
@@ -113,7 +113,7 @@ pub(super) async fn choose(home: &Home, args: &InitArgs, questions: Questions) -
         };
     draft.caches = findings.likely_caches.iter().map(ToString::to_string).collect();
     conventions::choose(&mut draft, &findings, args, questions)?;
-    reports::print_queue(&findings.queue)?;
+    listings::print_queue(&findings.queue)?;
     Ok(Examined { draft, tokens, findings })
 }
 

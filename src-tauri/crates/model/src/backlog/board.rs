@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Backend, Backlog, Record, TaskStage};
+use super::{Backend, Backlog, Record, Task, TaskStage};
 use crate::{Timestamp, ids::TicketKey, queue::Queue, text::clip, ticket::TicketFilter};
 
 /// A board may have a thousand cards. One that is asked for by its key has its whole description.
@@ -139,12 +139,7 @@ impl Backlog {
         let task = task.as_ref();
         let is_met =
             |slug: &str| self.get(slug).is_some_and(|it| it.is_on_base_in(&TaskStage::Done));
-        let description = task
-            .into_iter()
-            .flat_map(|task| task.description_lines().map(|(_, line)| line))
-            .collect::<Vec<_>>()
-            .join("\n");
-        let description = description.trim().trim_end_matches("---").trim_end();
+        let description = &task.map(Task::description).unwrap_or_default();
         Some(Card {
             key: record.key.clone(),
             title: task.map_or_else(|| record.key.to_string(), |task| task.title(&record.key)),

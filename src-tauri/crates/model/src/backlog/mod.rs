@@ -1,6 +1,7 @@
 //! The `backlog/` folder: one Markdown file a task, one folder a state.
 
 mod board;
+mod bookkeeping;
 mod conventions;
 mod draft;
 mod drift;
@@ -19,6 +20,7 @@ mod timeout;
 mod verbs;
 
 pub use board::{BacklogBoard, Card};
+pub use bookkeeping::{PLACEHOLDER, is_bookkeeping, is_copy_of};
 pub use conventions::{Backend, Conventions, ForeignBackend};
 pub use draft::{Draft, DraftError, NewTask, scaffold};
 pub use front_matter::Mark;

@@ -159,6 +159,12 @@ impl Task {
         })
     }
 
+    /// Its Markdown, without the front matter and the log.
+    pub fn description(&self) -> String {
+        let lines = Vec::from_iter(self.description_lines().map(|(_, line)| line));
+        lines.join("\n").trim().trim_end_matches("---").trim_end().to_owned()
+    }
+
     /// Without the front matter and the log, each with its number in the file.
     pub(super) fn description_lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let first = self.text[..self.body_start].lines().count() + 1;

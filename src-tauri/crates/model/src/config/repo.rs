@@ -9,6 +9,7 @@ use super::{Host, Remote, ReviewLevel, Route, Statuses, values};
 use crate::{
     branch::{BranchName, BranchPattern},
     ids::{Name, RepoName, TrackerKind},
+    lesson::{Lesson, MAX_LESSONS},
     network::HostPattern,
 };
 
@@ -33,6 +34,9 @@ pub struct Repo {
     pub reviewers: Vec<String>,
     /// With this many results waiting for review, new tickets wait too. `None` is no limit.
     pub max_open_pulls: Option<NonZeroU32>,
+    /// What every prompt says beside the repository's own guidance.
+    #[serde(default, deserialize_with = "lessons")]
+    pub lessons: Vec<Lesson>,
     /// Where on the remote the claims are kept.
     #[serde(default, deserialize_with = "ref_folder")]
     claim_refs: Option<String>,
@@ -96,6 +100,8 @@ pub enum ForgeSetting {
     GitLab,
     Gitea,
     Forgejo,
+    /// The demo's own, which keeps its pull requests in a file.
+    Demo,
     None,
 }
 
@@ -104,6 +110,10 @@ impl Repo {
     pub fn site(&self) -> Option<Url> {
         let site = self.forge_url.clone().or_else(|| self.remote.site());
         site.filter(|_| self.forge != Some(ForgeSetting::None))
+    }
+
+    pub fn may_have_forge(&self) -> bool {
+        self.site().is_some() || self.forge == Some(ForgeSetting::Demo)
     }
 
     /// A remote that is a folder is its own checkout.
@@ -153,6 +163,16 @@ fn branch_name<'de, D: Deserializer<'de>>(from: D) -> Result<Option<BranchName>,
 fn names<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
     let names = values::one_or_many(from)?.into_iter().map(|name| name.trim().to_owned());
     Ok(names.filter(|name| !name.is_empty()).collect())
+}
+
+fn lessons<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Lesson>, D::Error> {
+    let lines = names(from)?;
+    if lines.len() > MAX_LESSONS {
+        let advice =
+            format!("keep at most {MAX_LESSONS} lessons. Move the lasting ones to AGENTS.md");
+        return Err(D::Error::custom(advice));
+    }
+    lines.into_iter().map(|line| line.try_into().map_err(D::Error::custom)).collect()
 }
 
 fn logins<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {

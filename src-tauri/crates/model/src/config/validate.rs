@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{Agent, Config, ConfigError, ForgeSetting, JobKind, Protocol, Repo, error::Step};
+use super::{
+    Agent, Config, ConfigError, ForgeSetting, JobKind, Protocol, Remote, Repo, error::Step,
+};
 use crate::ids::Name;
 
 pub const MAX_WINDOWS: usize = 200;
@@ -240,6 +242,10 @@ fn check_repo(config: &Config, index: usize) -> Result<(), Fault> {
     if repo.forge == Some(ForgeSetting::None) {
         let advice = "with no forge, forge_url and project have no use. Remove them";
         return require(!has_forge_keys, key("forge"), advice);
+    }
+    if repo.forge == Some(ForgeSetting::Demo) {
+        let is_local = matches!(repo.remote, Remote::Path(_)) && !has_forge_keys;
+        return require(is_local, key("forge"), "only the demo has that forge. Remove it");
     }
     let wants_forge = repo.forge.is_some() || has_forge_keys;
     require(

@@ -8,6 +8,7 @@ use crate::{
     description::PullUpdate,
     estimate::Estimate,
     issue::Column,
+    lesson::{Lesson, LessonSource},
     pull::{NewPull, Thread},
     together::Clash,
 };
@@ -55,6 +56,11 @@ pub enum Effect {
     Reply {
         thread: Option<Thread>,
         words: Option<String>,
+    },
+    /// Keeps a round's lesson, which is offered once its pull request is merged.
+    KeepLesson {
+        text: Lesson,
+        sources: Vec<LessonSource>,
     },
     /// Tells a pull request why its round came to nothing.
     #[serde(rename = "apologise")]
@@ -104,6 +110,7 @@ impl Effect {
                 "the ticket is not moved"
             }
             Self::Reply { .. } | Self::CommentFailure => "the pull request has no answer",
+            Self::KeepLesson { .. } => "the lesson is not kept",
             Self::NameClash(_) => "the pull request is not told of its clash",
             Self::KeepLocally | Self::DeleteBranch => "its branch is not put away",
             Self::Estimate(_) => "the estimate is not written",

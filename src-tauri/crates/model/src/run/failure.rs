@@ -5,29 +5,34 @@ use serde::{Deserialize, Serialize};
 use crate::ids::{Revision, TicketKey};
 
 /// The names are stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum FailureCause {
-    /// Nightjar itself was stopped.
+    #[strum(to_string = "Nightjar was stopped")]
     Interrupted,
+    #[strum(to_string = "The disk was full")]
     DiskFull,
+    #[strum(to_string = "It ran out of time")]
     TimedOut,
+    #[strum(to_string = "It ran out of money")]
     OverBudget,
-    /// The agent crashed, or gave up.
+    #[strum(to_string = "The agent gave up or crashed")]
     Agent,
+    #[strum(to_string = "The agent changed nothing")]
     NoChange,
-    /// The agent left out an answer that its job needs.
+    #[strum(to_string = "The agent left out its answer")]
     NoAnswer,
-    /// A set-up command or a check failed.
+    #[strum(to_string = "A check or the set-up failed")]
     Command,
-    /// The checks change the code each time that they run.
+    #[strum(to_string = "The checks kept changing the code")]
     UnstableChecks,
+    #[strum(to_string = "A conflict was left unresolved")]
     UnfinishedMerge,
-    /// The commits must not leave the machine.
+    #[strum(to_string = "The commits were not safe to push")]
     PushBlocked,
-    /// A part of its team failed, or it was told to stop.
+    #[strum(to_string = "Its team failed")]
     Delegation,
-    /// Git, a service or the machine failed.
+    #[strum(to_string = "Git, a service or the machine failed")]
     Error,
 }
 

@@ -13,6 +13,7 @@ use crate::{
     Timestamp,
     branch::{BranchName, CommitId},
     evidence::{CheckResult, Finding},
+    head::ResultHead,
     ids::{CommentId, RepoName, Revision, RunId, TicketKey, TrackerProject},
     network::HostPattern,
     pull::{PullEnd, PullState},
@@ -116,6 +117,8 @@ pub struct Run {
     /// Why it failed, or what it waits for.
     pub reason: Option<String>,
     pub summary: Option<String>,
+    /// Why a person has closed its pull request in Nightjar.
+    pub close_reason: Option<String>,
     /// What its agent has asked.
     pub question: Option<String>,
     /// What a person has answered in the window or the terminal.
@@ -145,6 +148,9 @@ pub struct Run {
     pub blocked_hosts: Vec<HostPattern>,
     /// The tool calls that its agent's own permissions refused.
     pub denied_tools: Vec<String>,
+    /// For a result: how its branch stands.
+    #[serde(skip)]
+    pub head: Option<ResultHead>,
     #[serde(skip)]
     pub claim: RunClaim,
     #[serde(skip)]
@@ -246,6 +252,13 @@ impl Run {
 
     pub fn has_opened_pull(&self) -> bool {
         self.pr_url.is_some() && !self.works_on_open_pull()
+    }
+
+    /// Whether it has left work on a branch of its own that is neither merged nor closed, as far as is known.
+    pub fn has_open_result(&self) -> bool {
+        matches!(self.status, RunStatus::Shipped | RunStatus::Sliced)
+            && self.policy().destination == Destination::NewPull
+            && self.delivered.pull_end.is_none()
     }
 
     pub fn is_declined(&self) -> bool {

@@ -27,6 +27,9 @@ pub struct AgentReport {
     pub pull_request_mode: Option<PullRequestMode>,
     #[serde(default)]
     pub replies: Vec<Reply>,
+    /// What a review has taught, for later runs in the repository.
+    #[serde(default)]
+    pub lesson: Option<String>,
     /// What it has to know before it can go on.
     #[serde(default)]
     pub question: Option<String>,
@@ -79,6 +82,7 @@ impl AgentReport {
             pull_request_mode: later.pull_request_mode.or(earlier.pull_request_mode),
             // The first reply to a thread is the one that is posted.
             replies: [later.replies, earlier.replies].concat(),
+            lesson: later.lesson.or(earlier.lesson),
             question: later.question,
             estimate: later.estimate.or(earlier.estimate),
             verdict: later.verdict.or(earlier.verdict),

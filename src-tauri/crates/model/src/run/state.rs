@@ -9,6 +9,7 @@ use super::{AgentReport, Step};
 use crate::{
     branch::{BranchName, CommitId},
     evidence::{Checked, Evidence, Finding},
+    lesson::LessonSource,
     pull::Thread,
 };
 
@@ -77,6 +78,9 @@ pub struct Target {
     /// as a squash or a rebase, which git cannot tell by itself.
     #[serde(default)]
     pub merge_base: Option<CommitId>,
+    /// The comments from which its agent may draw a lesson.
+    #[serde(default)]
+    pub lesson_sources: Vec<LessonSource>,
 }
 
 impl Target {
@@ -89,6 +93,7 @@ impl Target {
             is_title_asked_for: false,
             is_stacked: false,
             merge_base: None,
+            lesson_sources: Vec::new(),
         }
     }
 }

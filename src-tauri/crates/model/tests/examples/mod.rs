@@ -59,6 +59,8 @@ pub(crate) fn a_run() -> Run {
         sandboxed: false,
         blocked_hosts: Vec::new(),
         denied_tools: Vec::new(),
+        head: None,
+        close_reason: None,
         claim,
         delivered: Delivered::default(),
         is_read_only: false,

@@ -5,7 +5,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use url::Url;
 
-use super::{ForgeError, Result};
+use super::{ForgeError, Result, decisions::unless_refused};
 use crate::http::{self, Api, HttpError, Method, StatusCode};
 
 const MAX_LOG_BYTES: usize = 64 << 20;
@@ -53,6 +53,13 @@ impl RepoClient {
         body: &Value,
     ) -> Result<()> {
         self.needing(right, self.api.write(method, url, body).await).map(|IgnoredAny| ())
+    }
+
+    /// Sends what a person has decided. A refusal is given in the forge's own words.
+    pub(super) async fn decide(&self, method: Method, url: Url, body: &Value) -> Result<()> {
+        let reply = self.api.write(method, url, body).await;
+        unless_refused(&reply)?;
+        self.explain(reply).map(|IgnoredAny| ())
     }
 
     /// Fetches a job's log. Returns `None` if the job ran elsewhere, or its log has expired.

@@ -28,6 +28,16 @@ pub enum ForgeError {
     UnknownReviewer(String),
     #[error("{0} is archived or has pull requests turned off. Change that in its settings")]
     PullsDisabled(String),
+    #[error(
+        "the forge does not let you approve this pull request, because your own token opened it. Another person has to approve it"
+    )]
+    OwnPull,
+    #[error(
+        "you have a review in progress on the forge, which would be sent with this one. Submit or discard it there first"
+    )]
+    ReviewInProgress,
+    #[error("the forge refuses: {0}")]
+    Refused(String),
     #[error(transparent)]
     Http(#[from] HttpError),
 }
@@ -35,8 +45,14 @@ pub enum ForgeError {
 impl ForgeError {
     /// Whether the forge understood the request and rejects it, so that waiting will not help.
     pub fn is_permanent(&self) -> bool {
-        matches!(self, Self::MayNot(..) | Self::UnknownReviewer(_))
-            || matches!(self, Self::Http(error) if error.is_permanent())
+        matches!(
+            self,
+            Self::MayNot(..)
+                | Self::UnknownReviewer(_)
+                | Self::OwnPull
+                | Self::ReviewInProgress
+                | Self::Refused(_)
+        ) || matches!(self, Self::Http(error) if error.is_permanent())
     }
 
     pub(super) fn of(error: HttpError, host: &Host, project: &str) -> Self {

@@ -7,7 +7,7 @@ use nightjar_model::{
     trust::{Access, Person},
 };
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::{Branch, ForgeError, Result, client::RepoClient, given_fields};
@@ -300,6 +300,15 @@ pub(super) async fn branch(repo: &RepoClient, name: &BranchName) -> Result<Branc
     let repository: Repository = repo.get(repo.url([])).await?;
     let is_protected = branch.protected || repository.default_branch == name.as_str();
     Ok(Branch { tip: branch.commit.sha, is_protected })
+}
+
+pub(super) async fn close(repo: &RepoClient, pull: u32) -> Result<()> {
+    let url = repo.url(["pulls", &pull.to_string()]);
+    repo.decide(Method::PATCH, url, &json!({"state": "closed"})).await
+}
+
+pub(super) async fn add_review(repo: &RepoClient, pull: u32, review: Value) -> Result<()> {
+    repo.decide(Method::POST, repo.url(["pulls", &pull.to_string(), "reviews"]), &review).await
 }
 
 #[cfg(test)]

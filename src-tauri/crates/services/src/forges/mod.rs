@@ -3,6 +3,7 @@
 //! A forge is one folder that has a `KIND`, its entry in `KINDS`, and a `ForgeSetting`.
 
 mod client;
+mod decisions;
 mod detect;
 mod error;
 pub(crate) mod gitea;
@@ -22,6 +23,7 @@ use nightjar_model::{
 use url::Url;
 
 use crate::{Token, http::Http};
+pub use decisions::{MergeAnswer, PullDecisions};
 pub use detect::{configured, detect};
 pub use error::ForgeError;
 pub use kind::ForgeKind;
@@ -35,7 +37,7 @@ type Result<T, E = ForgeError> = std::result::Result<T, E>;
 
 /// One repository on a forge.
 #[async_trait]
-pub trait Forge: PullReviews {
+pub trait Forge: PullReviews + PullDecisions {
     /// Finds out, changing nothing, whether the token could open a pull request.
     async fn check(&self) -> Result<()>;
 
@@ -137,7 +139,11 @@ mod tests {
     fn each_value_of_the_setting_selects_one_forge() {
         for setting in ForgeSetting::VARIANTS {
             let kinds = KINDS.iter().filter(|kind| kind.settings.contains(setting));
-            assert_eq!(kinds.count(), usize::from(*setting != ForgeSetting::None), "{setting}");
+            assert_eq!(
+                kinds.count(),
+                usize::from(![ForgeSetting::None, ForgeSetting::Demo].contains(setting)),
+                "{setting}"
+            );
         }
     }
 

@@ -212,13 +212,32 @@ impl Api {
         url: Url,
         body: &Value,
     ) -> Result<T, HttpError> {
+        self.send_change(method, url, body).await?.json()
+    }
+
+    /// Like `write`, where the answer may be empty even with the status 200.
+    pub(crate) async fn write_unanswered(
+        &self,
+        method: Method,
+        url: Url,
+        body: &Value,
+    ) -> Result<(), HttpError> {
+        self.send_change(method, url, body).await.map(drop)
+    }
+
+    async fn send_change(
+        &self,
+        method: Method,
+        url: Url,
+        body: &Value,
+    ) -> Result<Reply, HttpError> {
         let request = || {
             let request = self.request(method.clone(), &url);
             if body.is_null() { request } else { request.json(body) }
         };
         let reply = self.send_with_retries(&url, Purpose::Write, request).await;
         self.http.limits.pause_until(&host_of(&url), Utc::now() + self.write_gap);
-        reply?.json()
+        reply
     }
 
     /// Posts a file as the form's `field`.

@@ -7,32 +7,27 @@ use nightjar_model::{
     branch::{BranchName, CommitId},
     closing::{OwnTicket, without_closing},
     ids::Revision,
-    pull::NewPull,
     queue::{Bucket, Queue},
     text::{clip, code_span, one_line},
 };
 use nightjar_store::Fix;
-use serde::Serialize;
-use ts_rs::TS;
 
 use super::{
     Scope, in_flight,
     queue::{overlaid, queue_of},
     write,
 };
-use crate::{error::RepoError, pulls::ends::PullEnds, repo::OpenRepo};
+use crate::{
+    error::RepoError,
+    pulls::ends::PullEnds,
+    repo::{
+        OpenRepo,
+        proposals::{BRANCH_FOLDER, Proposal, publish},
+    },
+};
 
-const BRANCH_FOLDER: &str = "nightjar/";
 /// Of the tasks that a pull request mends.
 const MAX_LISTED: usize = 100;
-
-#[derive(Debug, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct Proposal {
-    pub branch: BranchName,
-    pub base: BranchName,
-    pub pr_url: Option<String>,
-}
 
 /// Makes the fixes that need nobody's judgement, and returns the queue as it is then.
 pub(crate) async fn maintain(repo: &OpenRepo, remote: &RemoteState) -> Result<Queue, RepoError> {
@@ -182,32 +177,6 @@ pub(crate) async fn propose_task(
         "Merging this puts it in the backlog.".into(),
     )
     .await
-}
-
-async fn publish(
-    repo: &OpenRepo,
-    remote: &RemoteState,
-    branch: BranchName,
-    title: &str,
-    body: String,
-) -> Result<Proposal, RepoError> {
-    let forge = repo.forge().await?;
-    let base = remote.default_branch.clone();
-    if !remote.branches.contains_key(&branch) {
-        repo.push(&branch).await?;
-    }
-    let pull = NewPull {
-        title: title.into(),
-        body,
-        head: branch.clone(),
-        base: base.clone(),
-        is_draft: false,
-    };
-    let pr_url = match forge {
-        Some(forge) => Some(forge.open_or_adopt(&pull).await?.url),
-        None => None,
-    };
-    Ok(Proposal { branch, base, pr_url })
 }
 
 /// The tasks whose latest state is on one of these branches.

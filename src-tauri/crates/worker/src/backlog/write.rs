@@ -5,7 +5,9 @@
 use nightjar_git::{GitError, Index, Signing, Worktree};
 use nightjar_model::{
     Timestamp,
-    backlog::{Backend, Change, NewTask, Owner, Task, TaskPath, TaskStage, Verb, folded},
+    backlog::{
+        Backend, Change, NewTask, Owner, PLACEHOLDER, Task, TaskPath, TaskStage, Verb, is_copy_of,
+    },
     branch::{BranchName, CommitId},
     closing::{OwnTicket, without_closing},
     ids::TicketKey,
@@ -18,24 +20,11 @@ use crate::{
     repo::{OpenRepo, lease},
 };
 
-/// Without it, git takes an emptied `todo/` for a renamed folder, and a task that someone adds
-/// meanwhile becomes a merge conflict.
-const PLACEHOLDER: &str = "backlog/todo/.gitkeep";
-
 /// A run's task, as its branch or else the shared backend has it.
 pub(crate) struct InHand {
     pub path: TaskPath,
     pub task: Task,
     is_tracked: bool,
-}
-
-/// Whether a change to `path` is Nightjar's own, rather than work on the task.
-pub(crate) fn is_bookkeeping(path: &str, key: &TicketKey) -> bool {
-    path == PLACEHOLDER || is_copy_of(path, key)
-}
-
-fn is_copy_of(path: &str, key: &TicketKey) -> bool {
-    TaskPath::parse(path).is_some_and(|task| folded(task.key.as_str()) == folded(key.as_str()))
 }
 
 /// Whether any commit since the claim changes the task's own file.

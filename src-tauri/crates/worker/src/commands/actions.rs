@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use nightjar_model::{
     ids::RunId,
+    merge::Merge,
     run::{Run, RunStatus, jobs::Destination},
 };
 use nightjar_store::{Dismissal, StoreError};
@@ -28,6 +29,14 @@ pub enum Action {
     Message,
     /// Answer its question.
     Answer,
+    /// Read its result's diff. This and the rest are among a result's actions only.
+    Review,
+    AskForChanges,
+    Approve,
+    MarkReady,
+    Close,
+    Merge,
+    CancelMerge,
 }
 
 /// What the rule needs to know beside the run itself.
@@ -58,6 +67,25 @@ fn allowed(run: &Run, facts: &Facts) -> Vec<Action> {
         (Action::Dismiss, belongs_on_report && facts.dismissal == Dismissal::None),
         (Action::Restore, belongs_on_report && facts.dismissal == Dismissal::ByPerson),
         (Action::Message, facts.takes_messages),
+    ];
+    rules.into_iter().filter_map(|(action, is_allowed)| is_allowed.then_some(action)).collect()
+}
+
+/// What a person can do with `run`'s result. `merge` is the latest that was asked for.
+pub(super) fn for_result(run: &Run, merge: Option<&Merge>) -> Vec<Action> {
+    let has_pull = run.has_open_result() && run.delivered.pr_number.is_some();
+    let is_draft = run.pull.as_ref().is_some_and(|it| it.is_draft);
+    let is_being_merged = merge.is_some_and(|it| it.state.is_waiting());
+    let is_as_known = run.head.as_ref().is_some_and(|it| it.is_still(it.known()));
+    let is_undecided = has_pull && !is_being_merged;
+    let rules = [
+        (Action::Review, run.has_open_result()),
+        (Action::AskForChanges, is_undecided),
+        (Action::Approve, is_undecided),
+        (Action::MarkReady, is_undecided && is_draft),
+        (Action::Close, is_undecided),
+        (Action::Merge, is_undecided && !is_draft && is_as_known),
+        (Action::CancelMerge, is_being_merged),
     ];
     rules.into_iter().filter_map(|(action, is_allowed)| is_allowed.then_some(action)).collect()
 }

@@ -30,6 +30,8 @@ pub enum AnswerError {
     Empty,
     #[error("the text is longer than {MAX_TEXT_CHARS} characters. Put the bulk in the ticket")]
     TooLong,
+    #[error("a review has at most {0} comments. Send the rest after its round")]
+    TooManyComments(usize),
 }
 
 impl Control {

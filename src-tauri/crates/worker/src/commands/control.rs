@@ -18,16 +18,16 @@ use nightjar_model::{
 };
 use nightjar_store::StoreError;
 
-use super::{AnswerError, History};
+use super::{AnswerError, History, MergeError};
 use crate::{
-    backlog::{self, Proposal},
+    backlog,
     context::Context,
     error::RepoError,
     jobs::{
         self, Retried, RetryError, ScheduledJobStatus, schedule,
         ticket::{self, Preview},
     },
-    repo::{OpenRepo, problems},
+    repo::{OpenRepo, problems, proposals::Proposal},
     start_conditions,
     tickets::{self, NameError, Purpose, TicketCache},
 };
@@ -79,6 +79,15 @@ pub enum ControlError {
     NoDiff(String),
     #[error("{0}")]
     Backlog(String),
+    #[error("run {0} has no open result. `nightjar report` lists those that wait for you")]
+    NoOpenResult(RunId),
+    #[error("{0:?} is not a commit. Give at least the first 7 characters of its hash")]
+    NotACommit(String),
+    /// With what the repository, its forge or the result's own state has against it.
+    #[error("{0}")]
+    Review(String),
+    #[error(transparent)]
+    Merge(#[from] MergeError),
     #[error("Run now is refused: {0}")]
     Refused(StartRefusal),
     #[error(transparent)]

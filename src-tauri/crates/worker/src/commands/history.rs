@@ -6,6 +6,7 @@ use chrono::TimeDelta;
 use nightjar_git::ChangedFile;
 use nightjar_model::{
     Timestamp,
+    backlog::is_bookkeeping,
     branch::CommitId,
     config::Config,
     ids::RunId,
@@ -17,7 +18,6 @@ use nightjar_store::{RunFilter, StoreError};
 
 use super::{ControlError, StageView, stage_view};
 use crate::{
-    backlog,
     context::Context,
     error::RepoError,
     pictures::{self, Picture},
@@ -28,7 +28,7 @@ const MAX_PATCH_LINES: u64 = 5000;
 const MAX_LINE_CHARS: usize = 1000;
 
 #[derive(Clone)]
-pub struct History(Arc<Context>);
+pub struct History(pub(super) Arc<Context>);
 
 impl History {
     pub fn new(context: Arc<Context>) -> Self {
@@ -46,16 +46,6 @@ impl History {
 
     pub fn unfinished(&self) -> Result<Vec<Run>, StoreError> {
         self.0.store.unfinished_runs()
-    }
-
-    /// First those that have a place in an order to merge, in that order, and then the newest.
-    pub fn to_review(&self) -> Result<Vec<Run>, StoreError> {
-        let mut runs = self.0.store.runs_to_review()?;
-        runs.sort_by_cached_key(|run| {
-            let place = run.together.as_ref().and_then(|it| it.place);
-            (place.is_none(), place.map(|place| (run.repo.clone(), place)))
-        });
-        Ok(runs)
     }
 
     pub fn merged_since(&self, since: Timestamp) -> Result<Vec<Run>, StoreError> {
@@ -124,7 +114,7 @@ impl History {
         let read = async {
             let (repo, base, tip) = self.branch_of(config, run).await?;
             let mut files = repo.clone.changes(&base, &tip).await?;
-            files.retain(|file| !backlog::is_bookkeeping(&file.path, &run.task_key));
+            files.retain(|file| !is_bookkeeping(&file.path, &run.task_key));
             Ok(files)
         };
         read.await.map_err(|error: RepoError| ControlError::NoDiff(error.to_string()))
@@ -154,7 +144,7 @@ impl History {
     }
 
     /// The commits between which the run's own work lies.
-    async fn branch_of(
+    pub(super) async fn branch_of(
         &self,
         config: &Arc<Config>,
         run: &Run,

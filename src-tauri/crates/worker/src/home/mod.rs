@@ -191,6 +191,11 @@ impl Home {
         files.filter_map(|file| file.path().file_stem()?.to_str()?.parse().ok()).collect()
     }
 
+    /// Held by the process that is carrying out a merge.
+    pub(crate) fn merges_lock(&self) -> PathBuf {
+        self.state().join("merges.lock")
+    }
+
     pub(crate) fn database(&self) -> PathBuf {
         self.state().join("nightjar.db")
     }

@@ -27,7 +27,7 @@ use crate::{
     context::Context,
     error::RepoError,
     home::disk,
-    repo::{OpenRepo, lease, problems},
+    repo::{OpenRepo, heads, lease, problems},
     transcript::Transcript,
 };
 pub(crate) use comment::with_gist;
@@ -151,7 +151,13 @@ async fn perform(repo: &OpenRepo, run: &Run, effect: &Effect) -> Result<(), Repo
         Effect::MoveToDone => ticket::move_to_done(repo, run).await,
         Effect::MoveBack { from } => ticket::move_back(repo, run, *from).await,
         Effect::Release { status } => release(repo, run, *status).await,
-        Effect::MarkDone { status } => Ok(mark_done(&repo.context, run, *status)?),
+        Effect::KeepLesson { text, sources } => {
+            Ok(repo.context.store.keep_lesson(run.id, text, sources)?)
+        }
+        Effect::MarkDone { status } => {
+            heads::note_delivered(repo, run, *status).await?;
+            Ok(mark_done(&repo.context, run, *status)?)
+        }
         Effect::Unreadable => Err(RepoError::UnreadableEffect),
     }
 }

@@ -97,5 +97,8 @@ pub(super) async fn open_pull(repo: &OpenRepo, run: &Run, new: &NewPull) -> Resu
         text.body.insert_str(0, &warning);
         store.set_pull_text(run.id, &text)?;
     }
+    if pull.is_draft {
+        store.update_pull_state(run.id, |state| state.is_draft = true)?;
+    }
     Ok(store.set_pull(run.id, &pull)?)
 }

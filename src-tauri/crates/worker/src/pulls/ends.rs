@@ -94,6 +94,10 @@ pub(crate) async fn end_pull(
     if end != PullEnd::Merged {
         return store.end_pull(run.id, pull, &effects_of(end));
     }
+    if let Some(head) = &run.head {
+        // Whether it was merged as it was delivered counts among the outcomes.
+        store.update_head(run.id, &head.latest, |it| it.latest.commit = pull.head_tip.clone())?;
+    }
     match Landing::of(repo, forge, run, pull).await {
         Ok(Landing::Landed) => store.end_pull(run.id, pull, &effects_of(end)),
         // It counts as open, and is asked about again.

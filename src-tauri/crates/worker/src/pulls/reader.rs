@@ -9,7 +9,7 @@ use nightjar_model::{
     issue::Marker,
     pull::{CheckRun, CheckState, Pull, PullComment, PullState, ReviewState, Thread},
     retry::LastRun,
-    run::Run,
+    run::{Run, jobs::pull_feedback},
     stack::StackNeed,
     trust::{Access, Person},
 };
@@ -18,7 +18,7 @@ use nightjar_services::forges::{Checks, Forge};
 use super::stack::Below;
 use crate::{
     error::RepoError,
-    repo::{OpenRepo, base_results},
+    repo::{OpenRepo, base_results, lease},
 };
 
 /// A mention that was missed for longer is taken to have been dealt with.
@@ -85,7 +85,11 @@ impl PullReader<'_> {
         let (OpenRepo { config, source, settings: repo, .. }, who) = (self.repo, &comment.author);
         let of_tracker =
             source.iter().any(|it| it.is_part_of(repo) && who.is_among(&it.settings.trusted));
-        if of_tracker || who.is_among(&config.pull_requests.trusted) {
+        // A GitHub App cannot ask who it is, but it is the author of its own pull requests.
+        let is_users_own = self.opener.is_some()
+            && comment.is_from_review_screen()
+            && comment.is_by(&self.pull.author);
+        if is_users_own || of_tracker || who.is_among(&config.pull_requests.trusted) {
             return Ok(true);
         }
         if trust.me.is_none() {
@@ -133,6 +137,24 @@ impl PullReader<'_> {
         Ok(found)
     }
 
+    /// Reads afresh how our own pull request stands, and stores that. Unlike the watcher it says
+    /// nothing on the forge, and so leaves to it what has to be said.
+    pub(crate) async fn refresh(&self, remote: &RemoteState) -> Result<PullState, RepoError> {
+        let found =
+            self.findings(self.comments(&mut Trust::default()).await?, Some(remote)).await?;
+        let subject =
+            pull_feedback::subject(&self.repo.settings.name, self.pull.number, self.opener);
+        let last = lease::last_run_and_claim(self.repo, &subject).await?.0;
+        let state = found.state(self.pull, &self.plan(&found, last.as_ref()));
+        if let Some(opener) = self.opener {
+            let change = |known: &mut PullState| {
+                *known = PullState { stuck: known.stuck.take(), ..state.clone() }
+            };
+            self.repo.context.store.update_pull_state(opener.id, change)?;
+        }
+        Ok(state)
+    }
+
     pub(super) fn stack_need(&self) -> StackNeed {
         let stack = self.opener.and_then(|run| run.stacked_on.as_ref());
         self.below.zip(stack).map(|(below, stack)| below.need(stack)).unwrap_or_default()
@@ -157,16 +179,19 @@ impl PullReader<'_> {
 }
 
 impl Findings {
-    pub(super) fn state(&self, plan: &FeedbackPlan) -> PullState {
+    pub(super) fn state(&self, pull: &Pull, plan: &FeedbackPlan) -> PullState {
         let needs_human = plan.needs_human.iter().map(|it| it.words.as_str());
         let stuck: Vec<_> = needs_human.chain(self.unread_checks.as_deref()).collect();
         let worst = self.checks.iter().map(|check| check.state).max();
         PullState {
+            is_draft: pull.is_draft,
+            has_unanswered_comments: plan.round.iter().any(|it| !it.comments.is_empty()),
             // The checks are not said to pass while some of them are unknown.
             checks: worst.filter(|it| *it != CheckState::Passing || self.unread_checks.is_none()),
             review: ReviewState::of(
                 self.comments.iter().filter(|comment| comment.marker().is_none()),
             ),
+            has_unread_checks: self.unread_checks.is_some(),
             conflicts: self.conflicts,
             stuck: (!stuck.is_empty()).then(|| stuck.join(" ")),
         }

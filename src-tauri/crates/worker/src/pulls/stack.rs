@@ -70,7 +70,8 @@ impl Below {
         !matches!(self, Self::Merged { rest: None, .. })
     }
 
-    /// The last commit of a merged blocker's that `tip` has, unless `base_tip` has that very commit.
+    /// The last commit of a merged blocker's that `tip` has, unless git can tell by itself what
+    /// `tip` and `base_tip` have in common.
     pub(crate) async fn merge_base(
         &self,
         repo: &OpenRepo,
@@ -80,6 +81,9 @@ impl Below {
     ) -> Result<Option<CommitId>, RepoError> {
         let Self::Merged { blocker, .. } = self else { return Ok(None) };
         let clone = &repo.clone;
+        if clone.is_ancestor(base_tip, tip).await? {
+            return Ok(None);
+        }
         // Its branch may be gone, and have had commits that were never fetched.
         if !clone.is_ancestor(&blocker.head_tip, &blocker.head_tip).await? {
             repo.origin().await?.fetch_ref(&forge.head_ref(blocker.number)).await?;
@@ -101,10 +105,26 @@ impl Below {
     }
 }
 
+/// The commit against which the diff of `tip` has only its own work. `base_tip` is that of the branch
+/// which its pull request targets.
+pub(crate) async fn diff_base(
+    repo: &OpenRepo,
+    below: Option<(&Below, &dyn Forge)>,
+    tip: &CommitId,
+    base_tip: &CommitId,
+) -> Result<CommitId, RepoError> {
+    if let Some((below, forge)) = below
+        && let Some(shared) = below.merge_base(repo, forge, tip, base_tip).await?
+    {
+        return Ok(shared);
+    }
+    Ok(repo.clone.fork(base_tip, tip).await?)
+}
+
 /// Points `pull` at the branch that its blocker went into, or sets it aside, or takes it up again.
 /// None of that waits for a round: a merge into the blocker's old branch would strand the work.
 /// Each step is safe to do twice. `opener` and `pull` are brought up to date.
-pub(super) async fn follow(
+pub(crate) async fn follow(
     repo: &OpenRepo,
     forge: &dyn Forge,
     opener: &mut Run,

@@ -10,6 +10,7 @@ use nightjar_git::RemoteState;
 use nightjar_model::{
     Timestamp,
     alert::{self, Alert, AlertKind},
+    branch::BranchName,
     config::Config,
     feedback::{self, FeedbackPlan, NeedsHuman},
     ids::RepoName,
@@ -25,7 +26,7 @@ use super::{PullReader, Trust, ends, reader::OLDEST_MENTION, say_once, stack};
 use crate::{
     context::Context,
     error::RepoError,
-    repo::{OpenRepo, lease},
+    repo::{OpenRepo, heads, lease},
 };
 
 /// Checks and conflicts show in no list, so this many of our own are asked about at each look, in turn.
@@ -58,6 +59,7 @@ pub(crate) struct PullWatcher {
 struct Seen {
     at: Timestamp,
     updated_at: Timestamp,
+    base: BranchName,
     /// Whether it was read twice with that time, which a second change in one second leaves as it is.
     is_settled: bool,
     comments: Vec<PullComment>,
@@ -105,17 +107,15 @@ impl PullWatcher {
                         None => None,
                     };
                     let (opener, below) = (opener.as_ref(), below.as_ref());
+                    let reader =
+                        PullReader { repo: &repo, forge: &*forge, pull: &pull, opener, below };
                     let asks_git =
-                        pull.may_conflict || heard.of_pushes || !self.seen.contains_key(&number);
+                        pull.may_conflict || heard.of_pushes || self.may_have_new_diff(&reader);
                     let remote = match opener.filter(|_| asks_git && pull.is_open()) {
                         Some(_) => Some(remote.get_or_try_init(|| repo.fetch()).await?),
                         None => None,
                     };
-                    self.examine(
-                        PullReader { repo: &repo, forge: &*forge, pull: &pull, opener, below },
-                        remote,
-                    )
-                    .await
+                    self.examine(reader, remote).await
                 };
                 match one.await {
                     Ok(needs_round) => wanted.extend(needs_round.then_some(number)),
@@ -197,6 +197,13 @@ impl PullWatcher {
             .collect())
     }
 
+    fn may_have_new_diff(&self, reader @ PullReader { pull, opener, .. }: &PullReader<'_>) -> bool {
+        let head = opener.and_then(|run| run.head.as_ref());
+        self.seen.get(&pull.number).is_none_or(|seen| seen.base != pull.base)
+            || head.is_some_and(|it| it.latest.commit != pull.head_tip)
+            || matches!(reader.stack_need(), StackNeed::Update(_))
+    }
+
     fn remembered(&self, pull: &Pull) -> Option<&Seen> {
         self.seen
             .get(&pull.number)
@@ -227,6 +234,7 @@ impl PullWatcher {
         let seen = Seen {
             at: repo.context.clock.now(),
             updated_at: pull.updated_at,
+            base: pull.base.clone(),
             is_settled,
             comments: found.comments.clone(),
         };
@@ -246,7 +254,8 @@ impl PullWatcher {
         let is_busy = last.iter().any(|last| last.is_under_way());
         self.acknowledge(&reader, &plan).await;
         if !is_busy {
-            announce(&reader, &plan, &found.state(&plan)).await?;
+            note_tip(&reader, remote).await?;
+            announce(&reader, &plan, &found.state(pull, &plan)).await?;
         }
         if let (StackNeed::Update(id), Some((below, opener)), false) =
             (reader.stack_need(), below.zip(opener), is_busy)
@@ -287,6 +296,19 @@ impl PullWatcher {
     }
 }
 
+/// Records a push to our own pull request, and measures it anew.
+async fn note_tip(
+    PullReader { repo, forge, pull, opener, below }: &PullReader<'_>,
+    remote: Option<&RemoteState>,
+) -> Result<(), RepoError> {
+    let tips = remote.and_then(|it| it.branches.get(&pull.base).zip(it.branches.get(&pull.head)));
+    if let Some((opener, (base, tip))) = opener.zip(tips) {
+        let base = stack::diff_base(repo, below.zip(Some(*forge)), tip, base).await?;
+        heads::note_tip(repo, opener, &base, tip).await?;
+    }
+    Ok(())
+}
+
 /// Records how our own pull request stands, and says what is new and left to a person.
 async fn announce(
     PullReader { repo, pull, opener, .. }: &PullReader<'_>,
@@ -308,7 +330,7 @@ async fn announce(
         }
     }
     if let Some(run) = opener.filter(|_| known != Some(state)) {
-        context.store.set_pull_state(run.id, state)?;
+        context.store.update_pull_state(run.id, |known| *known = state.clone())?;
     }
     Ok(())
 }

@@ -2,10 +2,14 @@
 
 pub(crate) mod base_results;
 pub(crate) mod conventions;
+pub(crate) mod demo_forge;
+pub(crate) mod guidance;
+pub(crate) mod heads;
 pub(crate) mod hosts;
 pub(crate) mod lease;
 pub(crate) mod open_results;
 pub(crate) mod problems;
+pub(crate) mod proposals;
 pub(crate) mod push;
 pub(crate) mod push_guard;
 pub(crate) mod readings;
@@ -19,7 +23,7 @@ use nightjar_files::{AtPath, Lock};
 use nightjar_git::{Depth, GitError, ManagedClone, Origin, RemoteState};
 use nightjar_model::{
     branch::{BranchName, CommitId},
-    config::{Config, Host, Remote, Repo, ScheduledJob},
+    config::{Config, ForgeSetting, Host, Remote, Repo, ScheduledJob},
     conventions::Conventions,
     ids::{RepoName, TrackerProject},
     start_conditions::StartRefusal,
@@ -258,6 +262,10 @@ impl OpenRepo {
 
     /// `None` if the result of a run here is a pushed branch.
     pub(crate) async fn forge(&self) -> Result<Option<Box<dyn Forge>>, RepoError> {
+        if self.settings.forge == Some(ForgeSetting::Demo) {
+            let forge = demo_forge::DemoForge::open(self.address.as_ref(), self.user.clone())?;
+            return Ok(Some(Box::new(forge)));
+        }
         let Some((site, project)) = self.settings.site().zip(self.settings.project()) else {
             return Ok(None);
         };

@@ -292,12 +292,12 @@ async fn take_turn(
     let employee = member.as_ref().and_then(|it| Some(it.employee.as_ref()?.as_str()));
     let task =
         assignment.news.as_ref().filter(|_| conversation.is_some()).unwrap_or(&assignment.prompt);
-    let limits = prompt::limits(&repo.config.worker);
+    let ending = prompt::ending(&repo.config.worker, &repo.settings);
     let turn = Turn {
         login: &login,
         worktree: worktree.path(),
         scratch: &worktree.paths.scratch(),
-        prompt: &format!("{task}{limits}"),
+        prompt: &format!("{task}{ending}"),
         task: &run.task_key,
         run: run.id,
         stage,

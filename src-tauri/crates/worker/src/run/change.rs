@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use nightjar_git::{Delta, Entry, GitError, Index, Signing};
 use nightjar_model::{
+    backlog::is_bookkeeping,
     branch::CommitId,
     change::{Change, Content, FileChange, Replacement, Scripts},
     run::Run,
     text::without_bom,
 };
 
-use crate::{backlog, repo::OpenRepo};
+use crate::repo::OpenRepo;
 
 const MAX_FILE_BYTES: u64 = 1024 * 1024;
 /// Past this, the other files go by their names alone.
@@ -38,7 +39,7 @@ impl<'a> CommittedChange<'a> {
             repo.clone.changes(base, tip),
             scripts(repo, base)
         )?;
-        deltas.retain(|delta| !backlog::is_bookkeeping(&delta.path, &run.task_key));
+        deltas.retain(|delta| !is_bookkeeping(&delta.path, &run.task_key));
         let sizes: HashMap<_, _> = sizes.into_iter().map(|file| (file.path, file.lines)).collect();
         let mut files = Vec::new();
         let mut bytes_read = 0;

@@ -4,6 +4,7 @@ use std::{collections::HashSet, path::Path};
 
 use nightjar_git::{ChangedFile, CommitOptions, Gathered, GitError, Signing, Worktree};
 use nightjar_model::{
+    backlog::is_bookkeeping,
     branch::{BranchName, CommitId},
     conventions::Conventions,
     ids::TicketKey,
@@ -146,7 +147,7 @@ pub(super) async fn changes(
 ) -> Result<Vec<ChangedFile>, GitError> {
     let tip = repo.clone.tip(&run.branch).await?;
     let mut changes = repo.clone.changes(diff_base(run, target), &tip).await?;
-    changes.retain(|file| !backlog::is_bookkeeping(&file.path, &run.task_key));
+    changes.retain(|file| !is_bookkeeping(&file.path, &run.task_key));
     Ok(changes)
 }
 
@@ -159,7 +160,7 @@ pub(super) async fn stage_what_tools_changed(
 ) -> Result<Option<String>, GitError> {
     let mut changed = worktree.changed_since(tip).await?;
     // The task's own file is always committed as it was claimed.
-    changed.retain(|path| !backlog::is_bookkeeping(path, &run.task_key));
+    changed.retain(|path| !is_bookkeeping(path, &run.task_key));
     if changed.is_empty() {
         worktree.reset(tip).await?;
     } else {

@@ -33,6 +33,10 @@ impl EarlierWords {
             for message in store.steering(run.id)?.iter().filter(|it| it.author.is_none()) {
                 prompt += &format!("\n## A message from the owner\n\n{}\n", message.text);
             }
+            if let Some(reason) = &run.close_reason {
+                prompt +=
+                    &format!("\n## Why the owner closed an earlier pull request\n\n{reason}\n");
+            }
             if let Some(question) = &run.question {
                 let answer = match &run.answer {
                     Some(answer) => format!("The owner has answered:\n\n{answer}"),

@@ -1,8 +1,9 @@
 //! The parts of a prompt that every job has.
 
 use nightjar_model::{
-    config::{NetworkSetting, Sandbox, WorkerSettings},
+    config::{NetworkSetting, Repo, Sandbox, WorkerSettings},
     evidence::Finding,
+    lesson,
     run::FailedCommand,
     text::{code_span, fenced},
 };
@@ -33,10 +34,11 @@ proxy admits only the hosts that this repository is known to need, and answers 4
 try to get around that. If the work needs such a host, name it in your summary: the user can allow it.
 ";
 
-/// Ends every prompt. It tells an agent whose network is a list of hosts what a refusal means.
-pub(crate) fn limits(settings: &WorkerSettings) -> &'static str {
+/// Ends every prompt. It has the repository's lessons, and tells an agent whose network is a list of
+/// hosts what a refusal means.
+pub(crate) fn ending(settings: &WorkerSettings, repo: &Repo) -> String {
     let has_list = settings.sandbox != Sandbox::Off && settings.network == NetworkSetting::Listed;
-    if has_list { IN_SANDBOX } else { "" }
+    lesson::for_prompt(&repo.lessons) + if has_list { IN_SANDBOX } else { "" }
 }
 
 /// Tells the agent what will be run on its work.

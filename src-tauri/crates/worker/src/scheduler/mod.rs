@@ -13,6 +13,7 @@ mod hours;
 mod job_queue;
 mod keep_awake;
 mod merge_checks;
+mod merges;
 mod missed_hours;
 mod parked;
 mod pickup;
@@ -59,6 +60,7 @@ use hours::Hours;
 use job_queue::{JobQueue, JobTurn};
 use keep_awake::KeepAwake;
 use merge_checks::MergeChecks;
+use merges::MergeTimer;
 use missed_hours::MissedHours;
 use parked::ParkedRuns;
 use pickup::Pickup;
@@ -101,6 +103,7 @@ pub(crate) struct Scheduler {
     parked: ParkedRuns,
     evening: EveningCheck,
     merge_checks: MergeChecks,
+    merges: MergeTimer,
     alerts: AlertSender,
     missed_hours: MissedHours,
     keep_awake: KeepAwake,
@@ -137,6 +140,7 @@ impl Scheduler {
             parked: ParkedRuns::default(),
             evening: EveningCheck::default(),
             merge_checks: MergeChecks::default(),
+            merges: MergeTimer::default(),
             alerts,
             missed_hours: MissedHours::default(),
             keep_awake: KeepAwake::default(),
@@ -242,6 +246,7 @@ impl Scheduler {
             Phase::Flushing | Phase::Working => {
                 self.parked.tend(&tick, &mut self.tasks)?;
                 tend_runs(&tick, &mut self.tasks)?;
+                self.merges.try_if_due(&tick, &mut self.tasks)?;
                 if self.phase == Phase::Working || !self.tasks.is_delivering() {
                     self.phase = Phase::Working;
                     self.start_what_is_due(&tick)?;
@@ -404,6 +409,7 @@ impl Scheduler {
                 }
             }
             Done::ResultsTried(repo, failure) => self.merge_checks.tried(tick, repo, failure),
+            Done::MergesTried(pause) => self.merges.tried(tick, pause),
             Done::AlertsSent(channel, failure) => self.alerts.sent(tick, &channel, failure)?,
         }
         Ok(())
@@ -509,6 +515,7 @@ impl Scheduler {
             .chain(self.pulls.moments(tick))
             .chain(self.alerts.moments())
             .chain(self.merge_checks.moments())
+            .chain(self.merges.moment())
             .chain(self.evening.moment())
             .chain(self.jobs.moments(tick)?)
             .chain(self.parked.moments(tick)?)

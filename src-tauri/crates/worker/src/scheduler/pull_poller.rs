@@ -54,7 +54,7 @@ impl PullPoller {
     /// Follows the repositories that the settings now have, and connects to their relays.
     pub(super) fn follow_settings(&mut self, Tick { context, config, mode, .. }: &Tick) {
         let mut known = mem::take(&mut self.repos);
-        let on_forges = config.repos.iter().filter(|repo| repo.site().is_some());
+        let on_forges = config.repos.iter().filter(|repo| repo.may_have_forge());
         self.repos = on_forges
             .map(|repo| (repo.name.clone(), known.remove(&repo.name).unwrap_or_default()))
             .collect();

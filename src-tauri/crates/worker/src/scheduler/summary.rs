@@ -10,6 +10,7 @@ use nightjar_model::{
 use nightjar_store::StoreError;
 
 use super::tick::Tick;
+use crate::morning;
 
 /// Ends a night that is over, and begins one that is under way. `is_busy` is whether work of the
 /// night is still going on, which the summary waits for.
@@ -23,7 +24,8 @@ pub(super) fn follow(tick: &Tick, schedule: &Schedule, is_busy: bool) -> Result<
         }
         // Hours that an edit has ended are worth a summary only if something was done in them.
         let runs = unreported_runs(tick)?;
-        let summary = (end <= tick.now || !runs.is_empty()).then(|| Alert::summary(&runs));
+        let report = morning::tally(store)?;
+        let summary = (end <= tick.now || !runs.is_empty()).then(|| Alert::summary(&runs, report));
         store.end_night(summary.as_ref(), tick.now)?;
     }
     closing.filter(|end| known != Some(*end)).map_or(Ok(()), |end| store.set_night_end(end))

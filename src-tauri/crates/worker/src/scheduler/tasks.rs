@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use chrono::TimeDelta;
 use nightjar_model::{
     Timestamp,
     alert_messages::Message,
@@ -26,7 +27,7 @@ use crate::{
     context::Context,
     error::{FatalError, RepoError},
     jobs::{self, JobRequest, JobStart, Unestimated},
-    license,
+    license, merges,
     pulls::{PullHints, PullWatcher},
     run::{ActiveRun, Entry, RunEnd, Runner, Stop, finish, recovery, wake},
     tickets::{self, NameError, Purpose, TicketCache},
@@ -54,6 +55,8 @@ pub(super) enum Done {
     LookedAtNight(Option<(Queue, Option<(Timestamp, Tonight)>)>),
     /// With what went wrong.
     ResultsTried(RepoName, Option<RepoError>),
+    /// With how long to leave those that still wait.
+    MergesTried(Option<TimeDelta>),
     /// With what went wrong.
     AlertsSent(AlertChannelSettings, Option<ChannelError>),
 }
@@ -182,6 +185,7 @@ impl BackgroundTasks {
             | Done::TokensRead(_)
             | Done::Found(_)
             | Done::Looked(..)
+            | Done::MergesTried(_)
             | Done::AlertsSent(..) => {}
             Done::LookedAtNight(_) => self.is_looking_at_night = false,
             Done::ResultsTried(..) => self.merge_check = None,
@@ -265,6 +269,16 @@ impl BackgroundTasks {
         self.tasks.spawn(async move {
             let tried = together::try_results(&context, &config, &repo, &results, &cancel).await;
             Ok(Done::ResultsTried(repo, tried.err()))
+        });
+    }
+
+    pub(super) fn advance_merges(&mut self, config: &Arc<Config>) {
+        let input = self.input(config);
+        self.tasks.spawn(async move {
+            let tried = input
+                .unless_out_of_time(merges::advance(&input.context, &input.config, |_| true))
+                .await;
+            Ok(Done::MergesTried(tried.transpose()?.flatten()))
         });
     }
 

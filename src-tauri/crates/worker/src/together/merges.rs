@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use nightjar_git::{GitError, Merged};
 use nightjar_model::{
+    backlog::is_bookkeeping,
     branch::CommitId,
     text::listed,
     together::{Probe, Trouble},
 };
 
 use super::results::OpenResult;
-use crate::{backlog, repo::OpenRepo};
+use crate::repo::OpenRepo;
 
 pub(super) struct Merges<'a> {
     repo: &'a OpenRepo,
@@ -36,8 +37,7 @@ impl<'a> Merges<'a> {
             if !self.known.contains_key(&step) {
                 let OpenResult { key, tip, below, .. } = &self.results[result];
                 // Nightjar settles a stacked task's own file when the pull request below is merged.
-                let is_harmless =
-                    |path: &str| below.is_some() && backlog::is_bookkeeping(path, key);
+                let is_harmless = |path: &str| below.is_some() && is_bookkeeping(path, key);
                 let merged = match self.repo.clone.try_merge(&step.0, tip, is_harmless).await? {
                     Merged::Cleanly(commit) => Ok(commit),
                     Merged::Conflicts(files) => Err(Trouble {

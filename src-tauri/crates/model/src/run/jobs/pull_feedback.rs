@@ -62,7 +62,7 @@ impl Job for PullFeedback {
 
     /// Every thread gets an answer, if only the summary.
     fn effects_of_result(&self, _run: &Run, work: &Work) -> Vec<Effect> {
-        let AgentReport { replies, summary, .. } = &work.report;
+        let AgentReport { replies, summary, lesson, .. } = &work.report;
         let answers = work.target.threads.iter().zip(1..).map(|(thread, number)| {
             let own = replies.iter().find(|it| it.thread == number && !it.text.trim().is_empty());
             Effect::Reply {
@@ -72,7 +72,12 @@ impl Job for PullFeedback {
         });
         let update = work.update.clone().map(|update| Effect::UpdatePull(update.into()));
         let pictures = work.has_pictures.then_some(Effect::AttachPictures);
-        deliver_and_clean_up(work.has_changes, update.into_iter().chain(pictures).chain(answers))
+        let sources = work.target.lesson_sources.clone();
+        let lesson = lesson.clone().filter(|_| work.has_changes && !sources.is_empty());
+        let lesson = lesson.and_then(|text| text.try_into().ok());
+        let lesson = lesson.map(|text| Effect::KeepLesson { text, sources });
+        let effects = update.into_iter().chain(pictures).chain(answers).chain(lesson);
+        deliver_and_clean_up(work.has_changes, effects)
     }
 
     /// Unfinished work does not belong on an open pull request, so it stays on this machine.

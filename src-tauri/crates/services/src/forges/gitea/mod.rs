@@ -1,5 +1,6 @@
 //! Gitea, and its fork Forgejo.
 
+mod decisions;
 mod pulls;
 mod reviews;
 

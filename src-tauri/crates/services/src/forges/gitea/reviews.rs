@@ -80,6 +80,11 @@ impl InlineComment {
 }
 
 impl Gitea {
+    /// Whether the token's owner is drafting a review. Any review that is posted would submit that too.
+    pub(super) async fn has_review_in_progress(&self, pull: u32) -> Result<bool> {
+        Ok(self.reviews(pull).await?.iter().any(|review| review.state == "PENDING"))
+    }
+
     async fn reviews(&self, pull: u32) -> Result<Vec<Review>> {
         let url = self.repo.paged(self.repo.url(["pulls", &pull.to_string(), "reviews"]));
         self.repo.needing_comments(self.repo.api.numbered_pages(url, "").await)
@@ -123,8 +128,7 @@ impl PullReviews for Gitea {
         let Some(Thread { path: Some(path), line: Some(line), .. }) = thread else {
             return github_style::add_comment(&self.repo, pull, markdown).await;
         };
-        // That would also submit what the token's owner is still drafting.
-        if self.reviews(pull).await?.iter().any(|review| review.state == "PENDING") {
+        if self.has_review_in_progress(pull).await? {
             let text = format!("On {}, line {}:\n\n{markdown}", code_span(path), line.abs());
             return github_style::add_comment(&self.repo, pull, &text).await;
         }

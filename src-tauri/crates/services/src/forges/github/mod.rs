@@ -1,5 +1,6 @@
 //! GitHub: github.com, Enterprise Cloud and Enterprise Server.
 
+mod decisions;
 mod pulls;
 mod reviews;
 

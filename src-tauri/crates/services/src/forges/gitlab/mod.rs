@@ -1,5 +1,6 @@
 //! GitLab, hosted or self-managed.
 
+mod decisions;
 pub(crate) mod people;
 mod pulls;
 pub(crate) mod reviews;

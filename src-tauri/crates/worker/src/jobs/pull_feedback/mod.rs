@@ -7,6 +7,7 @@ use nightjar_git::RemoteState;
 use nightjar_model::{
     ci_log,
     feedback::FeedbackRound,
+    lesson::LessonSource,
     pull::{Pull, PullComment, Thread},
     retry::LastRun,
     run::{RunKind, Target, jobs::pull_feedback::subject},
@@ -84,6 +85,12 @@ async fn decide(repo: &OpenRepo, number: u32) -> Result<Option<RunSpec>, RepoErr
         reader.findings(reader.comments(&mut Trust::default()).await?, Some(&remote)).await?;
     let Some(round) = reader.plan(&found, last.as_ref()).round else { return Ok(None) };
 
+    // A person's merge brings it up to date by itself, and would only have to wait for this.
+    if let Some(opener) = opener.as_ref().filter(|_| round.handled.kind.policy().merges_base)
+        && store.is_being_merged(opener.id)?
+    {
+        return Ok(None);
+    }
     let mut merge_base = None;
     if let Some((below, opener)) =
         below.as_ref().zip(opener.as_ref()).filter(|_| round.handled.kind.policy().merges_base)
@@ -103,11 +110,14 @@ async fn decide(repo: &OpenRepo, number: u32) -> Result<Option<RunSpec>, RepoErr
         format!("{}: {}", title_of(round.handled.kind), clip(&one_line(pull.plain_title()), 150));
     let start = if pull.is_from_fork { &base_tip } else { &pull.head_tip };
     let threads = threads(&round.comments);
+    // Only of our own pull requests is it known when they are merged.
+    let lesson_sources = LessonSource::among(if opener.is_some() { &round.comments } else { &[] });
     let target = Target {
         threads: threads.clone(),
         is_title_asked_for: round.is_about_the_title(),
         is_stacked: below.as_ref().is_some_and(Below::is_unmerged),
         merge_base,
+        lesson_sources: lesson_sources.clone(),
         ..Target::new(pull.base.clone(), base_tip.clone(), true)
     };
     let mut spec = history.next_run(repo, round.handled.kind, title, start, target);
@@ -135,6 +145,7 @@ async fn decide(repo: &OpenRepo, number: u32) -> Result<Option<RunSpec>, RepoErr
         threads: &threads,
         comments: &found.comments,
         logs,
+        may_propose_lesson: !lesson_sources.is_empty(),
     }
     .prompt();
     Ok(Some(spec))

@@ -15,6 +15,11 @@ const MAX_TEXT_CHARS: usize = 20_000;
 /// Of what a thread had said before.
 const EARLIER_COMMENTS: usize = 10;
 
+const HOW_TO_PROPOSE_A_LESSON: &str = "
+If a comment has taught you a rule that holds for later work in this repository, and its guidance does not say it yet,
+add \"lesson\": \"the rule, in one sentence of under 200 characters\". Most reviews teach none.
+";
+
 /// What may come of a round.
 pub(super) enum Reach {
     Commit,
@@ -35,6 +40,7 @@ pub(super) struct Briefing<'a> {
     /// All that trusted people have said.
     pub comments: &'a [PullComment],
     pub logs: Vec<String>,
+    pub may_propose_lesson: bool,
 }
 
 impl Briefing<'_> {
@@ -103,10 +109,11 @@ impl Briefing<'_> {
             .zip(1..)
             .map(|(thread, number)| self.thread(thread.as_ref(), number))
             .collect();
+        let lesson = if self.may_propose_lesson { HOW_TO_PROPOSE_A_LESSON } else { "" };
         format!(
             "# What to do\n\nDeal with each new comment below: make the change, answer the question, or say why not. \
              Then answer every thread in JSON, in the file that the environment variable NIGHTJAR_OUTCOME names:\n\n\
-             {{\"replies\": [{{\"thread\": 1, \"text\": \"what you changed, or why not\"}}]}}\n{sections}"
+             {{\"replies\": [{{\"thread\": 1, \"text\": \"what you changed, or why not\"}}]}}\n{lesson}{sections}"
         )
     }
 
@@ -214,6 +221,7 @@ mod tests {
                 threads: &[Some(thread.clone())],
                 comments: &comments,
                 logs: vec!["expected 2".into()],
+                may_propose_lesson: true,
             };
             insta::assert_snapshot!(kind.to_string(), briefing.prompt());
         }

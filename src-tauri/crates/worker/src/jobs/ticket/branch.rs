@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use nightjar_git::{RemoteState, Signing};
 use nightjar_model::{
     backlog::Verb,
+    backlog::is_bookkeeping,
     branch::{BranchFamily, BranchName, CommitId},
     retry,
     run::Target,
@@ -121,9 +122,8 @@ impl BranchChooser<'_> {
         for (branch, tip) in self.local {
             // A claim that was cut short leaves a branch with nothing on it.
             let is_empty = family.contains(branch)
-                && (self.repo.clone.changes(&self.target.base_tip, tip).await).is_ok_and(|files| {
-                    files.iter().all(|it| backlog::is_bookkeeping(&it.path, key))
-                });
+                && (self.repo.clone.changes(&self.target.base_tip, tip).await)
+                    .is_ok_and(|files| files.iter().all(|it| is_bookkeeping(&it.path, key)));
             taken.extend((!is_empty).then(|| branch.clone()));
         }
         first_unused(&family, taken, self.forge, &self.target.base).await

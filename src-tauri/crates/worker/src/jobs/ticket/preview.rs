@@ -106,9 +106,9 @@ async fn foresee(
         branch,
         agent: agent.name,
         model: agent.model,
-        checks: repo.settings.verify,
         prompt: introduction
             + &context.credentials.mask(&task)
-            + crate::run::prompt::limits(&config.worker),
+            + &crate::run::prompt::ending(&config.worker, &repo.settings),
+        checks: repo.settings.verify,
     })
 }

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use nightjar_exec::Workspace;
 use nightjar_files::Lock;
 use nightjar_model::{
+    backlog::is_bookkeeping,
     branch::CommitId,
     evidence::{CheckResult, Checked},
     ids::Revision,
@@ -26,12 +27,9 @@ use super::{
     commands,
     stages::StageContext,
 };
-use crate::{
-    backlog,
-    repo::{
-        base_results, hosts,
-        sandbox::{self, Trust},
-    },
+use crate::repo::{
+    base_results, hosts,
+    sandbox::{self, Trust},
 };
 use install::Installed;
 
@@ -114,8 +112,7 @@ impl Base {
         // A pull request's branch need have no history in common with it.
         let Ok((own, lacked)) = both else { return Ok(Difference::InLockFiles) };
         let paths = own.iter().chain(&lacked).map(|file| file.path.as_str());
-        let paths: Vec<_> =
-            paths.filter(|path| !backlog::is_bookkeeping(path, &run.task_key)).collect();
+        let paths: Vec<_> = paths.filter(|path| !is_bookkeeping(path, &run.task_key)).collect();
         Ok(match &paths[..] {
             [] => Difference::None,
             _ if paths.iter().any(|path| is_lock_file(path)) => Difference::InLockFiles,

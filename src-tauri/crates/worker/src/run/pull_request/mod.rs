@@ -5,6 +5,7 @@ mod ending;
 
 use nightjar_git::GitError;
 use nightjar_model::{
+    backlog::is_bookkeeping,
     closing::without_closing,
     description::{PullText, PullUpdate},
     pull::{NewPull, PullRequestMode},
@@ -13,7 +14,6 @@ use nightjar_model::{
 };
 
 use crate::{
-    backlog,
     error::RepoError,
     repo::{OpenRepo, push},
 };
@@ -127,7 +127,7 @@ async fn body(
 ) -> Result<String, GitError> {
     let mut changes =
         repo.clone.changes(&target.base_tip, &repo.clone.tip(&run.branch).await?).await?;
-    changes.retain(|file| !backlog::is_bookkeeping(&file.path, &opener.task_key));
+    changes.retain(|file| !is_bookkeeping(&file.path, &opener.task_key));
     let template = repo.conventions(&target.base_tip).await?.template.as_ref();
     let is_signed_off = repo.settings.sign_off;
     let stack = opener.stacked_on.as_ref().filter(|_| target.is_stacked);

@@ -157,7 +157,7 @@ pub(crate) fn runs(
     Ok(())
 }
 
-pub(crate) fn print_runs(runs: &[Run]) -> io::Result<()> {
+fn print_runs(runs: &[Run]) -> io::Result<()> {
     let header = ["RUN", "STARTED", "REPO", "TICKET", "STATUS", "COST", "RESULT"];
     let rows = runs.iter().map(|run| {
         [
