@@ -15,6 +15,7 @@ export const api = {
   signIn: (code: string) => call<string>('POST', '/sign-in', { code }),
 
   report: () => get<T.Report>('report'),
+  outcomes: (weeks: number) => get<T.Outcomes[]>('outcomes', { weeks }),
   refreshQueue: () => post<T.QueueReading>('queue/refresh'),
   tonight: () => get<T.Tonight>('tonight'),
   chooseForTonight: (choice: T.NightChoice) => post('tonight', choice),
@@ -37,6 +38,23 @@ export const api = {
   answer: (id: T.RunId, answer: T.AnswerText) => post<T.Retried>(`runs/${id}/answer`, answer),
   dismiss: (id: T.RunId) => post(`runs/${id}/dismiss`),
   restore: (id: T.RunId) => post(`runs/${id}/restore`),
+  review: (id: T.RunId) => get<T.Review>(`runs/${id}/review`),
+  diff: (id: T.RunId, sides: { base: T.CommitId; commit: T.CommitId; since?: T.CommitId }) =>
+    get<T.FileDiff[]>(`runs/${id}/diff`, sides),
+  noteSeen: (id: T.RunId, seen: T.SeenCommit) => post(`runs/${id}/seen`, seen),
+  askForChanges: (id: T.RunId, request: T.ChangeRequest) => post(`runs/${id}/review`, request),
+  approve: (id: T.RunId, seen: T.SeenCommit) => post(`runs/${id}/approve`, seen),
+  markReady: (id: T.RunId) => post(`runs/${id}/ready`),
+  closePull: (id: T.RunId, reason: T.CloseReason) => post(`runs/${id}/close`, reason),
+  mergeMethods: (repo: T.RepoName) =>
+    get<T.MergeMethod[]>(`merge-methods/${encodeURIComponent(repo)}`),
+  merge: (request: T.MergeRequest) => post<T.Merge[]>('merges', request),
+  cancelMerge: (id: T.RunId) => call('DELETE', `/api/runs/${id}/merge`),
+  acceptLesson: (round: T.RunId) => post(`runs/${round}/lesson`),
+  declineLesson: (round: T.RunId) => call('DELETE', `/api/runs/${round}/lesson`),
+  proposeLessons: (repo: T.RepoName) =>
+    post<T.Proposal>(`lessons/${encodeURIComponent(repo)}/proposal`),
+
   runAutomation: (id: T.TicketKey) => post<T.Asked>(`automations/${encodeURIComponent(id)}/run`),
   pair: (repo: T.RepoName, pairing: T.Pairing) =>
     call('PUT', `/api/relays/${encodeURIComponent(repo)}`, pairing),

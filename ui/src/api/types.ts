@@ -1,6 +1,6 @@
 // Generated from the Rust types by the api crate's typescript.rs.
 
-export type Action = "cancel" | "retry" | "runNow" | "dismiss" | "restore" | "message" | "answer";
+export type Action = "cancel" | "retry" | "runNow" | "dismiss" | "restore" | "message" | "answer" | "review" | "askForChanges" | "approve" | "markReady" | "close" | "merge" | "cancelMerge";
 
 export type Addition = { 
 /**
@@ -104,6 +104,18 @@ export type Change = { at: number, kind: ChangeKind, };
 
 export type ChangeKind = "open" | "close";
 
+export type ChangeRequest = { 
+/**
+ * The commit that they have read.
+ */
+commit: CommitId, 
+/**
+ * About the change as a whole.
+ */
+text: string, comments: Array<LineComment>, };
+
+export type ChangeSize = { files: number, added: number, removed: number, };
+
 export type ChangedFile = { path: string, 
 /**
  * Lines added and removed. `None` for a binary file.
@@ -182,6 +194,8 @@ cause: string,
  */
 output: string | null, };
 
+export type CloseReason = { reason: string, };
+
 export type CommitId = string;
 
 export type Decision = { approve: boolean, note: string, };
@@ -209,6 +223,34 @@ export type FieldError = {
  * A setting, such as `repos.0.model`, or else a field of the request.
  */
 path: string, advice: string, };
+
+export type FileChangeKind = "added" | "deleted" | "modified" | "renamed";
+
+export type FileDiff = { path: string, 
+/**
+ * If it was renamed.
+ */
+oldPath: string | null, change: FileChangeKind, 
+/**
+ * The old and the new one, if it has changed, as when a file is made executable.
+ */
+modes: [string, string] | null, 
+/**
+ * Lines added and removed. `None` for a file that is binary, or very large.
+ */
+lines: [number, number] | null, 
+/**
+ * Whether a program wrote it, so that few people read it.
+ */
+isGenerated: boolean, 
+/**
+ * Empty too if it changes too many lines to show.
+ */
+hunks: Array<Hunk>, 
+/**
+ * Those about this file.
+ */
+findings: Array<PinnedFinding>, };
 
 export type Finding = { kind: FindingKind, 
 /**
@@ -278,7 +320,63 @@ hours: Hours, active: Array<WindowParts>, blocked: Array<WindowParts>, openSpans
 
 export type HoursQuestion = { hours: Hours, stroke: Stroke | null, };
 
+export type Hunk = { oldStart: number, newStart: number, 
+/**
+ * The function that it is in, as git guesses it.
+ */
+heading: string, 
+/**
+ * Each starts with `+`, `-` or a space, or with a backslash for git's own remark.
+ */
+lines: Array<string>, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type Lesson = string;
+
+export type LessonSource = { author: string, text: string, };
+
+export type LineComment = { path: string, 
+/**
+ * Negative for a line of the old file.
+ */
+line: number, text: string, };
+
+export type Merge = { id: MergeId, run: RunId, 
+/**
+ * The commit that they have seen.
+ */
+commit: CommitId, 
+/**
+ * `null` is the repository's usual one.
+ */
+method: MergeMethod | null, 
+/**
+ * Whether they want it although it is blocked, or fails a check. The forge's rules still hold.
+ */
+anyway: boolean, } & ({ "state": "waiting", wait: MergeWait, } | { "state": "merged" } | { "state": "stopped", reason: string, } | { "state": "skipped" });
+
+export type MergeChoice = { run: RunId, 
+/**
+ * The commit that they have seen.
+ */
+commit: CommitId, 
+/**
+ * `null` is the repository's usual one.
+ */
+method: MergeMethod | null, 
+/**
+ * Whether they want it although it is blocked, or fails a check. The forge's rules still hold.
+ */
+anyway: boolean, };
+
+export type MergeId = number;
+
+export type MergeMethod = "merge" | "squash" | "rebase" | "rebase-merge" | "fast-forward";
+
+export type MergeRequest = { results: Array<MergeChoice>, };
+
+export type MergeWait = "turn" | "round" | "checksToStart" | "checks" | "forge";
 
 export type Message = { text: string, };
 
@@ -330,9 +428,55 @@ export type NightWarning = { kind: WarningKind,
  */
 text: string, };
 
+export type OfferedLesson = { 
+/**
+ * The round whose agent has proposed it. It is known by this.
+ */
+run: RunId, repo: RepoName, text: Lesson, sources: Array<LessonSource>, prUrl: string | null, };
+
 export type Organisation = { employees: Record<Name, Employee>, workflows: Record<Name, Workflow>, approvals: Array<Approval>, trees: Array<Tree>, };
 
-export type Overview = { state: State, headline: string, paused: boolean, pausedUntil: number | null, 
+export type OutcomeCounts = { mergedUntouched: number, 
+/**
+ * After an agent's round, or a person's own commits.
+ */
+mergedAfterRounds: number, closed: number, open: number, 
+/**
+ * Results with no pull request, of which Nightjar cannot tell whether they were merged.
+ */
+branches: number, failed: number, };
+
+export type Outcomes = { repo: RepoName, 
+/**
+ * `None` for runs that ended before an agent began.
+ */
+agent: string | null, total: OutcomeCounts, 
+/**
+ * Seven days each, the oldest first. A result counts in the week in which its run began.
+ */
+weeks: Array<OutcomeCounts>, 
+/**
+ * The median, from the opening of a pull request to its merge.
+ */
+millisToMerge: number | null, 
+/**
+ * Of all of its runs and their rounds, whatever came of them.
+ */
+spent: Usage, 
+/**
+ * All that was spent, divided by the number of merged results.
+ */
+usdPerMerged: number | null, 
+/**
+ * The commonest first, each with its count.
+ */
+failures: Array<[string, number]>, };
+
+export type Overview = { state: State, headline: string, 
+/**
+ * The morning report in one line. It is empty if nothing waits.
+ */
+reportLine: string, paused: boolean, pausedUntil: number | null, 
 /**
  * Why no agent may start, a pause aside.
  */
@@ -373,6 +517,28 @@ relay: string | null, };
 export type Pause = { until: PauseEnd, };
 
 export type PauseEnd = "resumed" | "anHour" | "tomorrow";
+
+export type PinnedFinding = { 
+/**
+ * Negative for a line of the old file. `None` if it is about the whole file.
+ */
+line: number | null, kind: FindingKind, 
+/**
+ * The heading of its kind.
+ */
+title: string, 
+/**
+ * Whether it makes the pull request a draft.
+ */
+blocking: boolean, path: string | null, 
+/**
+ * What Nightjar saw, in whole sentences of Markdown.
+ */
+text: string, 
+/**
+ * What the agent says about it.
+ */
+explanation: string | null, };
 
 export type Plan = { repo: RepoDraft, token: string | null, 
 /**
@@ -430,7 +596,15 @@ export type Proposal = { branch: BranchName, base: BranchName, prUrl: string | n
 
 export type PullBelow = { key: TicketKey, number: number, url: string, branch: BranchName, };
 
-export type PullState = { checks: CheckState | null, review: ReviewState | null, conflicts: boolean, 
+export type PullState = { isDraft: boolean, 
+/**
+ * Whether a round is owed for what a trusted person has said.
+ */
+hasUnansweredComments: boolean, checks: CheckState | null, 
+/**
+ * Whether the token may not read all of its checks.
+ */
+hasUnreadChecks: boolean, review: ReviewState | null, conflicts: boolean, 
 /**
  * What Nightjar leaves to a person, and why.
  */
@@ -506,9 +680,13 @@ agent: Array<string>, model: string | null, employee: Name | null, review: Revie
 /**
  * `None` if it is the usual one.
  */
-branch: BranchPattern | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, maxOpenPulls: number | null, mayHaveForge: boolean, relay: string | null, };
+branch: BranchPattern | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, maxOpenPulls: number | null, lessons: Array<Lesson>, mayHaveForge: boolean, relay: string | null, };
 
-export type Report = { toReview: Array<Run>, 
+export type Report = { 
+/**
+ * In the order to act on them.
+ */
+toReview: Array<ReportResult>, lessons: Array<OfferedLesson>, 
 /**
  * Those whose pull requests were merged in the last 24 hours.
  */
@@ -521,6 +699,113 @@ runs: Array<Run>, open: Array<[number, number]>,
  * The working hours among them that were lost.
  */
 lapses: Array<MissedWindow>, maxUsdPerDay: number, maxRunsPerDay: number, };
+
+export type ReportResult = { 
+/**
+ * `null` if it has changed nothing, and only has something to say.
+ */
+verdict: ResultVerdict | null, 
+/**
+ * How many of the results above it in the list it is stacked on.
+ */
+depth: number, size: ChangeSize | null, 
+/**
+ * By its own run and by the rounds on it.
+ */
+spent: Usage, 
+/**
+ * The tip of its branch, as far as Nightjar knows.
+ */
+commit: CommitId | null, 
+/**
+ * The commit that the person has opened last, or else the one that Nightjar has checked.
+ */
+knownCommit: CommitId | null, 
+/**
+ * The latest merge that was asked for.
+ */
+merge: Merge | null, actions: Array<Action>, id: RunId, kind: RunKind, repo: RepoName, 
+/**
+ * The run that opened the pull request that this one works on.
+ */
+parent: RunId | null, 
+/**
+ * For a session: the run at the top of its tree.
+ */
+root: RunId | null, taskKey: TicketKey, ticketUrl: string | null, title: string, status: RunStatus, step: Step, 
+/**
+ * The stage of its plan that it is in, or ended in.
+ */
+stage: Stage, 
+/**
+ * Counts from 1 for each ticket. A run that resumes a deferred one is the same attempt.
+ */
+attempt: number, branch: BranchName, 
+/**
+ * The branch in Nightjar's own clone that has the work, if it was not pushed.
+ */
+keptOn: BranchName | null, prUrl: string | null, 
+/**
+ * Of the pull request that it opened.
+ */
+pull: PullState | null, 
+/**
+ * The pull request that its own builds on, until that has been merged.
+ */
+stackedOn: StackedOn | null, 
+/**
+ * How its result fared when the repository's open results were last tried together.
+ */
+together: Together | null, mergedAt: number | null, 
+/**
+ * Why it failed, or what it waits for.
+ */
+reason: string | null, summary: string | null, 
+/**
+ * Why a person has closed its pull request in Nightjar.
+ */
+closeReason: string | null, 
+/**
+ * What its agent has asked.
+ */
+question: string | null, 
+/**
+ * What a person has answered in the window or the terminal.
+ */
+answer: string | null, 
+/**
+ * What a reviewer should know, with what blocks first. For a run that opened a pull request,
+ * these two are as of that pull request's latest round.
+ */
+findings: Array<Finding>, evidence: Array<CheckResult>, 
+/**
+ * The task or the ticket that has what is left.
+ */
+followUp: string | null, 
+/**
+ * Lines of the roadmap and of other tasks that name its task, and may now be out of date.
+ */
+drift: Array<string>, startedAt: number, endedAt: number | null, 
+/**
+ * The last agent that worked on it, and how that is paid for, where this is known.
+ */
+agent: string | null, billing: Billing | null, sandboxed: boolean, 
+/**
+ * What its commands, or those of its sessions, asked for and the sandbox refused.
+ */
+blockedHosts: Array<HostPattern>, 
+/**
+ * The tool calls that its agent's own permissions refused.
+ */
+deniedTools: Array<string>, tracker: TrackerKind, inputTokens: number | null, outputTokens: number | null, costUsd: number | null, 
+/**
+ * Whether the real cost may be higher, because a part of it was not reported.
+ */
+costIsPartial: boolean, 
+/**
+ * Whether a part of the cost is Nightjar's own estimate, which errs high.
+ */
+costIsEstimate: boolean, };
 
 export type Request = { id: RequestId, kind: RequestKind, 
 /**
@@ -536,6 +821,12 @@ export type RequestId = number;
 
 export type RequestKind = "queue" | "ticket" | "automation" | "workflow";
 
+export type ResultVerdict = { level: VerdictLevel, 
+/**
+ * One sentence or two, of Markdown.
+ */
+reason: string, };
+
 export type Retried = { 
 /**
  * What happens next, in a sentence or two.
@@ -546,9 +837,41 @@ message: string,
  */
 request: RequestId | null, };
 
+export type Review = { 
+/**
+ * The tip of its branch, and the commit that its diff is against.
+ */
+commit: CommitId, base: CommitId, 
+/**
+ * The branch that it is to be merged into.
+ */
+into: BranchName, 
+/**
+ * An earlier commit, whose diff the person opened last.
+ */
+lastLooked: CommitId | null, 
+/**
+ * These two are Markdown. An automation has no ticket.
+ */
+ticket: string | null, description: string | null, threads: Array<ReviewThread>, 
+/**
+ * What merges it by hand, if it has no pull request.
+ */
+gitCommand: string | null, };
+
 export type ReviewLevel = "trust" | "verify" | "thorough";
 
 export type ReviewState = "withdrawn" | "commented" | "approved" | "changesRequested";
+
+export type ReviewThread = { 
+/**
+ * `None` for the conversation.
+ */
+path: string | null, 
+/**
+ * Negative for a line of the old file.
+ */
+line: number | null, isResolved: boolean, comments: Array<ThreadComment>, };
 
 export type ReviewVerdict = "approve" | "reject";
 
@@ -598,6 +921,10 @@ together: Together | null, mergedAt: number | null,
  */
 reason: string | null, summary: string | null, 
 /**
+ * Why a person has closed its pull request in Nightjar.
+ */
+closeReason: string | null, 
+/**
  * What its agent has asked.
  */
 question: string | null, 
@@ -644,6 +971,10 @@ export type RunDetail = { run: Run,
  * Whether its pull request was closed unmerged.
  */
 declined: boolean, 
+/**
+ * For as long as its result is open.
+ */
+result: ReportResult | null, 
 /**
  * Each step that it entered, and when.
  */
@@ -714,6 +1045,8 @@ nextAt: number | null,
 skipped: string | null, lastRun: Run | null, };
 
 export type Section = { title: string, checks: Array<Check>, };
+
+export type SeenCommit = { commit: CommitId, };
 
 export type ServerEvent = { "type": "overview", overview: Overview, } | { "type": "activity", run: RunId, text: string, } | { "type": "app", request: AppRequest, };
 
@@ -808,6 +1141,16 @@ export type Subject = "settings" | "agent" | "sandbox" | "keychain" | "alerts" |
 export type TaskIdea = { repo: string, forge: ForgeKind | null, branch: BranchName, title: string, description: string, };
 
 export type TestCounts = { passed: number, failed: number, skipped: number, };
+
+export type ThreadComment = { author: string, 
+/**
+ * Markdown, as the forge shows it.
+ */
+text: string, at: number, 
+/**
+ * If it approves, or asks for changes.
+ */
+review: ReviewState | null, };
 
 export type Ticket = { key: TicketKey, title: string, repo: RepoName, 
 /**
@@ -921,9 +1264,21 @@ export type Tree = { run: Run,
  */
 sessions: Array<Session>, todos: Array<Todo>, };
 
+export type Usage = { inputTokens: number | null, outputTokens: number | null, costUsd: number | null, 
+/**
+ * Whether the real cost may be higher, because a part of it was not reported.
+ */
+costIsPartial: boolean, 
+/**
+ * Whether a part of the cost is Nightjar's own estimate, which errs high.
+ */
+costIsEstimate: boolean, };
+
 export type Values = { "workspace.dashboard_port": number, "defaults.poll_interval": number, "defaults.agent": Array<string>, "defaults.employee": Name | null, "defaults.review": ReviewLevel, "delegation.max_depth": number, "delegation.max_children": number, "delegation.max_sessions": number, "worker.max_concurrency": number, "worker.agent_timeout": string, "worker.max_runs_per_day": number, "worker.max_usd_per_run": number, "worker.max_usd_per_day": number, "worker.schedule.catch_up_missed": boolean, "worker.silence_timeout": string, "worker.max_fix_rounds": number, "worker.sandbox": string, "worker.network": string, "worker.sandbox_readable": Array<string>, "worker.sandbox_writable": Array<string>, "worker.max_caches_mb": number, "worker.keep_awake": boolean, "worker.min_battery_percent": number, "worker.min_free_disk_mb": number, "pull_requests.mention": string, "pull_requests.trusted": Array<string>, "pull_requests.max_review_rounds": number, "pull_requests.max_ci_rounds": number, "pull_requests.max_conflict_rounds": number, "pull_requests.max_stack_depth": number, "evening.before": string, "evening.ask_questions": boolean, };
 
 export type Verdict = "pass" | "warn" | "fail";
+
+export type VerdictLevel = "ready" | "lookClosely" | "blocked";
 
 export type Waiting = { 
 /**

@@ -49,7 +49,16 @@
 {#if href?.startsWith('#')}
   <a class={['button', look]} {href}>{@render content()}</a>
 {:else if href && /^https?:\/\//.test(href)}
-  <a class={['button', look]} {href} target="_blank" rel="noreferrer">{@render content()}</a>
+  <a
+    class={['button', look, { square: !children }]}
+    {href}
+    target="_blank"
+    rel="noreferrer"
+    aria-label={rest['aria-label']}
+    title={rest['aria-label']}
+  >
+    {@render content()}
+  </a>
 {:else if href === undefined}
   <button
     type="button"
@@ -99,6 +108,10 @@
   }
   .button:hover {
     background: var(--sunken);
+  }
+  .button[aria-pressed='true'] {
+    background: var(--accent-wash);
+    color: var(--accent);
   }
   .primary,
   .primary:hover {

@@ -14,12 +14,23 @@
     noun: string;
     /** Whether an entry is a shell command, which may be a script. */
     isCommand?: boolean;
+    /** Whether an entry is a sentence, and so is not shown as code. */
+    isProse?: boolean;
     path?: string;
     entries: string[];
     onchange: (entries: string[]) => void;
   }
 
-  let { label, hint, noun, isCommand = false, path, entries, onchange }: Props = $props();
+  let {
+    label,
+    hint,
+    noun,
+    isCommand = false,
+    isProse = false,
+    path,
+    entries,
+    onchange,
+  }: Props = $props();
 
   const isFilled = (text: string): boolean => text.trim() !== '';
   const sameEntries = (a: string[], b: string[]): boolean =>
@@ -54,7 +65,7 @@
   }
 </script>
 
-<div class="entries" role="group" aria-label={label} bind:this={list}>
+<div class={['entries', { prose: isProse }]} role="group" aria-label={label} bind:this={list}>
   <div class="inline">
     <span class="grow">
       <span class="name">{label}</span>
@@ -102,5 +113,8 @@
   textarea {
     font: 12px/20px var(--mono);
     resize: none;
+  }
+  .prose textarea {
+    font: inherit;
   }
 </style>

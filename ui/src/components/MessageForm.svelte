@@ -1,6 +1,7 @@
 <!-- @component A box for some lines of text, and the button that sends them. Enter sends too, and Shift+Enter adds a line. -->
 <script lang="ts">
   import { Send } from '@lucide/svelte';
+  import { onEnter } from '../lib/keys';
   import { AsyncAction } from '../lib/resource.svelte';
   import Button from './Button.svelte';
   import Callout from './Callout.svelte';
@@ -23,9 +24,10 @@
   }
 
   function onkeydown(event: KeyboardEvent): void {
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    form?.requestSubmit();
+    // Back to its row, where J and K work again.
+    if (event.key === 'Escape')
+      form?.closest('.row')?.querySelector<HTMLElement>('.row-link')?.focus();
+    onEnter(() => form?.requestSubmit())(event);
   }
 </script>
 

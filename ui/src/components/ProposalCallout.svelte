@@ -6,10 +6,12 @@
   import Button from './Button.svelte';
   import Callout from './Callout.svelte';
 
-  let { proposal }: { proposal: Proposal } = $props();
+  /** `outcome` is what merging it achieves. */
+  let { proposal, outcome = 'it is in the backlog' }: { proposal: Proposal; outcome?: string } =
+    $props();
   const { branch, base, prUrl } = $derived(proposal);
   const text = $derived(
-    `It is on the branch \`${branch}\`. Merge ${prUrl ? 'its pull request' : 'that'} into \`${base}\`, and it is in the backlog.`,
+    `It is on the branch \`${branch}\`. Merge ${prUrl ? 'its pull request' : 'that'} into \`${base}\`, and ${outcome}.`,
   );
 </script>
 

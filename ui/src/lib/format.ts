@@ -32,6 +32,7 @@ const zoneName = new Intl.DateTimeFormat('en-GB', { timeZoneName: 'short' });
 /** These two never name the zone. They are for a column or an axis, whose heading does. */
 export const bareClock = formatter(TIME);
 export const exactClock = formatter({ timeStyle: 'medium' });
+export const shortDate = formatter(DATE);
 export const longDate = formatter({
   weekday: 'long',
   day: 'numeric',

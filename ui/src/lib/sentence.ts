@@ -21,6 +21,7 @@ const COMMANDS: [RegExp, string, string?, string?][] = [
     'In working hours, Nightjar pushes a branch that moves it',
   ],
   [/`nightjar queue`/, 'the ', 'Queue', '/queue'],
+  [/`nightjar (?:report|lessons)`/, 'the ', 'Report', '/'],
   [/`nightjar runs`/, '', 'History', '/runs'],
   [/`nightjar automations`/, '', 'Automations', '/automations'],
   [/`nightjar (?:sessions|approvals)`/, '', 'Team', '/team'],

@@ -1,6 +1,14 @@
 /** The colours and the names by which states, verdicts and stages are shown. */
 
-import type { Finding, FindingKind, RunStatus, Stage, State, Verdict } from '../api/types';
+import type {
+  Finding,
+  FindingKind,
+  RunStatus,
+  Stage,
+  State,
+  Verdict,
+  VerdictLevel,
+} from '../api/types';
 
 export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
 
@@ -25,6 +33,13 @@ export const STATE_TONES: Record<State, Tone> = {
 };
 
 export const VERDICT_TONES: Record<Verdict, Tone> = { pass: 'good', warn: 'warn', fail: 'bad' };
+
+/** The words and the colour of a result's verdict. */
+export const RESULT_VERDICTS: Record<VerdictLevel, { name: string; tone: Tone }> = {
+  ready: { name: 'Ready', tone: 'good' },
+  lookClosely: { name: 'Look closely', tone: 'warn' },
+  blocked: { name: 'Blocked', tone: 'bad' },
+};
 
 export const STAGE_NAMES: Record<Stage, string> = {
   setup: 'Set-up',

@@ -4,6 +4,7 @@
 
   import type { Overview } from '../api/types';
   import Button from '../components/Button.svelte';
+  import Callout from '../components/Callout.svelte';
   import Empty from '../components/Empty.svelte';
   import Page from '../components/Page.svelte';
   import { problems } from '../lib/problems.svelte';
@@ -13,6 +14,7 @@
   import Board from '../pages/board/Board.svelte';
   import History from '../pages/History.svelte';
   import Hours from '../pages/hours/Hours.svelte';
+  import Outcomes from '../pages/outcomes/Outcomes.svelte';
   import Queue from '../pages/queue/Queue.svelte';
   import Report from '../pages/report/Report.svelte';
   import Run from '../pages/run/Run.svelte';
@@ -26,6 +28,7 @@
   let { overview }: { overview: Overview } = $props();
   const runId = $derived(/^\/runs\/(\d+)$/.exec(router.path)?.[1]);
 
+  const reviewId = $derived(/^\/review\/(\d+)$/.exec(router.path)?.[1]);
   $effect(() => announceOutcomes(overview.requests));
 </script>
 
@@ -49,6 +52,22 @@
           <History />
         {:else if runId}
           <Run id={Number(runId)} />
+        {:else if reviewId}
+          <!-- Its libraries are large, so they are loaded only here. -->
+          {#await import('../pages/review/Review.svelte') then { default: Review }}
+            <Review id={Number(reviewId)} />
+          {:catch}
+            <Page title="Review">
+              <Callout
+                tone="bad"
+                text="This page could not be loaded. Check that Nightjar is running."
+              >
+                <Button onclick={() => location.reload()}>Try again</Button>
+              </Callout>
+            </Page>
+          {/await}
+        {:else if router.path === '/outcomes'}
+          <Outcomes />
         {:else if router.path === '/hours'}
           <Hours />
         {:else if router.path === '/settings'}

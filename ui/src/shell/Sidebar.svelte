@@ -6,7 +6,7 @@
   import Shortcuts from './Shortcuts.svelte';
 
   let { problems }: { problems: number } = $props();
-  const section = $derived(`/${router.path.split('/')[1] ?? ''}`);
+  const section = $derived(`/${router.path.split('/')[1] ?? ''}`.replace('/review', '/'));
 </script>
 
 <SideNav label="Pages" title="Nightjar">

@@ -2,6 +2,7 @@
 
 import {
   CalendarClock,
+  ChartColumn,
   Columns3,
   History,
   ListOrdered,
@@ -19,6 +20,7 @@ export const PAGES = [
   { path: '/team', name: 'Team', icon: Users, key: 't' },
   { path: '/automations', name: 'Automations', icon: Repeat, key: 'a' },
   { path: '/runs', name: 'History', icon: History, key: 'h' },
+  { path: '/outcomes', name: 'Outcomes', icon: ChartColumn, key: 'c' },
   { path: '/hours', name: 'Hours', icon: CalendarClock, key: 'o' },
   { path: '/settings', name: 'Settings', icon: Settings, key: 's' },
 ];

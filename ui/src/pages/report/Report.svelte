@@ -1,40 +1,40 @@
-<!-- @component The morning report: what is running, what to review, and what needs the user. -->
+<!-- @component The morning report: what needs a decision, then the results to merge, then what failed. -->
 <script lang="ts">
-  import {
-    Check,
-    Coffee,
-    FileText,
-    GitBranch,
-    GitMerge,
-    GitPullRequest,
-    LoaderCircle,
-  } from '@lucide/svelte';
+  import { GitMerge, LoaderCircle } from '@lucide/svelte';
 
   import { live } from '../../api/live.svelte';
   import { api } from '../../api/routes';
   import type { Overview } from '../../api/types';
-  import Button from '../../components/Button.svelte';
   import Callout from '../../components/Callout.svelte';
-  import Empty from '../../components/Empty.svelte';
-  import Loaded from '../../components/Loaded.svelte';
   import Page from '../../components/Page.svelte';
   import Section from '../../components/Section.svelte';
   import { duration, longDate, nowByMinute, nowBySecond, ticketLabel } from '../../lib/format';
+  import { problems } from '../../lib/problems.svelte';
   import { Resource } from '../../lib/resource.svelte';
   import { STAGE_NAMES } from '../../lib/tones';
-  import FollowUps from '../run/FollowUps.svelte';
-  import { dismiss } from '../run/dismiss';
-  import MergeOrder from '../run/MergeOrder.svelte';
   import PullRequestStatus from '../run/PullRequestStatus.svelte';
-  import NeedsYou from './NeedsYou.svelte';
-  import ProofLine from './ProofLine.svelte';
+  import LessonRow from './LessonRow.svelte';
+  import ProblemRow from './ProblemRow.svelte';
+  import Results from './Results.svelte';
   import Timeline from './Timeline.svelte';
 
   let { overview }: { overview: Overview } = $props();
   const report = new Resource(api.report, () => live.revision);
+  const lessons = $derived(report.value?.lessons ?? []);
+  const decisions = $derived(problems.all.filter(({ kind }) => kind !== 'failed'));
+  const failures = $derived(problems.all.filter(({ kind }) => kind === 'failed'));
+
+  // A ticket that is rescued leaves the list when its run starts.
+  const hasRescue = $derived(problems.all.some(({ actions }) => actions.includes('runNow')));
+  const rescues = $derived(hasRescue ? live.runningIds : '');
+  // Reading the queue also tells the worker which results have been merged.
+  new Resource(problems.readQueue, () => [live.settingsRevision, rescues]);
 </script>
 
-<Page title="Morning report" subtitle={longDate(nowByMinute())}>
+<Page
+  title="Morning report"
+  subtitle={[longDate(nowByMinute()), overview.reportLine].filter(Boolean).join(' · ')}
+>
   {#if overview.sandboxNotice}<Callout tone="warn" text="{overview.sandboxNotice}." />{/if}
   {#if overview.running.length}
     <ul class="panel" aria-label="Running now">
@@ -56,51 +56,25 @@
       {/each}
     </ul>
   {/if}
-  <Section title="To review" count={report.value?.toReview.length}>
-    <Loaded from={report}>
-      {#snippet children({ toReview })}
-        {#if toReview.length}
-          <ul class="panel">
-            {#each toReview as run (run.id)}
-              {const isReport = $derived(run.status === 'reported')}
-              {const Icon = $derived(isReport ? FileText : run.prUrl ? GitPullRequest : GitBranch)}
-              <li class="row">
-                <span class="inline toned" data-tone={run.findings[0]?.blocking ? 'bad' : 'good'}>
-                  <Icon size={16} aria-hidden="true" />
-                </span>
-                <div class="grow">
-                  <a class="row-link clip" href="#/runs/{run.id}">{run.title}</a>
-                  <p class="muted small clip">
-                    {run.repo} · {run.status === 'sliced' ? 'A slice · ' : ''}{isReport
-                      ? (run.summary ?? 'No change was needed')
-                      : (run.prUrl && run.summary) || run.branch}
-                  </p>
-                  <ProofLine {run} />
-                  {#if run.prUrl}<PullRequestStatus {run} />{/if}
-                  <MergeOrder {run} />
-                  <FollowUps run={{ ...run, drift: run.drift.slice(0, 3) }} />
-                </div>
-                {#if run.prUrl}<Button href={run.prUrl}>Open pull request</Button>{/if}
-                <Button
-                  look="quiet"
-                  icon={Check}
-                  aria-label="Mark as reviewed"
-                  onclick={() => dismiss(run.id, `Marked “${run.title}” as reviewed`)}
-                />
-              </li>
-            {/each}
-          </ul>
-        {:else}
-          <Empty
-            icon={Coffee}
-            title="Nothing to review"
-            text="Finished work waits here until it is merged."
-          />
-        {/if}
-      {/snippet}
-    </Loaded>
-  </Section>
-  <NeedsYou />
+  {#if decisions.length || lessons.length}
+    <Section title="Needs you" count={decisions.length + lessons.length}>
+      <ul class="panel">
+        {#each decisions as problem (problem.id)}<ProblemRow {problem} />{/each}
+        {#each lessons as lesson (lesson.run)}<LessonRow {lesson} />{/each}
+      </ul>
+    </Section>
+  {/if}
+
+  <Results {report} />
+
+  {#if failures.length}
+    <Section title="Failed" count={failures.length}>
+      <ul class="panel">
+        {#each failures as problem (problem.id)}<ProblemRow {problem} />{/each}
+      </ul>
+    </Section>
+  {/if}
+
   {#if report.value?.merged.length}
     <Section title="Merged" count={report.value.merged.length}>
       <ul class="panel">

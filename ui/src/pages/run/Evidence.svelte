@@ -70,6 +70,22 @@
   .failing {
     overflow-wrap: anywhere;
   }
+  /* Beside a diff there is no room for two columns. */
+  @container (width < 420px) {
+    .row {
+      flex-wrap: wrap;
+      row-gap: 0;
+      padding-inline: 12px;
+    }
+    .row .ending {
+      flex-basis: 100%;
+      padding-left: 28px;
+      text-align: start;
+    }
+    .figure {
+      white-space: normal;
+    }
+  }
   .ending {
     flex: none;
     text-align: end;

@@ -2,9 +2,7 @@
 <script lang="ts">
   import type { Finding } from '../../api/types';
   import Section from '../../components/Section.svelte';
-  import Sentence from '../../components/Sentence.svelte';
-  import ToneIcon from '../../components/ToneIcon.svelte';
-  import { toneOfFinding } from '../../lib/tones';
+  import FindingText from './FindingText.svelte';
 
   let { findings }: { findings: Finding[] } = $props();
 </script>
@@ -14,14 +12,7 @@
     <ul class="panel">
       {#each findings as finding, index (index)}
         <li class="row">
-          <ToneIcon tone={toneOfFinding(finding)} />
-          <div class="grow">
-            <h3>{finding.title}</h3>
-            <p><Sentence text={finding.text} /></p>
-            {#if finding.explanation}
-              <blockquote class="muted">The agent says: {finding.explanation}</blockquote>
-            {/if}
-          </div>
+          <FindingText {finding} />
           {#if finding.blocking}<span class="small toned" data-tone="bad">
               Not ready to merge
             </span>{/if}
@@ -32,14 +23,6 @@
 {/if}
 
 <style>
-  div {
-    overflow-wrap: anywhere;
-  }
-  blockquote {
-    margin: 4px 0 0;
-    padding-left: 10px;
-    border-left: 2px solid var(--line-strong);
-  }
   span {
     flex: none;
   }

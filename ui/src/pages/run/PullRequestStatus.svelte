@@ -1,23 +1,9 @@
 <!-- @component The checks, review and age of the pull request that a run opened. -->
 <script lang="ts">
-  import type { CheckState, ReviewState, Run } from '../../api/types';
+  import type { Run } from '../../api/types';
   import Sentence from '../../components/Sentence.svelte';
   import { duration, nowByMinute } from '../../lib/format';
-  import type { Tone } from '../../lib/tones';
-
-  type Fact = [string, Tone];
-
-  const CHECKS: Record<CheckState, Fact> = {
-    passing: ['Checks pass', 'good'],
-    pending: ['Checks are running', 'neutral'],
-    failing: ['Checks fail', 'bad'],
-  };
-  const REVIEWS: Record<ReviewState, Fact> = {
-    withdrawn: ['Not reviewed', 'neutral'],
-    commented: ['Commented', 'neutral'],
-    approved: ['Approved', 'good'],
-    changesRequested: ['Changes requested', 'warn'],
-  };
+  import { pullFacts, type Fact } from '../result/pullFacts';
 
   let { run }: { run: Run } = $props();
   const facts = $derived.by((): Fact[] => {
@@ -25,13 +11,7 @@
     if (endedAt === null) return [];
     if (mergedAt !== null) return [[`Merged after ${duration(mergedAt - endedAt)}`, 'good']];
     const age: Fact = [`Open for ${duration(nowByMinute() - endedAt)}`, 'neutral'];
-    if (!pull) return [age];
-    return [
-      pull.checks ? CHECKS[pull.checks] : ['No checks on the forge', 'neutral'],
-      REVIEWS[pull.review ?? 'withdrawn'],
-      ...(pull.conflicts ? [['Conflicts', 'bad'] satisfies Fact] : []),
-      age,
-    ];
+    return [...(pull ? pullFacts(pull) : []), age];
   });
 </script>
 

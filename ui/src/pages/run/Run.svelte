@@ -1,6 +1,6 @@
 <!-- @component The page of one run: its status, actions, changes and transcript. -->
 <script lang="ts">
-  import { CircleDot, GitPullRequest, RotateCcw, Zap } from '@lucide/svelte';
+  import { CircleDot, FileDiff, GitPullRequest, RotateCcw, Zap } from '@lucide/svelte';
 
   import { live } from '../../api/live.svelte';
   import { api } from '../../api/routes';
@@ -56,7 +56,7 @@
 >
   {#snippet actions()}
     {#if run && detail.value}
-      {const { supersededBy, cancelRequested, actions } = $derived(detail.value)}
+      {const { supersededBy, cancelRequested, actions, result } = $derived(detail.value)}
       {#if actions.includes('cancel')}
         <ConfirmButton
           label="Cancel"
@@ -76,7 +76,12 @@
       {#if supersededBy}<Button href="#/runs/{supersededBy}">Latest attempt</Button>{/if}
       {#if run.parent}<Button href="#/runs/{run.parent}">First run</Button>{/if}
       {#if run.ticketUrl}<Button icon={CircleDot} href={run.ticketUrl}>Open ticket</Button>{/if}
-      {#if run.prUrl}<Button look="primary" icon={GitPullRequest} href={run.prUrl}>
+      {#if result}<Button look="primary" icon={FileDiff} href="#/review/{id}">Review</Button>{/if}
+      {#if run.prUrl}<Button
+          look={result ? 'plain' : 'primary'}
+          icon={GitPullRequest}
+          href={run.prUrl}
+        >
           Open pull request
         </Button>{/if}
     {/if}
@@ -93,7 +98,9 @@
       retryRequested,
       supersededBy,
     })}
-      {const ending = $derived(declined ? 'Its pull request was closed unmerged.' : run.reason)}
+      {const ending = $derived(
+        declined ? `Its pull request was closed unmerged. ${run.closeReason ?? ''}` : run.reason,
+      )}
       {#if !declined && (hasOpenedPullRequest || run.together)}
         <div>
           {#if hasOpenedPullRequest}<PullRequestStatus {run} />{/if}

@@ -11,6 +11,7 @@
   import Section from '../../components/Section.svelte';
   import { CONVENTIONS, USUAL_BRANCH } from '../../lib/conventions';
   import { settings } from '../../lib/settings.svelte';
+  import Lessons from './Lessons.svelte';
   import ListSetting from './ListSetting.svelte';
   import OptionalLimit from './OptionalLimit.svelte';
   import OptionalSetting from './OptionalSetting.svelte';
@@ -145,6 +146,7 @@
         path="repos.{index}.verify"
         saved={repo.verify}
       />
+      <Lessons {repo} {index} />
       <div class="columns">
         <OptionalSetting
           {...CONVENTIONS.branch}
