@@ -4,7 +4,7 @@ use nightjar_tests::{
     Value, Workspace,
     doubles::{Double, Service, TOKEN},
     json,
-    repository::write,
+    repository::{DEFAULT_BRANCH, write},
 };
 
 pub(crate) fn with_task() -> Workspace {
@@ -88,4 +88,29 @@ pub(crate) fn chain(workspace: &Workspace, slugs: &[&str]) {
     }
     workspace.repo.commit(&[]);
     workspace.agent(r#"echo "$NIGHTJAR_TASK" >> list.txt"#);
+}
+
+/// Has `slugs` shipped, each with a file of its own name, and shuts the working hours.
+pub(crate) fn ship(workspace: &mut Workspace, slugs: &[&str]) {
+    for slug in slugs {
+        write(
+            &workspace.repo.checkout.join(format!("backlog/todo/{slug}.md")),
+            &format!("# Do {slug}\n"),
+        );
+    }
+    workspace.repo.commit(&[]);
+    workspace.agent(r#"echo "$NIGHTJAR_TASK" > "$NIGHTJAR_TASK.txt""#);
+    workspace.work_once();
+    workspace.be_quiet();
+}
+
+/// The results of the morning report, in its order.
+pub(crate) fn to_review(workspace: &Workspace) -> Vec<Value> {
+    workspace.nightjar(&["report", "--json"]).json()["toReview"].as_array().unwrap().clone()
+}
+
+/// The names of the text files on the default branch, without their extension.
+pub(crate) fn landed(workspace: &Workspace) -> Vec<String> {
+    let files = workspace.repo.files(DEFAULT_BRANCH);
+    files.iter().filter_map(|it| Some(it.strip_suffix(".txt")?.to_owned())).collect()
 }

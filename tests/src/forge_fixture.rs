@@ -32,7 +32,12 @@ pub trait ForgeFixture {
     fn answers(&self, pull: usize) -> Vec<(String, String)>;
     fn reactions(&self, pull: usize) -> usize;
     fn set_check(&self, commit: &str, name: &str, passes: bool, log: &str);
+    /// It runs until `set_check` ends it.
+    fn start_check(&self, commit: &str, name: &str);
     fn protect(&self, branch: &str);
+    /// Has the default branch take only what another person has approved. The token's account is an administrator.
+    fn require_approval(&self);
+    fn allow_only_squash(&self);
     /// By squashing.
     fn merge_pull(&self, pull: usize);
     fn hooks(&self) -> usize;
@@ -122,6 +127,32 @@ impl ForgeFixture for Gitea {
             &format!("/statuses/{commit}"),
             json!({"state": state, "context": name, "description": log}),
         );
+    }
+
+    fn start_check(&self, commit: &str, name: &str) {
+        self.call(
+            Method::POST,
+            &format!("/statuses/{commit}"),
+            json!({"state": "pending", "context": name}),
+        );
+    }
+
+    fn require_approval(&self) {
+        let rule =
+            json!({"rule_name": DEFAULT_BRANCH, "enable_push": true, "required_approvals": 1});
+        self.call(Method::POST, "/branch_protections", rule);
+    }
+
+    fn allow_only_squash(&self) {
+        let styles = json!({
+            "has_pull_requests": true,
+            "allow_merge_commits": false,
+            "allow_rebase": false,
+            "allow_rebase_explicit": false,
+            "allow_fast_forward_only_merge": false,
+            "default_merge_style": "squash",
+        });
+        self.call(Method::PATCH, "", styles);
     }
 
     fn protect(&self, branch: &str) {

@@ -58,11 +58,16 @@ for word; do case $word in worktree|merge|add|commit|commit-tree|update-ref|rese
     /// Runs `worker --once` up to the step `fatal`, which is its number or a shell pattern for its
     /// name. Returns that name, unless the worker has ended before.
     pub fn work_until(&self, workspace: &Workspace, fatal: &str) -> Option<String> {
+        self.run_until(workspace, &["worker", "--once"], fatal)
+    }
+
+    /// The same for any command.
+    pub fn run_until(&self, workspace: &Workspace, args: &[&str], fatal: &str) -> Option<String> {
         for mark in ["steps", "reached", "killed"] {
             fs::remove_file(self.marks.join(mark)).ok();
         }
         write(&self.marks.join("fatal"), &format!("{fatal}\n"));
-        let mut worker = workspace.start(&["worker", "--once"]);
+        let mut worker = workspace.start(args);
         let is_reached = || self.marks.join("reached").exists();
         wait_until("the step or the end", || is_reached() || worker.has_ended());
         let step = is_reached().then(|| {

@@ -13,7 +13,7 @@ pub const DEFAULT_BRANCH: &str = "trunk";
 
 pub struct Repository {
     pub checkout: PathBuf,
-    address: String,
+    pub address: String,
 }
 
 impl Repository {

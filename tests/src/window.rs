@@ -14,6 +14,8 @@ use crate::{
 
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 pub const ENTER: &str = "\u{e007}";
+pub const TAB: &str = "\u{e004}";
+pub const ESCAPE: &str = "\u{e00c}";
 pub const SHIFT: &str = "\u{e008}";
 pub const CONTROL: &str = "\u{e009}";
 pub const RIGHT: &str = "\u{e014}";
@@ -67,6 +69,11 @@ pub struct Window {
 impl Window {
     /// Starts the app, as its icon would. The workspace must be on a `Desktop`.
     pub fn open(workspace: &Workspace) -> Self {
+        Self::of_program(workspace, &built("nightjar-app"))
+    }
+
+    /// The same for another build of the app.
+    pub fn of_program(workspace: &Workspace, program: &Path) -> Self {
         let port = free_port();
         let mut driver = workspace.command(on_path("WebKitWebDriver"));
         let driver = Running::start(
@@ -74,8 +81,7 @@ impl Window {
         );
         let url = format!("http://127.0.0.1:{port}");
         wait_until("the driver", || http::get(&format!("{url}/status")).send().is_ok());
-        let app =
-            json!({"webkitgtk:browserOptions": {"binary": built("nightjar-app"), "args": []}});
+        let app = json!({"webkitgtk:browserOptions": {"binary": program, "args": []}});
         let request = http::request(Method::POST, &format!("{url}/session"));
         let (_, answer) =
             http::answer(request.json(&json!({"capabilities": {"alwaysMatch": app}})));
@@ -182,6 +188,20 @@ impl Window {
     #[track_caller]
     pub fn press(&self, name: &str, keys: &str) {
         self.act_on(name, "value", &json!({"text": keys}));
+    }
+
+    /// Types on the keyboard, wherever the focus is.
+    pub fn type_keys(&self, keys: &str) {
+        let stroke =
+            |key: char| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key}));
+        let keyboard = json!({"type": "key", "id": "keyboard", "actions": Vec::from_iter(keys.chars().flat_map(stroke))});
+        self.post("actions", json!({"actions": [keyboard]})).unwrap();
+    }
+
+    /// The name of the control that has the focus.
+    pub fn focused(&self) -> String {
+        let script = "const it = document.activeElement; return it.ariaLabel ?? it.labels?.[0]?.innerText ?? it.innerText";
+        self.run(script, json!([])).as_str().unwrap_or_default().trim().into()
     }
 
     #[track_caller]

@@ -64,7 +64,12 @@ fn what_arises_at_night_waits_for_one_summary_but_a_webhook_hears_at_once() {
     let _worker = Simulation::start(&workspace, "2027-01-05 06:01");
     for chat in [&slack, &discord] {
         let summary = wait_for_messages(chat, 1).remove(0);
-        assert_has!(summary, "Working hours are over", "1 to review · 1 failed", "bad failed");
+        assert_has!(
+            summary,
+            "Working hours are over",
+            "1 to look at closely · 1 failed",
+            "bad failed"
+        );
     }
     assert_has!(wait_for_messages(&webhook, 2)[1], "Working hours are over");
 }

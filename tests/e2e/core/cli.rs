@@ -10,15 +10,37 @@ fn the_demo_ships_with_no_account_whatever_the_users_git_demands() {
     workspace.be_new();
     workspace.git_config("commit.gpgSign", "true");
     let shown = workspace.nightjar(&["demo"]).ok();
-    assert_has!(shown, "stand-in", "Run 3 shipped", "marked ready-for-human");
+    assert_has!(
+        shown,
+        "stand-in",
+        "1 to answer · 3 ready · 1 blocked · 1 failed",
+        "└ Say good night"
+    );
     assert!(!workspace.home().exists());
     assert_eq!(fs::read_dir(workspace.path("tmp")).unwrap().count(), 0);
 
     workspace.nightjar(&["demo", "--keep"]).ok();
     let kept = fs::read_dir(workspace.path("tmp")).unwrap().next().unwrap().unwrap().path();
-    let show =
-        ["-C", kept.to_str().unwrap(), "-C", "greeter", "show", "feature/greet-by-name:greet.sh"];
-    assert_has!(workspace.repo.git(&show), "Hello, ${1:-world}!");
+    workspace.git_config("commit.gpgSign", "false");
+    let file = kept.join("home/workspace.toml");
+    let act = |args: &[&str]| {
+        workspace.nightjar(&[&["--workspace", file.to_str().unwrap()], args].concat()).ok()
+    };
+    act(&["merge", "1", "2", "3"]);
+    act(&["review", "4", "Keep the test"]);
+    act(&["retry", "5"]);
+    act(&["answer", "say-goodbye", "A script"]);
+    act(&["worker", "--once"]);
+    assert_has!(act(&["status"]), "2 ready · 1 to look at closely. ");
+    act(&["merge", "4"]);
+    assert_has!(act(&["lessons"]), "behind a flag");
+    let merged = workspace.repo.git(&[
+        "--git-dir",
+        kept.join("greeter.git").to_str().unwrap(),
+        "show",
+        "main:greet.sh",
+    ]);
+    assert_has!(merged, "${1:-world}", "Good night", "--french");
 }
 
 #[test]

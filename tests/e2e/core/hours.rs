@@ -183,6 +183,6 @@ fn a_window_that_closes_is_summed_up_once_its_work_is_done() {
     let mut alerts = database.prepare("SELECT body FROM notices").unwrap();
     assert_eq!(
         Vec::from_iter(alerts.query_map([], |row| row.get::<_, String>(0)).unwrap().flatten()),
-        ["1 to review · $1.50"]
+        ["1 to look at closely · $1.50"]
     );
 }

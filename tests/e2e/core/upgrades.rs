@@ -163,5 +163,6 @@ fn the_home_of_every_release_opens_whole() {
         // It is paused, so a worker changes nothing that was asked about.
         assert!(workspace.work_once().contains("is paused"));
         ask_all();
+        assert_has!(workspace.nightjar(&["report"]).ok(), "Nightjar has no record of its checks");
     }
 }

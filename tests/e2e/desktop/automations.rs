@@ -40,14 +40,8 @@ fn the_window_shows_how_pull_requests_stand_and_edits_automations_and_relays() {
         window.audit(&format!("automations-{theme}"));
 
         window.click("Report");
-        window.wait_for("Checks pass");
-        assert_has!(
-            window.text(),
-            "Changes requested",
-            "Open for",
-            "Merged after",
-            "All 41 are current."
-        );
+        window.wait_for("CI passes");
+        assert_has!(window.text(), "Changes requested", "Merged after", "All 41 are current.");
         window.audit(&format!("report-pulls-{theme}"));
 
         window.click("Settings");

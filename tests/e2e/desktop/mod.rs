@@ -8,6 +8,7 @@ mod clicks;
 mod dashboard;
 mod keychain;
 mod laptop;
+mod morning;
 mod night;
 mod notifications;
 mod proof;

@@ -30,7 +30,7 @@ fn a_question_is_answered_a_run_is_steered_and_the_night_is_arranged() {
 
     let window = Window::open(&workspace);
     window.wait_for("Red or blue?");
-    assert_has!(window.text(), "Builds on schema", "Clashes with rename", "Number 1 to merge");
+    assert_has!(window.text(), "Builds on schema", "Clashes with rename", "which comes first");
     window.audit("night-report");
     window.click("Paint the button");
     window.wait_for("Let it decide");

@@ -49,12 +49,12 @@ fn cancelling_leaves_nothing_behind_and_nor_does_the_demo() {
     window.click("Cancel");
 
     window.click("Try the demo");
-    window.wait_for("3 of 50 runs");
+    window.wait_for("6 of 50 runs");
     window.wait_for("A test is removed");
-    window.wait_for("The new tests fail without it");
+    window.wait_for("its new tests fail without it");
     window.audit("demo-report");
     window.click("Greet people by name");
-    window.wait_for("+echo \"Hello, ${1:-world}!\"");
+    window.wait_for("name=\"${1:-world}\"");
     window.audit("demo");
     let as_demo =
         workspace.request(reqwest::Method::PUT, "login-item").header("x-nightjar-demo", "1");

@@ -1,5 +1,6 @@
 //! Tests that need two or more of Gitea, the real agents and a desktop.
 
+mod morning;
 mod setup;
 mod team;
 mod tray;

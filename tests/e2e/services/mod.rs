@@ -10,6 +10,7 @@ mod forges;
 mod issues;
 mod limits;
 mod machines;
+mod merges;
 mod ntfy;
 mod provider_conformance;
 mod relay;

@@ -50,7 +50,11 @@ fn the_evening_and_the_morning_arrive_once_across_a_restart_and_an_outage() {
     Simulation::start(&workspace, "2027-01-05 07:00").finish_work();
 
     assert_eq!(ntfy.titles(), ["Tonight: 2 tickets", "Working hours are over"]);
-    assert_has!(ntfy.messages()[1]["message"], "1 to review · 1 to answer", "Red or blue?");
+    assert_has!(
+        ntfy.messages()[1]["message"],
+        "1 to answer · 1 to look at closely",
+        "Red or blue?"
+    );
     assert_eq!(workspace.files_holding(TOPIC), "");
 }
 

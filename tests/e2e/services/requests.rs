@@ -168,6 +168,10 @@ fn every_request_to_github_is_in_its_published_descriptions() {
     forge.set_check(&other.repo.fetched("feature/job"), "test", true, "");
     other.work_once();
     other.nightjar(&["relay", "pair", &relay.url]).ok();
+    other.nightjar(&["diff", "1"]).ok();
+    other.nightjar(&["review", "1", "--line", "a.txt:1: Why?"]).ok();
+    other.nightjar(&["review", "1", "--approve"]).fails();
+    other.nightjar(&["merge", "1", "--anyway"]).ok();
 
     let requests = [&github, &forge].map(|it| it.world().requests.clone()).concat();
     let to_api = requests.iter().filter(|it| {
@@ -190,6 +194,8 @@ fn every_request_to_github_is_in_its_published_descriptions() {
         "issues/create\n",
         "pulls/create",
         "pulls/get",
+        "pulls/merge",
+        "pulls/create-review\n",
         "pulls/create-reply-for-review-comment",
         "actions/download-job-logs",
         "actions/list-jobs-for-workflow-run",

@@ -7,6 +7,7 @@ mod events;
 mod growth;
 mod history;
 mod idle;
+mod morning;
 mod proof;
 mod sandbox;
 mod tickets;
@@ -24,13 +25,14 @@ use nightjar_tests::{Workspace, http::Method, json, process::Running, wait_until
 
 type Part = fn(&Path);
 
-const PARTS: [(&str, Part); 9] = [
+const PARTS: [(&str, Part); 10] = [
     ("idle", idle::measure),
     ("start", idle::measure_start),
     ("tickets", tickets::measure),
     ("proof", proof::measure),
     ("sandbox", sandbox::measure),
     ("history", history::measure),
+    ("morning", morning::measure),
     ("growth", growth::measure),
     ("backlog", backlog::measure),
     ("events", events::measure),

@@ -16,6 +16,11 @@ pub(super) struct Talk {
     pub reactions: Vec<usize>,
     pub checks: Vec<Job>,
     pub protected: Vec<String>,
+    /// Whether the default branch takes only what has been approved.
+    pub needs_approval: bool,
+    pub allows_only_squash: bool,
+    /// GitLab's draft notes of the token's account, by their ids. One that was removed is `null`.
+    pub draft_notes: Vec<Value>,
     /// By id. One that was removed is `null`.
     pub hooks: Vec<Value>,
 }
@@ -39,6 +44,8 @@ pub(super) enum Kind {
         review: usize,
         first: usize,
         path: String,
+        /// Negative for a line of the old file.
+        line: i64,
     },
 }
 
@@ -47,6 +54,7 @@ pub(super) struct Job {
     pub commit: String,
     pub name: String,
     pub passes: bool,
+    pub is_running: bool,
     pub log: String,
     /// It is 1 until it is run again.
     pub attempt: u32,
@@ -68,12 +76,13 @@ impl World {
     }
 
     pub(super) fn reply(&mut self, first: usize, body: &str) {
-        let Said { pull, kind: Kind::Inline { path, .. }, .. } = self.talk.said[first - 1].clone()
+        let Said { pull, kind: Kind::Inline { path, line, .. }, .. } =
+            self.talk.said[first - 1].clone()
         else {
             panic!("{first} begins no thread")
         };
         let review = self.say(pull, super::world::BOT, "", Kind::Review(None));
-        self.say(pull, super::world::BOT, body, Kind::Inline { review, first, path });
+        self.say(pull, super::world::BOT, body, Kind::Inline { review, first, path, line });
     }
 
     pub(super) fn said_on(&self, pull: &str) -> impl Iterator<Item = &Said> {
@@ -142,6 +151,38 @@ impl World {
         }
     }
 
+    pub(super) fn lacks_approval(&self, pull: &str) -> bool {
+        let is_approval = |it: &Said| matches!(it.kind, Kind::Review(Some(Verdict::Approve)));
+        self.talk.needs_approval && !self.said_on(pull).any(is_approval)
+    }
+
+    pub(super) fn merge(&mut self, pull: usize, squashes: bool) {
+        let [head, base] = ["head", "base"]
+            .map(|side| format!("refs/heads/{}", text(&self.pulls[pull - 1][side]["ref"])));
+        let git = |args: &[&str]| Ran::of(self.git().args(args), "").ok().trim().to_owned();
+        let files = git(&["merge-tree", "--write-tree", &base, &head]);
+        let rest = if squashes { &["-m", "Squash"][..] } else { &["-p", &head, "-m", "Merge"] };
+        git(&["update-ref", &base, &git(&[&["commit-tree", &files, "-p", &base], rest].concat())]);
+        let folder = if self.service == Service::GitLab { "merge-requests" } else { "pull" };
+        git(&["update-ref", &format!("refs/{folder}/{pull}/head"), &head]);
+        self.pulls[pull - 1]["head"]["sha"] = self.tip(&head).into();
+        self.close_pull(pull);
+        self.pulls[pull - 1]["merged_at"] = self.pulls[pull - 1]["closed_at"].clone();
+    }
+
+    /// Submits a review with no verdict. Each of `inline` is a file, a line and a comment.
+    pub(super) fn add_own_review(
+        &mut self,
+        pull: usize,
+        body: &str,
+        inline: Vec<(String, i64, String)>,
+    ) {
+        let review = self.say(pull, super::world::BOT, body, Kind::Review(None));
+        for ((path, line, body), first) in inline.into_iter().zip(review + 1..) {
+            self.say(pull, super::world::BOT, &body, Kind::Inline { review, first, path, line });
+        }
+    }
+
     pub(super) fn add_hook(&mut self, mut hook: Value) -> Value {
         hook["id"] = self.talk.hooks.len().into();
         self.talk.hooks.push(hook.clone());
@@ -177,7 +218,12 @@ impl ForgeFixture for Double {
         let mut world = self.world();
         let review = world.say(pull, by, text, Kind::Review(Some(verdict)));
         for ((path, body), first) in inline.iter().zip(review + 1..) {
-            world.say(pull, by, body, Kind::Inline { review, first, path: (*path).into() });
+            world.say(
+                pull,
+                by,
+                body,
+                Kind::Inline { review, first, path: (*path).into(), line: 1 },
+            );
         }
     }
 
@@ -201,15 +247,46 @@ impl ForgeFixture for Double {
     fn set_check(&self, commit: &str, name: &str, passes: bool, log: &str) {
         let mut world = self.world();
         let id = world.talk.checks.len();
+        world
+            .talk
+            .checks
+            .iter_mut()
+            .filter(|it| it.is_running && it.commit == commit)
+            .for_each(|it| it.is_replaced = true);
         world.files.insert(format!("log-{id}"), log.into());
         world.talk.checks.push(Job {
             commit: commit.into(),
             name: name.into(),
             passes,
+            is_running: false,
             log: format!("log-{id}"),
             attempt: 1,
             is_replaced: false,
         });
+    }
+
+    fn start_check(&self, commit: &str, name: &str) {
+        let (commit, name, log) = (commit.into(), name.into(), String::new());
+        let job = Job {
+            commit,
+            name,
+            log,
+            passes: true,
+            is_running: true,
+            attempt: 1,
+            is_replaced: false,
+        };
+        let checks = &mut self.world().talk.checks;
+        checks.iter_mut().filter(|it| it.commit == job.commit).for_each(|it| it.is_replaced = true);
+        checks.push(job);
+    }
+
+    fn require_approval(&self) {
+        self.world().talk.needs_approval = true;
+    }
+
+    fn allow_only_squash(&self) {
+        self.world().talk.allows_only_squash = true;
     }
 
     fn protect(&self, branch: &str) {
@@ -217,17 +294,7 @@ impl ForgeFixture for Double {
     }
 
     fn merge_pull(&self, pull: usize) {
-        let mut world = self.world();
-        let [head, base] = ["head", "base"]
-            .map(|side| format!("refs/heads/{}", text(&world.pulls[pull - 1][side]["ref"])));
-        let git = |args: &[&str]| Ran::of(world.git().args(args), "").ok().trim().to_owned();
-        let files = git(&["merge-tree", "--write-tree", &base, &head]);
-        git(&["update-ref", &base, &git(&["commit-tree", &files, "-p", &base, "-m", "Squash"])]);
-        let folder = if self.service == Service::GitLab { "merge-requests" } else { "pull" };
-        git(&["update-ref", &format!("refs/{folder}/{pull}/head"), &head]);
-        world.pulls[pull - 1]["head"]["sha"] = world.tip(&head).into();
-        world.close_pull(pull);
-        world.pulls[pull - 1]["merged_at"] = world.pulls[pull - 1]["closed_at"].clone();
+        self.world().merge(pull, true);
     }
 
     fn hooks(&self) -> usize {

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    CONTENTS_TOKEN, FINE_GRAINED_TOKEN, Reply, Request, TOKEN, github_app, github_pulls,
-    in_seconds, text,
+    CONTENTS_TOKEN, FINE_GRAINED_TOKEN, Reply, Request, TOKEN, github_app, github_decisions,
+    github_pulls, in_seconds, text,
     world::{BOT, Note, Ticket, World},
 };
 use crate::repository::DEFAULT_BRANCH;
@@ -68,7 +68,8 @@ pub(super) fn serve(world: &mut World, request: &Request) -> Reply {
         (_, ["api", "v3", "user"]) => Reply::ok(json!({"login": BOT})),
         (_, ["api", "v3", "user", "repos"]) => Reply::ok(json!([{"full_name": "acme/app"}])),
         (_, ["api", "v3", "repos", "acme", "app", below @ ..]) => {
-            github_pulls::serve(world, request, below)
+            github_decisions::serve(world, request, below)
+                .or_else(|| github_pulls::serve(world, request, below))
                 .unwrap_or_else(|| repository(world, request, below))
         }
         _ => Reply::saying(404, "Not Found"),
@@ -98,7 +99,8 @@ fn repository(world: &mut World, request: &Request, path: &[&str]) -> Reply {
     let body = &request.body;
     match (request.method.as_str(), path) {
         ("GET", []) => Reply::ok(
-            json!({"full_name": "acme/app", "archived": false, "default_branch": DEFAULT_BRANCH}),
+            json!({"full_name": "acme/app", "archived": false, "default_branch": DEFAULT_BRANCH,
+                "allow_merge_commit": !world.talk.allows_only_squash, "allow_rebase_merge": false, "allow_squash_merge": true}),
         ),
         ("GET", ["collaborators", login, "permission"]) => Reply::ok(
             json!({"permission": if [BOT, "member", "lint-bot"].contains(login) { "write" } else { "read" }}),
@@ -125,10 +127,12 @@ fn repository(world: &mut World, request: &Request, path: &[&str]) -> Reply {
                 30,
             )
         }
-        ("GET", ["pulls", number]) => world
-            .pulls
-            .get(number.parse::<usize>().unwrap() - 1)
-            .map_or_else(|| Reply::saying(404, "Not Found"), |it| Reply::ok(world.pull_now(it))),
+        ("GET", ["pulls", number]) => {
+            world.pulls.get(number.parse::<usize>().unwrap() - 1).map_or_else(
+                || Reply::saying(404, "Not Found"),
+                |it| Reply::ok(github_decisions::with_merge_state(world, world.pull_now(it))),
+            )
+        }
         ("POST", ["pulls"]) if body["head"].is_null() => {
             invalid("\"base\", \"head\" weren't supplied")
         }

@@ -150,7 +150,8 @@ fn counted(request: &Request, field: &str, all: Vec<Value>) -> Reply {
 fn jobs(world: &World, commit: &str) -> Vec<Value> {
     world.jobs_of(commit).map(|(id, job)| {
         let conclusion = if job.passes { "success" } else { "failure" };
-        json!({"id": id, "name": job.name, "status": "completed", "conclusion": conclusion, "app": {"slug": "github-actions"}})
+        let (status, conclusion) = if job.is_running { ("in_progress", None) } else { ("completed", Some(conclusion)) };
+        json!({"id": id, "name": job.name, "status": status, "conclusion": conclusion, "app": {"slug": "github-actions"}})
     })
     .collect()
 }
@@ -172,9 +173,9 @@ fn review(said: &Said) -> Option<Value> {
 }
 
 fn inline(said: &Said) -> Option<Value> {
-    let Kind::Inline { review, first, path } = &said.kind else { return None };
+    let Kind::Inline { review, first, path, line } = &said.kind else { return None };
     let mut record = record(said);
-    let own = json!({"pull_request_review_id": review, "in_reply_to_id": (*first != said.id).then_some(first), "path": path, "line": 1, "side": "RIGHT", "diff_hunk": "@@ -0,0 +1 @@"});
+    let own = json!({"pull_request_review_id": review, "in_reply_to_id": (*first != said.id).then_some(first), "path": path, "line": line.abs(), "side": if *line < 0 { "LEFT" } else { "RIGHT" }, "diff_hunk": "@@ -0,0 +1 @@"});
     record.as_object_mut()?.extend(own.as_object()?.clone());
     Some(record)
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    CONTENTS_TOKEN, Reply, Request, TOKEN, gitlab_pulls, in_seconds, text,
+    CONTENTS_TOKEN, Reply, Request, TOKEN, gitlab_decisions, gitlab_pulls, in_seconds, text,
     world::{BOT, Note, Ticket, World},
 };
 
@@ -56,12 +56,17 @@ fn project(world: &mut World, request: &Request, path: &[&str]) -> Reply {
         .flat_map(|it| text(it).lines())
         .filter(|line| line.starts_with('/'));
     world.commands.extend(commands.map(Into::into));
-    if let Some(reply) = gitlab_pulls::serve(world, request, path) {
+    if let Some(reply) = gitlab_decisions::serve(world, request, path)
+        .or_else(|| gitlab_pulls::serve(world, request, path))
+    {
         return reply;
     }
     match (request.method.as_str(), path) {
         ("GET", []) => {
-            Reply::ok(json!({"id": 7, "archived": false, "can_create_merge_request_in": true}))
+            let squash_option =
+                if world.talk.allows_only_squash { "always" } else { "default_off" };
+            Reply::ok(json!({"id": 7, "archived": false, "can_create_merge_request_in": true,
+                "merge_method": "merge", "squash_option": squash_option}))
         }
         ("GET", ["members", "all", "1"]) => {
             Reply::ok(json!({"username": BOT, "access_level": world.role}))
@@ -105,6 +110,8 @@ fn project(world: &mut World, request: &Request, path: &[&str]) -> Reply {
         ("GET", ["merge_requests", iid]) => {
             let pull = world.pull_now(&world.pulls[iid.parse::<usize>().unwrap() - 1]);
             let mut record = merge_request(&pull);
+            record["detailed_merge_status"] = gitlab_decisions::merge_status(world, &pull).into();
+            record["diff_refs"] = gitlab_decisions::diff_refs(world, &pull);
             record["head_pipeline"] = gitlab_pulls::merged_results_pipeline(world);
             Reply::ok(record)
         }

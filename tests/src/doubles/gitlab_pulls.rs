@@ -29,7 +29,11 @@ fn jobs(world: &World, commit: &str) -> Vec<Value> {
     world
         .jobs_of(commit)
         .map(|(id, job)| {
-            let status = if job.passes { "success" } else { "failed" };
+            let status = match (job.is_running, job.passes) {
+                (true, _) => "running",
+                (_, true) => "success",
+                _ => "failed",
+            };
             json!({"id": id, "name": job.name, "status": status, "allow_failure": false})
         })
         .collect()
@@ -130,8 +134,8 @@ fn discussions(world: &World, iid: &str) -> Vec<Value> {
         match &said.kind {
             Kind::Review(None | Some(Verdict::Draft)) => {}
             Kind::Inline { review, .. } if is_draft(*review) => {}
-            Kind::Inline { first, path, .. } => {
-                record["position"] = json!({"new_path": path, "new_line": 1});
+            Kind::Inline { first, path, line, .. } => {
+                record["position"] = json!({"new_path": path, if *line < 0 { "old_line" } else { "new_line" }: line.abs()});
                 threads.entry(*first).or_default().push(record);
             }
             Kind::Review(Some(verdict)) => {

@@ -253,7 +253,12 @@ fn tour(theme: &str, gtk_theme: &str) {
     workspace.repo.merge("feature/export-csv");
     window.click("Queue");
     window.click("Report");
-    let left_to_review = || window.text().matches("Open pull request").count();
+    let left_to_review = || {
+        window.run(
+            "return document.querySelectorAll('[data-run] [aria-label^=Open]').length",
+            json!([]),
+        )
+    };
     wait_until("merged work to go", || left_to_review() == 2);
     window.click("Mark as reviewed");
     wait_until("reviewed work to go", || left_to_review() == 1);

@@ -51,7 +51,8 @@ fn reasons_times_rows_and_transcripts_can_be_read_in_a_small_window() {
     assert_has!(window.text(), "(Asia/Kathmandu)", "Times in UTC", "FAIL see https://");
     let count = |selector| format!("document.querySelector('{selector}').innerText.trim()");
     wait_for_value(&window, &count("nav .count"), json!("9"));
-    wait_for_value(&window, &count("[aria-label=\"Needs you\"] h2 + span"), json!("9"));
+    let listed = "document.querySelectorAll(':is([aria-label=\"Needs you\"], [aria-label=Failed]) .row').length";
+    wait_for_value(&window, listed, json!(9));
     let heights =
         "new Set([...document.querySelectorAll('nav a')].map((it) => it.offsetHeight)).size";
     wait_for_value(&window, heights, json!(1));

@@ -1,5 +1,6 @@
 //! The suites that every tracker and every forge passes: Gitea is real, and the others are doubles.
 
+mod decisions;
 mod forges;
 mod proof;
 mod rounds;
