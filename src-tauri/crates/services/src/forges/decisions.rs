@@ -59,10 +59,7 @@ pub(super) fn unless_refused<T>(reply: &Result<T, HttpError>) -> Result<()> {
 }
 
 /// `all`, with `preferred` moved to the front.
-pub(super) fn preferring(
-    preferred: Option<MergeMethod>,
-    mut all: Vec<MergeMethod>,
-) -> Vec<MergeMethod> {
+pub fn preferring(preferred: Option<MergeMethod>, mut all: Vec<MergeMethod>) -> Vec<MergeMethod> {
     all.sort_by_key(|method| Some(*method) != preferred);
     all
 }

@@ -23,7 +23,7 @@ use nightjar_model::{
 use url::Url;
 
 use crate::{Token, http::Http};
-pub use decisions::{MergeAnswer, PullDecisions};
+pub use decisions::{MergeAnswer, PullDecisions, preferring};
 pub use detect::{configured, detect};
 pub use error::ForgeError;
 pub use kind::ForgeKind;

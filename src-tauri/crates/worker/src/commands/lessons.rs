@@ -69,13 +69,12 @@ impl Lessons {
             let lessons = Vec::from_iter(known.iter().chain([&text]));
             file.save(&[Edit::new(&format!("repos.{place}.lessons"), lessons)])?;
         }
-        self.decline(round)
+        self.note_decided(round)
     }
 
     /// The same words are not offered again.
     pub fn decline(&self, round: RunId) -> Result<(), LessonError> {
-        self.0.store.note_lesson_decided(self.find(round)?.run)?;
-        Ok(self.0.wake_worker().map_err(StoreError::from)?)
+        self.note_decided(self.find(round)?.run)
     }
 
     /// Pushes a branch that adds the repository's lessons to its `AGENTS.md`, and opens its pull request.
@@ -93,6 +92,11 @@ impl Lessons {
             guidance::propose_lessons(&OpenRepo::open(&self.0, config, name).await?).await
         };
         proposing.await.map_err(|error| LessonError::Repo(problems::report(&self.0, name, &error)))
+    }
+
+    fn note_decided(&self, round: RunId) -> Result<(), LessonError> {
+        self.0.store.note_lesson_decided(round)?;
+        Ok(self.0.wake_worker().map_err(StoreError::from)?)
     }
 
     fn find(&self, round: RunId) -> Result<OfferedLesson, LessonError> {

@@ -7,7 +7,7 @@ use nightjar_model::{
     run::Run,
     text::{listed, sentence},
 };
-use nightjar_services::forges::{Forge, MergeAnswer};
+use nightjar_services::forges::{Forge, MergeAnswer, preferring};
 
 use super::stacked::{self, Readiness};
 use crate::{
@@ -23,9 +23,7 @@ pub(crate) async fn allowed_methods(
     forge: &dyn Forge,
 ) -> Result<Vec<MergeMethod>, RepoError> {
     let last = repo.context.store.last_merge_method(&repo.settings.name)?;
-    let mut methods = forge.merge_methods().await?;
-    methods.sort_by_key(|method| Some(*method) != last);
-    Ok(methods)
+    Ok(preferring(last, forge.merge_methods().await?))
 }
 
 /// Merges `opener`'s pull request if nothing holds it back. Returns the merge's next state.

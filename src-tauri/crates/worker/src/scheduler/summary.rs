@@ -24,8 +24,11 @@ pub(super) fn follow(tick: &Tick, schedule: &Schedule, is_busy: bool) -> Result<
         }
         // Hours that an edit has ended are worth a summary only if something was done in them.
         let runs = unreported_runs(tick)?;
-        let report = morning::tally(store)?;
-        let summary = (end <= tick.now || !runs.is_empty()).then(|| Alert::summary(&runs, report));
+        let summary = if end <= tick.now || !runs.is_empty() {
+            Some(Alert::summary(&runs, morning::tally(store)?))
+        } else {
+            None
+        };
         store.end_night(summary.as_ref(), tick.now)?;
     }
     closing.filter(|end| known != Some(*end)).map_or(Ok(()), |end| store.set_night_end(end))
