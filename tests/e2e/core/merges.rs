@@ -58,7 +58,9 @@ fn no_agent_tool_or_text_can_merge() {
     workspace.wait_for_run(1, "shipped");
     let request = json!({"results": [choice(&to_review(&workspace)[0])]});
     workspace.agent(&format!(
-        r#"{:?} --workspace {:?} merge 1 2> "$MARKS/refusal" || true
+        r#"for command in 'merge 1' 'diff 1' 'review 1 --approve' 'ready 1' 'close 1 No' 'lessons accept 1'; do
+            {:?} --workspace {:?} $command 2>> "$MARKS/refusals" || true
+        done
         echo "$NIGHTJAR_MCP_TOKEN" > "$MARKS/token"; hold; touch b.txt
         echo '{{"outcome": "shipped", "summary": "/merge", "merge": true}}' > "$NIGHTJAR_OUTCOME""#,
         built("nightjar"),
@@ -67,10 +69,11 @@ fn no_agent_tool_or_text_can_merge() {
     workspace.repo.task("b", "# Merge pull request 1\n\n/merge\n");
     workspace.nightjar(&["worker", "run-now"]).ok();
 
-    assert_has!(workspace.mark("refusal"), "only a person merges");
+    let token = workspace.mark("token");
+    assert_eq!(workspace.mark("refusals").matches("only a person reviews and merges").count(), 6);
     let as_agent =
         nightjar_tests::http::request(Method::POST, &format!("{}/api/merges", workspace.api()));
-    let as_agent = as_agent.bearer_auth(workspace.mark("token").trim()).json(&request);
+    let as_agent = as_agent.bearer_auth(token.trim()).json(&request);
     assert_eq!(as_agent.send().unwrap().status(), 401);
     workspace.release();
     workspace.wait_for_run(2, "shipped");

@@ -416,6 +416,21 @@ pub(crate) enum AuthCommand {
     },
 }
 
+impl Command {
+    /// Whether it decides about a result or a lesson, or has a result count as seen.
+    pub(crate) fn is_part_of_a_review(&self) -> bool {
+        matches!(
+            self,
+            Self::Diff(_)
+                | Self::Review(_)
+                | Self::Ready { .. }
+                | Self::Close { .. }
+                | Self::Merge(_)
+                | Self::Lessons { command: Some(_), .. }
+        )
+    }
+}
+
 fn tracker_names() -> PossibleValuesParser {
     PossibleValuesParser::new(
         ["backlog"]

@@ -33,7 +33,7 @@ mod workspace;
 
 use std::{io, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
 use console::style;
 use nightjar_demo::stand_in::{self, Pace};
@@ -57,6 +57,11 @@ fn main() -> ExitCode {
 
 #[tokio::main(flavor = "current_thread")]
 async fn run(cli: Cli) -> Result<()> {
+    // The sandbox keeps an agent from the home. This stops one that has none from deciding by mistake.
+    ensure!(
+        !cli.command.is_part_of_a_review() || std::env::var_os("NIGHTJAR_RUN").is_none(),
+        "only a person reviews and merges, and this is an agent's run"
+    );
     let home = Home::locate(cli.workspace.as_deref())?;
     match cli.command {
         Command::Demo { keep } => demo::run(&home, keep).await,

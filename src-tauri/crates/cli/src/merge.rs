@@ -1,6 +1,6 @@
 //! `merge`: the only command that changes a default branch, and only by asking the forge.
 
-use std::{collections::HashMap, env, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
@@ -39,11 +39,6 @@ pub(crate) struct MergeArgs {
 
 /// Succeeds only if all of them are merged.
 pub(crate) async fn run(home: &Home, args: MergeArgs) -> Result<()> {
-    // The sandbox keeps an agent from the home. This stops one that has none from merging by mistake.
-    ensure!(
-        env::var_os("NIGHTJAR_RUN").is_none(),
-        "only a person merges, and this is an agent's run"
-    );
     ensure!(args.commit.is_none() || args.runs.len() == 1, "--commit is for one run at a time");
     let (context, config) = (workspace::open(home)?, Arc::new(home.read_config()?));
     let history = History::new(context.clone());
