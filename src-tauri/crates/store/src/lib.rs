@@ -43,6 +43,7 @@ use std::{
 
 pub use backlog::Fix;
 pub use checks::{BaseChecks, Rerun};
+use columns::Places;
 pub use dismissals::Dismissal;
 pub use excerpts::Excerpts;
 pub use job_schedules::JobSchedule;
@@ -200,6 +201,19 @@ impl Store {
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>, StoreError> {
         self.with(|connection| connection.prepare_cached(sql)?.query_map(params, read)?.collect())
+    }
+
+    /// Like `all`, for wide rows, whose columns are looked up once for the whole query.
+    fn all_with_places<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Fn(&Row<'_>, &Places) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, StoreError> {
+        let mut places = None;
+        self.all(sql, params, |row| {
+            read(row, places.get_or_insert_with(|| Places::in_query_of(row)))
+        })
     }
 }
 

@@ -21,7 +21,9 @@ impl Store {
             "SELECT parent_id, {USAGE_OF_RUN} FROM runs WHERE parent_id IN (SELECT value FROM json_each(?))
                 AND root_id IS NULL AND EXISTS (SELECT 1 FROM sessions WHERE run_id = runs.id)"
         );
-        self.all(&sql, [json!(openers)], |row| Ok((RunId(row.get("parent_id")?), read_usage(row)?)))
+        self.all_with_places(&sql, [json!(openers)], |row, places| {
+            Ok((RunId(row.get("parent_id")?), read_usage(row, places)?))
+        })
     }
 
     /// Those of tickets and automations, and the rounds on their pull requests.
@@ -32,7 +34,7 @@ impl Store {
              FROM runs INDEXED BY runs_by_start
              WHERE started_at > ? AND root_id IS NULL AND ({OPENS_PULLS} OR parent_id IS NOT NULL)"
         );
-        self.all(&sql, [Millis(since)], |row| {
+        self.all_with_places(&sql, [Millis(since)], |row, places| {
             let head: Option<ResultHead> = columns::json(row, "head")?;
             Ok(CountedRun {
                 id: RunId(row.get("id")?),
@@ -44,10 +46,10 @@ impl Store {
                 started_at: row.get::<_, Millis>("started_at")?.0,
                 ended_at: optional_time(row, "ended_at")?,
                 has_pull: row.get::<_, Option<u32>>("pr_number")?.is_some(),
-                pull_end: read_pull_end(row)?,
+                pull_end: read_pull_end(row, places)?,
                 merged_at: optional_time(row, "pr_merged_at")?,
                 has_others_commits: head.is_some_and(|it| it.has_others_commits()),
-                usage: read_usage(row)?,
+                usage: read_usage(row, places)?,
             })
         })
     }

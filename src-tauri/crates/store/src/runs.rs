@@ -225,6 +225,11 @@ impl Store {
         self.runs("WHERE status IN ('running', 'waiting') ORDER BY id", [])
     }
 
+    /// The rounds on the pull request of `opener` that have not ended.
+    pub fn unfinished_rounds(&self, opener: RunId) -> Result<Vec<Run>, StoreError> {
+        self.runs("WHERE status IN ('running', 'waiting') AND parent_id = ?", [opener.0])
+    }
+
     pub fn undismissed_failures(&self) -> Result<Vec<Run>, StoreError> {
         self.runs("WHERE status = 'failed' AND dismissed = 0 ORDER BY id DESC LIMIT 100", [])
     }
@@ -310,16 +315,13 @@ impl Store {
                 (SELECT billing FROM sessions WHERE run_id = runs.id ORDER BY id DESC LIMIT 1) AS billing
              FROM runs {clauses}"
         );
-        let mut places = None;
-        self.all(&sql, params, |row| {
-            read_run(row, places.get_or_insert_with(|| Places::in_query_of(row)))
-        })
+        self.all_with_places(&sql, params, read_run)
     }
 }
 
-pub(crate) fn read_pull_end(row: &Row<'_>) -> rusqlite::Result<Option<PullEnd>> {
-    let declined = optional_time(row, "pr_declined_at")?.map(PullEnd::Declined);
-    Ok(declined.or(row.get::<_, bool>("pr_merged")?.then_some(PullEnd::Merged)))
+pub(crate) fn read_pull_end(row: &Row<'_>, places: &Places) -> rusqlite::Result<Option<PullEnd>> {
+    let declined = optional_time(row, places.of("pr_declined_at")?)?.map(PullEnd::Declined);
+    Ok(declined.or(row.get::<_, bool>(places.of("pr_merged")?)?.then_some(PullEnd::Merged)))
 }
 
 fn read_run(row: &Row<'_>, places: &Places) -> rusqlite::Result<Run> {
@@ -337,7 +339,7 @@ fn read_run(row: &Row<'_>, places: &Places) -> rusqlite::Result<Run> {
     let delivered = Delivered {
         tip: optional_text(row, at("tip_commit")?)?,
         pr_number: row.get(at("pr_number")?)?,
-        pull_end: read_pull_end(row)?,
+        pull_end: read_pull_end(row, places)?,
         comment: optional_text(row, at("comment_id")?)?,
     };
     let evidence: Option<Evidence> = columns::json(row, at("evidence")?)?;
@@ -382,7 +384,7 @@ fn read_run(row: &Row<'_>, places: &Places) -> rusqlite::Result<Run> {
         drift: columns::json(row, at("drift")?)?,
         started_at: row.get::<_, Millis>(at("started_at")?)?.0,
         ended_at: optional_time(row, at("ended_at")?)?,
-        usage: read_usage(row)?,
+        usage: read_usage(row, places)?,
 
         agent: row.get(at("agent")?)?,
         billing: optional_text(row, at("billing")?)?,

@@ -12,7 +12,7 @@ use rusqlite::{Row, params};
 
 use crate::{
     Store, StoreError,
-    columns::{Millis, Text, last_day, text},
+    columns::{Millis, Places, Text, last_day, text},
 };
 
 /// The columns for `read_usage`, in a query on `runs`. A run's usage includes its whole tree's.
@@ -25,15 +25,15 @@ pub(crate) const USAGE_OF_RUN: &str = "
      FROM sessions WHERE run_id = runs.id OR root_id = runs.id) AS cost_is_partial,
     (SELECT total(cost_is_estimate) > 0 FROM sessions WHERE run_id = runs.id OR root_id = runs.id) AS cost_is_estimate";
 
-pub(crate) fn read_usage(row: &Row<'_>) -> rusqlite::Result<Usage> {
-    let count =
-        |column| row.get::<_, Option<i64>>(column).map(|count| count.map(i64::unsigned_abs));
+pub(crate) fn read_usage(row: &Row<'_>, places: &Places) -> rusqlite::Result<Usage> {
+    let at = |column| places.of(column);
+    let count = |at| row.get::<_, Option<i64>>(at).map(|count| count.map(i64::unsigned_abs));
     Ok(Usage {
-        input_tokens: count("input_tokens")?,
-        output_tokens: count("output_tokens")?,
-        cost_usd: row.get("cost_usd")?,
-        cost_is_partial: row.get("cost_is_partial")?,
-        cost_is_estimate: row.get("cost_is_estimate")?,
+        input_tokens: count(at("input_tokens")?)?,
+        output_tokens: count(at("output_tokens")?)?,
+        cost_usd: row.get(at("cost_usd")?)?,
+        cost_is_partial: row.get(at("cost_is_partial")?)?,
+        cost_is_estimate: row.get(at("cost_is_estimate")?)?,
     })
 }
 
@@ -117,8 +117,8 @@ impl Store {
                        UNION SELECT asker.id FROM runs asker JOIN runs own USING (tracker, project, ticket_key)
                        WHERE own.id = ?2 AND asker.status = 'asked')
                    GROUP BY conversation";
-        let found = self.all(sql, params![agent, run.0], |row| {
-            Ok(Conversation { id: row.get("conversation")?, usage: read_usage(row)? })
+        let found = self.all_with_places(sql, params![agent, run.0], |row, places| {
+            Ok(Conversation { id: row.get("conversation")?, usage: read_usage(row, places)? })
         });
         Ok(found?.pop())
     }

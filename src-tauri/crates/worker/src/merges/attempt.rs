@@ -41,7 +41,7 @@ pub(super) async fn merge(
         let hours = LONGEST_WAIT.num_hours();
         return Ok(MergeState::stopped(format!("After {hours} hours it still waited for {wait}.")));
     }
-    if store.unfinished_runs()?.iter().any(|run| run.parent == Some(opener.id)) {
+    if !store.unfinished_rounds(opener.id)?.is_empty() {
         return waiting(MergeWait::Round);
     }
     // A round may have ended since it was read, and have noted its commit.

@@ -71,8 +71,8 @@ pub(crate) async fn close(repo: &OpenRepo, opener: &Run, reason: &str) -> Result
     store.set_close_reason(opener.id, reason)?;
     store.cancel_merges_from(opener.id)?;
     forge.close(pull.number).await?;
-    for round in store.unfinished_runs()? {
-        if round.parent == Some(opener.id) && round.can_be_cancelled() {
+    for round in store.unfinished_rounds(opener.id)? {
+        if round.can_be_cancelled() {
             store.request_cancel(round.id)?;
         }
     }
