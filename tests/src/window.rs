@@ -120,6 +120,15 @@ impl Window {
         wait_until(&format!("{words:?} in the window"), || self.text().contains(words));
     }
 
+    /// The parts of a page load one by one, so the words of one do not prove that another is there.
+    #[track_caller]
+    pub fn wait_for_all(&self, parts: &[&str]) {
+        wait_until(&format!("{parts:?} in the window"), || {
+            let text = self.text();
+            parts.iter().all(|words| text.contains(words))
+        });
+    }
+
     /// A click that closes the window may get no answer.
     fn is_closed(&self) -> bool {
         self.post("execute/sync", json!({"script": "", "args": []})).is_err()

@@ -106,8 +106,8 @@ fn a_diff_has_every_kind_of_change_and_hides_nothing() {
     };
     let lines = |path| file(path)["hunks"][0]["lines"].clone();
     assert_eq!(
-        [&file("new name é.txt")["oldPath"], &file("link")["modes"][1]],
-        ["old name é.txt", "120000"]
+        [&file("new name é.txt")["oldPath"], &file("link")["oldMode"], &file("link")["mode"]],
+        ["old name é.txt", "plain", "link"]
     );
     assert_eq!(lines("dos.txt"), json!([" one", "-two", "+TWO"]));
     assert_eq!(lines("made/api.ts"), json!(["+1"]));

@@ -4,8 +4,10 @@ use nightjar_tests::{
     Workspace, assert_has,
     desktop::Desktop,
     forge_fixture::{ForgeFixture, Verdict},
-    json, wait_until,
-    window::{ENTER, ESCAPE, Window},
+    json,
+    repository::DEFAULT_BRANCH,
+    wait_until,
+    window::{CONTROL, ENTER, ESCAPE, Window},
 };
 
 use crate::helpers::{github, landed, ship};
@@ -111,13 +113,11 @@ fn a_long_diff_draws_only_what_is_in_view_and_peoples_words_stay_text() {
     assert_eq!(window.run(chunks, json!([])), 0);
 
     window.click("Big");
-    window.wait_for("const n1 =");
-    assert_has!(window.text(), "const n1 = \"<b>text</b>\";", "<img src=x", "Why so many?");
+    window.wait_for_all(&["const n1 = \"<b>text</b>\";", "<img src=x", "Why so many?"]);
     assert_eq!(count("main img, main b, main script, main a[href^=javascript]"), 0);
     assert!(count("[data-syntax=keyword]").as_u64() > Some(10));
     window.type_keys("nnnn");
-    window.wait_for("const n20000 =");
-    assert_has!(window.text(), "generated");
+    window.wait_for_all(&["const n20000 =", "generated"]);
     assert!(count("pre").as_u64() < Some(200));
 }
 
@@ -145,4 +145,56 @@ fn a_push_while_the_diff_is_open_is_not_merged_and_an_unsent_comment_is_kept() {
     window.double_click("Merge it");
     window.wait_for("Nothing to review");
     assert_eq!(landed(&workspace), ["a", "unseen"]);
+}
+
+#[test]
+fn a_sloppy_agents_files_are_all_shown_and_with_no_forge_the_git_command_is_copied() {
+    let mut workspace = Workspace::local();
+    let desktop = Desktop::start(&mut workspace, "");
+    workspace.install("ln");
+    workspace.install("chmod");
+    let files = [("old.txt", "one\ntwo\n"), ("gone.txt", "gone\n"), ("run.sh", "true\n")];
+    workspace.repo.commit(&files);
+    workspace.repo.task("mess", "# Make a mess\n");
+    workspace.agent(
+        r#"mv old.txt 'néw "name".txt'; rm gone.txt; echo '#!/bin/sh' > run.sh; chmod +x run.sh; ln -s run.sh link; : > empty
+        printf 'from\r\nWindows\r\n' > crlf.txt; printf 'caf\351' > latin1.txt; printf '\0\1' > blob.bin
+        printf 'if admin \342\200\256 then\n' > bidi.txt"#,
+    );
+    workspace.work_once();
+    workspace.be_quiet();
+    let window = Window::open(&workspace);
+    window.click("Make a mess");
+    window.wait_for_all(&["néw \"name\".txt", "gone.txt", "link", "empty", "blob.bin"]);
+    window.wait_for_all(&["if admin <U+202E> then", "Windows", "git merge"]);
+    audit(&desktop, &workspace, &window, "sloppy");
+    window.click("link");
+    window.wait_for_all(&["new · symbolic link", "was old.txt", "plain file → executable"]);
+    window.audit("sloppy-end");
+
+    window.click("Copy");
+    window.wait_for("The command is copied.");
+    window.click("History");
+    window.press("Search runs", &format!("{CONTROL}v"));
+    let pasted = "return document.activeElement.value.includes('git merge')";
+    wait_until("the pasted command", || window.run(pasted, json!([])) == true);
+}
+
+#[test]
+fn lessons_are_edited_in_settings_and_proposed_for_agents_md() {
+    let (github, mut workspace) = github();
+    let desktop = Desktop::start(&mut workspace, "");
+    workspace.set_variable("GTK_THEME", "Adwaita:dark");
+    workspace.configure_repo(json!({"lessons": ["Use tabs.", "Log once, where it is handled."]}));
+    let window = Window::open(&workspace);
+    window.click("Settings");
+    window.fill("Lessons", "Indent with <spaces>.");
+    window.click("Save");
+    wait_until("the lesson", || workspace.settings_text().contains("Indent with <spaces>."));
+    window.double_click("Propose them for AGENTS.md");
+    window.wait_for("you can remove the lessons here");
+    audit(&desktop, &workspace, &window, "lessons");
+    assert_eq!(github.world().pulls.len(), 1);
+    github.merge_pull(1);
+    assert_has!(workspace.repo.file(DEFAULT_BRANCH, "AGENTS.md"), "- Indent with <spaces>.\n- Log");
 }

@@ -232,9 +232,13 @@ export type FileDiff = { path: string,
  */
 oldPath: string | null, change: FileChangeKind, 
 /**
- * The old and the new one, if it has changed, as when a file is made executable.
+ * What it is now, or what it was if it is deleted.
  */
-modes: [string, string] | null, 
+mode: FileMode, 
+/**
+ * If it has changed, as when a file is made executable.
+ */
+oldMode: FileMode | null, 
 /**
  * Lines added and removed. `None` for a file that is binary, or very large.
  */
@@ -251,6 +255,8 @@ hunks: Array<Hunk>,
  * Those about this file.
  */
 findings: Array<PinnedFinding>, };
+
+export type FileMode = "plain" | "executable" | "link" | "submodule";
 
 export type Finding = { kind: FindingKind, 
 /**

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use nightjar_model::{
     branch::CommitId,
-    diff::{FileChangeKind, FileDiff},
+    diff::{FileChangeKind, FileDiff, FileMode},
 };
 
 use crate::{GitError, Index, ManagedClone};
@@ -31,17 +31,15 @@ impl ManagedClone {
                 _ => FileChangeKind::Modified,
             };
             let old_path = fields.next_if(|_| change == FileChangeKind::Renamed).map(Into::into);
-            let modes = match facts[..] {
-                [old, new, ..] if old != new && old != "000000" && new != "000000" => {
-                    Some((old.into(), new.into()))
-                }
-                _ => None,
-            };
+            let [old_mode, new_mode] =
+                [0, 1].map(|side| facts.get(side).copied().and_then(mode_of));
+            let mode = new_mode.or(old_mode).unwrap_or(FileMode::Plain);
             files.push(FileDiff {
                 path: fields.next().unwrap_or_default().into(),
                 old_path,
                 change,
-                modes,
+                mode,
+                old_mode: old_mode.filter(|old| *old != mode),
                 lines: None,
                 is_generated: false,
                 hunks: Vec::new(),
@@ -98,5 +96,16 @@ impl ManagedClone {
         let marked =
             fields.as_chunks().0.iter().filter(|[_, _, value]| matches!(*value, "set" | "true"));
         Ok(marked.map(|[path, ..]| (*path).to_owned()).collect())
+    }
+}
+
+/// `None` for the side of a change on which the file does not exist.
+fn mode_of(octal: &str) -> Option<FileMode> {
+    match octal {
+        "000000" => None,
+        "100755" => Some(FileMode::Executable),
+        "120000" => Some(FileMode::Link),
+        "160000" => Some(FileMode::Submodule),
+        _ => Some(FileMode::Plain),
     }
 }

@@ -29,15 +29,8 @@ export function withThoseBelow(wanted: ReportResult[], report: ReportResult[]): 
 }
 
 function below({ id, depth }: ReportResult, report: ReportResult[]): ReportResult[] {
-  const earlier = depth
-    ? report.slice(
-        0,
-        Math.max(
-          0,
-          report.findIndex((it) => it.id === id),
-        ),
-      )
-    : [];
+  const place = report.findIndex((it) => it.id === id);
+  const earlier = report.filter((_, other) => other < place);
   return Array.from({ length: depth }).flatMap(
     (_, level) => earlier.findLast((it) => it.depth === level) ?? [],
   );

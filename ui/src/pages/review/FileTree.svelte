@@ -44,7 +44,9 @@
 
 <style>
   .tree {
-    margin-inline: -6px;
+    /* The scroll bar lies over the content, so it gets a margin of its own. */
+    margin-inline: -6px -12px;
+    padding-right: 6px;
     overflow-y: auto;
   }
   button,

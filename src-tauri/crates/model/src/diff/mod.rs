@@ -18,8 +18,10 @@ pub struct FileDiff {
     /// If it was renamed.
     pub old_path: Option<String>,
     pub change: FileChangeKind,
-    /// The old and the new one, if it has changed, as when a file is made executable.
-    pub modes: Option<(String, String)>,
+    /// What it is now, or what it was if it is deleted.
+    pub mode: FileMode,
+    /// If it has changed, as when a file is made executable.
+    pub old_mode: Option<FileMode>,
     /// Lines added and removed. `None` for a file that is binary, or very large.
     pub lines: Option<(u64, u64)>,
     /// Whether a program wrote it, so that few people read it.
@@ -37,6 +39,16 @@ pub enum FileChangeKind {
     Deleted,
     Modified,
     Renamed,
+}
+
+/// What kind of file it is. Its lines do not tell: a link's one line is its target.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum FileMode {
+    Plain,
+    Executable,
+    Link,
+    Submodule,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -125,7 +137,8 @@ pub(crate) mod tests {
             path: "t.py".into(),
             old_path: None,
             change: FileChangeKind::Modified,
-            modes: None,
+            mode: FileMode::Plain,
+            old_mode: None,
             lines: Some((1, 1)),
             is_generated: false,
             hunks: hunks_of_each_file(patch).remove(0),

@@ -2,16 +2,24 @@
 <script lang="ts">
   import { ChevronRight } from '@lucide/svelte';
 
-  import type { FileDiff } from '../../../api/types';
+  import type { FileDiff, FileMode } from '../../../api/types';
 
   let { file, isFolded, ontoggle }: { file: FileDiff; isFolded: boolean; ontoggle: () => void } =
     $props();
+  const MODES: Record<FileMode, string> = {
+    plain: 'plain file',
+    executable: 'executable',
+    link: 'symbolic link',
+    submodule: 'submodule',
+  };
   const remarks = $derived(
     [
       file.change === 'added' && 'new',
       file.change === 'deleted' && 'deleted',
       file.oldPath && `was ${file.oldPath}`,
-      file.modes && `mode ${file.modes.join(' → ')}`,
+      file.oldMode
+        ? `${MODES[file.oldMode]} → ${MODES[file.mode]}`
+        : file.mode !== 'plain' && MODES[file.mode],
       file.isGenerated && 'generated',
     ].filter(Boolean),
   );
