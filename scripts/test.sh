@@ -26,7 +26,11 @@ test_everything() {
   cargo fmt --all --check
   export RUSTC_WORKSPACE_WRAPPER=$root/scripts/clippy-compiler
   build --all-targets
-  cargo_test --tests
+  # The end-to-end tests come last, so that the output ends with the reasons for their failures.
+  local status=0
+  test_libraries || status=$?
+  cargo_test --test e2e
+  return $status
 }
 
 # Runs the end-to-end tests that match, and installs and builds only what their folders need.

@@ -1,7 +1,6 @@
 //! How the window shows and edits automations, relays and pull requests.
 
 use nightjar_tests::{
-    assert_has,
     desktop::Desktop,
     forge_fixture::{ForgeFixture, Verdict},
     json,
@@ -35,13 +34,16 @@ fn the_window_shows_how_pull_requests_stand_and_edits_automations_and_relays() {
         window.wait_for("Write a duration");
         window.audit(&format!("automation-form-{theme}"));
         window.fill("Interval", &format!("7d{ENTER}"));
-        window.wait_for("Reported");
-        assert_has!(window.text(), "Every 7d · Next on");
+        window.wait_for_all(&["Reported", "Every 7d · Next on"]);
         window.audit(&format!("automations-{theme}"));
 
         window.click("Report");
-        window.wait_for("CI passes");
-        assert_has!(window.text(), "Changes requested", "Merged after", "All 41 are current.");
+        window.wait_for_all(&[
+            "CI passes",
+            "Changes requested",
+            "Merged after",
+            "All 41 are current.",
+        ]);
         window.audit(&format!("report-pulls-{theme}"));
 
         window.click("Settings");

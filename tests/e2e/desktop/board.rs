@@ -1,6 +1,6 @@
 //! The board, in the real window.
 
-use nightjar_tests::{Workspace, assert_has, desktop::Desktop, json, window::Window};
+use nightjar_tests::{Workspace, desktop::Desktop, json, window::Window};
 
 use crate::helpers::OLD_CLAIM;
 
@@ -23,22 +23,23 @@ fn the_board_shows_stages_arcs_and_logs_and_adds_a_task() {
             .set_variable("GTK_THEME", if theme == "dark" { "Adwaita:dark" } else { "Adwaita" });
         let _desktop = Desktop::start(&mut workspace, "tray");
         let window = Window::open(&workspace);
-        window.wait_for("app:export has timed out: Export to CSV");
-        assert_has!(window.text(), "Drift: backlog/ROADMAP.md:2", "Rescue it");
+        window.wait_for_all(&[
+            "app:export has timed out: Export to CSV",
+            "Drift: backlog/ROADMAP.md:2",
+            "Rescue it",
+        ]);
         window.audit(&format!("report-backlog-{theme}"));
 
         window.click("Board");
-        window.wait_for("on feature/queue-store");
-        assert_has!(
-            window.text(),
+        window.wait_for_all(&[
+            "on feature/queue-store",
             "after queue-store",
             "Forgive typos <b>in search</b>",
-            "dev@elm"
-        );
+            "dev@elm",
+        ]);
         window.audit(&format!("board-{theme}"));
         window.run("document.querySelector('[aria-label=Doing] button').click()", json!([]));
-        window.wait_for("progress | quoting is done");
-        assert_has!(window.text(), "2 Jan 2020");
+        window.wait_for_all(&["progress | quoting is done", "2 Jan 2020"]);
         window.audit(&format!("board-task-{theme}"));
         window.click("Close");
 
@@ -47,8 +48,7 @@ fn the_board_shows_stages_arcs_and_logs_and_adds_a_task() {
         window.fill("Arc", "offline-sync");
         window.audit(&format!("board-add-{theme}"));
         window.click("Push it");
-        window.wait_for("on nightjar/add-sync-on-reconnect");
-        assert_has!(window.text(), "Merge that into trunk");
+        window.wait_for_all(&["on nightjar/add-sync-on-reconnect", "Merge that into trunk"]);
         workspace.repo.merge("nightjar/add-sync-on-reconnect");
         assert_eq!(workspace.ready()[0], "sync-on-reconnect");
     }

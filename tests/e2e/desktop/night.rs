@@ -1,7 +1,7 @@
 //! Questions, stacks, clashes, Tonight and the alert channels, in the window and the tray.
 
 use nightjar_tests::{
-    Workspace, assert_has,
+    Workspace,
     desktop::Desktop,
     doubles::{Chat, ChatKind, ChatTrouble},
     json,
@@ -29,8 +29,12 @@ fn a_question_is_answered_a_run_is_steered_and_the_night_is_arranged() {
     workspace.agent(r#"cat >> "$MARKS/prompt"; touch painted; hold"#);
 
     let window = Window::open(&workspace);
-    window.wait_for("Red or blue?");
-    assert_has!(window.text(), "Builds on schema", "Clashes with rename", "which comes first");
+    window.wait_for_all(&[
+        "Red or blue?",
+        "Builds on schema",
+        "Clashes with rename",
+        "which comes first",
+    ]);
     window.audit("night-report");
     window.click("Paint the button");
     window.wait_for("Let it decide");

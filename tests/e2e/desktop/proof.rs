@@ -32,8 +32,10 @@ fn the_report_and_the_runs_page_show_what_was_proved_and_settings_has_the_conven
         workspace.work_once();
 
         let window = Window::open(&workspace);
-        window.wait_for("Blocked A test is removed.");
-        assert_has!(window.text(), "Look closely An expectation is changed.");
+        window.wait_for_all(&[
+            "Blocked A test is removed.",
+            "Look closely An expectation is changed.",
+        ]);
         window.audit(&name("report"));
         window.click("Round the totals");
         window.click("The run");
@@ -43,8 +45,11 @@ fn the_report_and_the_runs_page_show_what_was_proved_and_settings_has_the_conven
         window.click("Report");
         window.click("Show labels in title case");
         window.click("The run");
-        window.wait_for("The agent says: Labels are now in title case.");
-        assert_has!(window.text(), "Failed, as they should", "2 passed");
+        window.wait_for_all(&[
+            "The agent says: Labels are now in title case.",
+            "Failed, as they should",
+            "2 passed",
+        ]);
         let shown = "const image = document.querySelector('figure img'); image?.scrollIntoView({block: 'end'}); return image?.naturalWidth > 0";
         wait_until("the picture", || window.run(shown, json!([])) == true);
         window.audit(&name("honest"));

@@ -75,8 +75,11 @@ fn a_blocked_host_is_allowed_from_its_run_and_settings_shows_what_is_allowed_and
     assert_has!(workspace.settings_text(), r#"allow_hosts = ["api.test"]"#);
 
     window.click("Settings");
-    window.wait_for("Its caches take");
-    assert_has!(window.text(), "npm.test", "in the settings of your package managers");
+    window.wait_for_all(&[
+        "Its caches take",
+        "npm.test",
+        "in the settings of your package managers",
+    ]);
     window.click("Clear caches");
     window.wait_for("Its caches are empty");
     window.fill("Allowed hosts", "localhost");

@@ -44,8 +44,7 @@ fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
     window.wait_for("may not open pull requests");
     window.audit("wizard-token-refused");
     window.fill(&field, &format!("{token}{ENTER}"));
-    window.wait_for("The token may open them");
-    assert_has!(window.text(), "Gitea", DEFAULT_BRANCH, "Push unattended");
+    window.wait_for_all(&["The token may open them", "Gitea", DEFAULT_BRANCH, "Push unattended"]);
     window.audit("wizard-access");
 
     continue_to(&window, "Say hello", "wizard-tickets");
@@ -55,7 +54,7 @@ fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
     );
     window.fill("A command that must pass before a pull request is ready", "test -e hello.txt");
     continue_to(&window, "Logged in", "wizard-agent");
-    assert_has!(window.text(), "Not installed");
+    window.wait_for("Not installed");
     window.click("Back");
     continue_to(&window, "Logged in", "wizard-agent");
     continue_to(&window, "Every night", "wizard-hours");
@@ -73,8 +72,7 @@ fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
     window.audit("wizard-conventions");
     window.fill("Branch names", "{type}/{key}");
     window.click("Finish");
-    window.wait_for("Try one ticket now?");
-    assert_has!(window.text(), "Pairing failed", "polled instead");
+    window.wait_for_all(&["Try one ticket now?", "Pairing failed", "polled instead"]);
     window.audit("wizard-done");
 
     window.click("Run it now");
@@ -126,7 +124,7 @@ fn the_wizard_offers_giteas_issues_and_previews_their_query() {
     window.click("Say hello");
     window.wait_for("Open ticket");
     window.audit("run-deferred");
-    assert_has!(window.text(), "claude, on a metered key", "in a sandbox", "usage limit");
+    window.wait_for_all(&["claude, on a metered key", "in a sandbox", "usage limit"]);
     assert_has!(workspace.settings_text(), "tracker = \"gitea\"", "keep_awake = false");
 }
 

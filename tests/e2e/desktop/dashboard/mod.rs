@@ -225,7 +225,7 @@ fn tour(theme: &str, gtk_theme: &str) {
     )]);
     NIGHT.iter().for_each(|(slug, text)| workspace.repo.task(slug, text));
     visit("Queue", "Export orders", "queue");
-    assert_has!(window.text(), "Dark mode for e-mails", "shop · dark-emails");
+    window.wait_for_all(&["Dark mode for e-mails", "shop · dark-emails"]);
     window.click("Run now");
     workspace.wait_for_run(4, "shipped");
     let hours =
@@ -322,14 +322,13 @@ fn the_queue_shows_who_holds_what_and_runs_a_ticket_by_name() {
     let _desktop = Desktop::start(&mut workspace, "");
     let window = Window::open(&workspace);
     window.click("Queue");
-    window.wait_for("about 55 of 61 tickets");
-    assert_has!(
-        window.text(),
+    window.wait_for_all(&[
+        "about 55 of 61 tickets",
         "And 5 more",
         "Ready, for a later night",
         "by teammate@",
-        "Blocked by APP-1"
-    );
+        "Blocked by APP-1",
+    ]);
     window.audit("queue-team");
 
     window.click("Run a ticket…");

@@ -3,7 +3,7 @@
 use std::{fs, io::Write};
 
 use nightjar_tests::{
-    Value, Workspace, assert_has,
+    Value, Workspace,
     desktop::Desktop,
     json,
     process::free_port,
@@ -48,7 +48,7 @@ fn reasons_times_rows_and_transcripts_can_be_read_in_a_small_window() {
     desktop.tool(&workspace, "wmctrl", &["-r", "Nightjar", "-e", "0,0,0,720,480"]);
     wait_for_value(&window, "innerWidth", json!(720));
 
-    assert_has!(window.text(), "(Asia/Kathmandu)", "Times in UTC", "FAIL see https://");
+    window.wait_for_all(&["(Asia/Kathmandu)", "Times in UTC", "FAIL see https://"]);
     let count = |selector| format!("document.querySelector('{selector}').innerText.trim()");
     wait_for_value(&window, &count("nav .count"), json!("9"));
     let listed = "document.querySelectorAll(':is([aria-label=\"Needs you\"], [aria-label=Failed]) .row').length";
@@ -76,8 +76,7 @@ fn reasons_times_rows_and_transcripts_can_be_read_in_a_small_window() {
     window.wait_for("FAIL see https://ci.example.com/1.\n");
     print_lines(&workspace, "Late", 1);
     window.click("Take off the report");
-    window.wait_for("Put back on the report");
-    assert_has!(window.text(), "Early 0.");
+    window.wait_for_all(&["Put back on the report", "Early 0."]);
     window.run("document.querySelector('[role=log]').scrollTop = 1e9", json!([]));
     window.wait_for("Late 0.");
 

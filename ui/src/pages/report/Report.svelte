@@ -67,7 +67,8 @@
 
   <Results {report} />
 
-  {#if failures.length}
+  <!-- Not before the results, which would push its buttons away from under the pointer. -->
+  {#if failures.length && (report.value || report.failure)}
     <Section title="Failed" count={failures.length}>
       <ul class="panel">
         {#each failures as problem (problem.id)}<ProblemRow {problem} />{/each}
