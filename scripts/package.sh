@@ -9,11 +9,12 @@ can_pack_relocations() {
 }
 
 # Smaller by the parts of SQLite that no query uses, by frame pointers, which shorten the unwind tables,
-# and by folding twin functions where Rust links with LLD.
+# and by folding twin functions where Rust links with LLD. Without the origin and the declared type of
+# each column, a prepared statement also takes less memory.
 build_release() {
   local flags="-Cforce-frame-pointers=yes -Clink-arg=-Wl,--icf=all"
   if can_pack_relocations; then flags+=" -Clink-arg=-Wl,-z,pack-relative-relocs"; fi
-  LIBSQLITE3_FLAGS=$(printf -- '-USQLITE_ENABLE_%s ' DBSTAT_VTAB FTS3 FTS3_PARENTHESIS FTS5 RTREE) \
+  LIBSQLITE3_FLAGS="-DSQLITE_OMIT_DECLTYPE $(printf -- '-USQLITE_ENABLE_%s ' COLUMN_METADATA DBSTAT_VTAB FTS3 FTS3_PARENTHESIS FTS5 RTREE)" \
   CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUSTFLAGS=$flags \
     cargo build --locked --release --package nightjar --package nightjar-app --package nightjar-relay "$@"
 }
