@@ -98,5 +98,6 @@ fn a_channel_is_added_and_tested_in_settings_and_its_address_stays_in_the_keycha
     window.click("Remove slack");
     window.double_click("Remove the channel");
     window.wait_for("No alert leaves this machine");
-    assert_eq!(desktop.stored_token(&workspace, "alerts@slack"), "");
+    // The window follows the settings file, which is saved before the keychain is changed.
+    wait_until("the address to go", || desktop.stored_token(&workspace, "alerts@slack").is_empty());
 }
