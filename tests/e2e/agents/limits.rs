@@ -29,8 +29,7 @@ fn the_reset_time_is_read_from_claude_code_and_codex() {
         let model = ScriptedModel::start(&workspace, "usage-limit", &json!([]));
         serve(&model, &mut workspace);
         workspace.work_once();
-        let database =
-            rusqlite::Connection::open(workspace.home().join("state/nightjar.db")).unwrap();
+        let database = workspace.database();
         let until: i64 =
             database.query_row("SELECT until FROM rests", [], |row| row.get(0)).unwrap();
         assert!((2 * 3600..=3 * 3600).contains(&(until / 1000 - Utc::now().timestamp())));

@@ -32,7 +32,7 @@ fn a_failed_run_keeps_its_own_diff_and_its_failed_check_after_a_retry() {
     assert_eq!(workspace.call(Method::POST, "runs/1/restore", json!({})).0, 409);
 
     // As a release that did not note where a run ended has left it.
-    let database = rusqlite::Connection::open(workspace.home().join("state/nightjar.db")).unwrap();
+    let database = workspace.database();
     database.execute("UPDATE runs SET end_commit = NULL", []).unwrap();
     assert_eq!(changed_files(&workspace, 1), ["work-1"]);
 }

@@ -179,7 +179,7 @@ fn a_window_that_closes_is_summed_up_once_its_work_is_done() {
     workspace.release();
     worker.finish_work();
     worker.jump_to("2027-01-05 07:00");
-    let database = rusqlite::Connection::open(workspace.home().join("state/nightjar.db")).unwrap();
+    let database = workspace.database();
     let mut alerts = database.prepare("SELECT body FROM notices").unwrap();
     assert_eq!(
         Vec::from_iter(alerts.query_map([], |row| row.get::<_, String>(0)).unwrap().flatten()),

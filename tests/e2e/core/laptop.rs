@@ -81,7 +81,7 @@ fn the_morning_report_names_the_hours_lost_to_a_crash() {
     wait_until("the worker to settle", is_at_work);
     worker.signal(Signal::SIGKILL);
     worker.wait();
-    let database = rusqlite::Connection::open(workspace.home().join("state/nightjar.db")).unwrap();
+    let database = workspace.database();
     database.execute("UPDATE worker SET alive_at = alive_at - 7200000", []).unwrap();
     let worker = workspace.start_worker();
     worker.wait_for_log("were lost");

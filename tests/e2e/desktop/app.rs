@@ -198,7 +198,7 @@ fn a_worker_that_fails_is_restarted_with_a_notification() {
     let app = desktop.start_app(&workspace, &["--hidden"]);
     let tray = Tray::of(&desktop);
     tray.wait_for("Watching");
-    let database = rusqlite::Connection::open(workspace.home().join("state/nightjar.db")).unwrap();
+    let database = workspace.database();
     database.execute("ALTER TABLE outbox RENAME TO aside", []).unwrap();
     tray.click("Run now");
     app.wait_for_log("starts again in 2 s");

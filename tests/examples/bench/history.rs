@@ -28,10 +28,7 @@ pub(crate) fn measure(build: &Path) {
     add_tasks(&workspace, 0..1);
     workspace.work_once();
     workspace.be_quiet();
-    rusqlite::Connection::open(workspace.home().join("state/nightjar.db"))
-        .unwrap()
-        .execute_batch(RUNS)
-        .unwrap();
+    workspace.database().execute_batch(RUNS).unwrap();
     let worker = start_worker(build, &workspace);
     assert_eq!(workspace.call(Method::GET, "runs?search=export", json!({})).1["total"], 99_999);
     let time = |route: &str| {

@@ -59,7 +59,7 @@ fn measure_report(build: &Path) {
     for number in 2..=200 {
         github.world().add_pull("feature/task-0", "open", &json!({"title": number.to_string()}));
     }
-    let database = rusqlite::Connection::open(workspace.home().join("state/nightjar.db")).unwrap();
+    let database = workspace.database();
     database.execute_batch(COPIES).unwrap();
     workspace.nightjar(&["pause"]).ok();
     let _worker = start_worker(build, &workspace);

@@ -6,7 +6,6 @@
   import { LoaderCircle, type LucideIcon } from '@lucide/svelte';
   import type { HTMLButtonAttributes } from 'svelte/elements';
 
-  import { Failure } from '../api/http';
   import { REACTION_MS, timeOf } from '../lib/clickGuard';
   import { toast } from '../lib/toast.svelte';
 
@@ -35,7 +34,7 @@
       if (isActing) lastRequestAt = timeOf(event);
       await outcome;
     } catch (thrown) {
-      toast.show(Failure.from(thrown).message, 'bad');
+      toast.showFailure(thrown);
     }
     isActing = false;
   }

@@ -1,5 +1,6 @@
 /** Holds the one short message that is shown over the page. */
 
+import { Failure } from '../api/http';
 import type { Tone } from './tones';
 
 const SHOWN_MS = 6000;
@@ -15,6 +16,8 @@ class Toast {
     this.current = { text, tone };
     if (tone !== 'bad') this.#timer = setTimeout(this.close, SHOWN_MS);
   }
+
+  showFailure = (thrown: unknown): void => this.show(Failure.from(thrown).message, 'bad');
 
   showWithUndo(text: string, undo: () => Promise<unknown>): void {
     clearTimeout(this.#timer);

@@ -5,7 +5,6 @@
 <script lang="ts">
   import { RefreshCw } from '@lucide/svelte';
 
-  import { Failure } from '../api/http';
   import { live } from '../api/live.svelte';
   import { api } from '../api/routes';
   import Button from '../components/Button.svelte';
@@ -41,9 +40,7 @@
     await answers.finish();
     if (!answers.startsAtLogin) return;
     // The set-up is saved by now, so this must not look like its failure.
-    await api
-      .setLoginItem({ on: true })
-      .catch((thrown: unknown) => toast.show(Failure.from(thrown).message, 'bad'));
+    await api.setLoginItem({ on: true }).catch(toast.showFailure);
   }
 </script>
 

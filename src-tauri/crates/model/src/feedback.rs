@@ -112,9 +112,8 @@ impl PullFacts<'_> {
         let new: Vec<_> =
             comments.iter().filter(|it| self.last_round_with(&it.id).is_none()).collect();
         // A person who asks by name, or in Nightjar, is never capped. Two bots could go on for ever.
-        let is_users_own = |comment: &PullComment| {
-            self.is_ours && comment.is_from_review_screen() && comment.is_by(&self.pull.author)
-        };
+        let is_users_own =
+            |comment: &PullComment| self.is_ours && comment.is_users_review_of(self.pull);
         let is_called = |comment: &PullComment| {
             is_users_own(comment) || (is_mention(comment) && !comment.is_by_bot)
         };

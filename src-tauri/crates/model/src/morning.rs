@@ -71,10 +71,14 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of(to_answer: usize, results: &[Judged], failed: usize) -> Self {
-        let count = |level| {
-            results.iter().filter(|it| it.verdict.as_ref().map(|it| it.level) == level).count()
-        };
+    /// `verdicts` has one for each result.
+    pub fn of<'a>(
+        to_answer: usize,
+        verdicts: impl Iterator<Item = Option<&'a Verdict>>,
+        failed: usize,
+    ) -> Self {
+        let levels = Vec::from_iter(verdicts.map(|verdict| verdict.map(|it| it.level)));
+        let count = |level| levels.iter().filter(|it| **it == level).count();
         Self {
             to_answer,
             ready: count(Some(VerdictLevel::Ready)),

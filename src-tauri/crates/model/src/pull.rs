@@ -164,6 +164,12 @@ impl PullComment {
         has_review_tag(&self.body)
     }
 
+    /// Whether the user wrote it there, given that `pull` is Nightjar's own. Anyone can copy the tag,
+    /// but only the token's account is the author of that pull request.
+    pub fn is_users_review_of(&self, pull: &Pull) -> bool {
+        self.is_from_review_screen() && self.is_by(&pull.author)
+    }
+
     pub fn thread(&self) -> Option<&Thread> {
         match &self.location {
             CommentLocation::Thread { thread, .. } => Some(thread),

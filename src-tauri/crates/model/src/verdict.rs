@@ -53,13 +53,16 @@ impl Verdict {
     }
 }
 
+fn say(applies: bool, words: &str) -> Option<String> {
+    applies.then(|| words.to_owned())
+}
+
 /// The first thing that has to change before it is merged.
 fn blocker(run: &Run, around: &Surroundings<'_>) -> Option<String> {
     let pull = run.pull.clone().unwrap_or_default();
     let below = run.stacked_on.as_ref();
     let unplaced = run.together.as_ref().filter(|it| it.place.is_none());
     let is_being_changed = around.round.is_some_and(|it| !it.policy().starts_without_agent);
-    let say = |applies: bool, words: &str| applies.then(|| words.to_owned());
     say(is_being_changed, "Nightjar is working on it.")
         .or_else(|| run.findings.iter().find(|it| it.blocking).map(|it| format!("{}.", it.title)))
         .or_else(|| {
@@ -85,7 +88,6 @@ fn blocker(run: &Run, around: &Surroundings<'_>) -> Option<String> {
 fn doubt(run: &Run) -> Option<String> {
     let pull = run.pull.clone().unwrap_or_default();
     let head = run.head.as_ref();
-    let say = |applies: bool, words: &str| applies.then(|| words.to_owned());
     let is_housekeeping = |kind| matches!(kind, FindingKind::DebrisLeftOut | FindingKind::Restored);
     let unchecked = head.and_then(|head| match head.is_still(&head.delivered) {
         false => Some("It has changes that Nightjar has not checked."),

@@ -111,5 +111,6 @@ fn a_stack_stays_together_and_is_blocked_from_the_bottom_up() {
     let order = Vec::from_iter(judged.iter().map(|it| (it.run.id.0, it.depth)));
     assert_eq!(order, [(6, 0), (4, 1), (5, 0), (3, 0), (2, 1), (1, 0)]);
     assert_eq!(judged[4].verdict.as_ref().unwrap().reason, "It builds on #1, which is blocked.");
-    assert_eq!(Tally::of(0, &judged, 2).to_string(), "3 ready · 2 blocked · 1 report · 2 failed");
+    let verdicts = judged.iter().map(|it| it.verdict.as_ref());
+    assert_eq!(Tally::of(0, verdicts, 2).to_string(), "3 ready · 2 blocked · 1 report · 2 failed");
 }

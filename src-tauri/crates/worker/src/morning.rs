@@ -46,5 +46,7 @@ fn missing_below(store: &Store, listed: &[Run]) -> Result<Vec<Run>, StoreError> 
 
 pub(crate) fn tally(store: &Store) -> Result<Tally, StoreError> {
     let to_answer = store.open_questions()?.len() + store.inbox(None)?.len();
-    Ok(Tally::of(to_answer, &results(store, &[])?, store.undismissed_failures()?.len()))
+    let results = results(store, &[])?;
+    let verdicts = results.iter().map(|it| it.verdict.as_ref());
+    Ok(Tally::of(to_answer, verdicts, store.undismissed_failures()?.len()))
 }

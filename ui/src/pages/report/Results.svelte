@@ -3,7 +3,6 @@
   import { Coffee, GitMerge } from '@lucide/svelte';
   import { SvelteSet } from 'svelte/reactivity';
 
-  import { Failure } from '../../api/http';
   import type { Report, ReportResult, RunId } from '../../api/types';
   import Button from '../../components/Button.svelte';
   import Empty from '../../components/Empty.svelte';
@@ -51,7 +50,6 @@
   function onkeydown(event: KeyboardEvent): void {
     const id = document.activeElement?.closest<HTMLElement>('[data-run]')?.dataset.run;
     const focused = results.filter((it) => it.id === Number(id));
-    const complain = (thrown: unknown): void => toast.show(Failure.from(thrown).message, 'bad');
     runShortcut(event, {
       a: chooseReady,
       x: () => focused.filter(canMerge).forEach(toggle),
@@ -59,7 +57,7 @@
       e: () =>
         focused
           .filter((it) => !isFooting(it))
-          .map((result) => markReviewed(result).catch(complain)),
+          .map((result) => markReviewed(result).catch(toast.showFailure)),
     });
   }
 </script>

@@ -2,7 +2,6 @@
 <script lang="ts">
   import { GitMerge, MessageSquare } from '@lucide/svelte';
 
-  import { Failure } from '../../api/http';
   import { api } from '../../api/routes';
   import type { Action, CommitId, ReportResult } from '../../api/types';
   import Button from '../../components/Button.svelte';
@@ -42,14 +41,13 @@
   }
 
   function onkeydown(event: KeyboardEvent): void {
-    const complain = (thrown: unknown): void => toast.show(Failure.from(thrown).message, 'bad');
     runShortcut(event, {
       a: () => can('askForChanges') && (dialog = 'ask'),
       x: () => can('close') && (dialog = 'close'),
-      r: () => can('markReady') && markReady().catch(complain),
+      r: () => can('markReady') && markReady().catch(toast.showFailure),
       m: () =>
         can('merge')
-          ? askToMerge().catch(complain)
+          ? askToMerge().catch(toast.showFailure)
           : toast.show(
               can('markReady')
                 ? 'It is a draft. Mark it ready first.'

@@ -1,6 +1,5 @@
 <!-- @component The switch that starts Nightjar at login. -->
 <script lang="ts">
-  import { Failure } from '../../api/http';
   import { live } from '../../api/live.svelte';
   import { api } from '../../api/routes';
   import Setting from '../../components/Setting.svelte';
@@ -12,9 +11,7 @@
 
   async function set(on: boolean): Promise<void> {
     item.value = { on };
-    await api
-      .setLoginItem({ on })
-      .catch((thrown: unknown) => toast.show(Failure.from(thrown).message, 'bad'));
+    await api.setLoginItem({ on }).catch(toast.showFailure);
     await item.reload();
   }
 </script>

@@ -34,13 +34,16 @@ pub(crate) struct Morning {
 impl Morning {
     pub(crate) fn read(context: &Arc<Context>, config: &Config) -> Result<Self> {
         let history = History::new(context.clone());
+        let (questions, approvals) = (history.questions()?, Team::new(context.clone()).inbox()?);
+        let (to_review, failures) = (history.results()?, history.failures()?);
+        let verdicts = to_review.iter().map(|it| it.verdict.as_ref());
         Ok(Self {
-            tally: history.tally()?,
-            questions: history.questions()?,
-            approvals: Team::new(context.clone()).inbox()?,
+            tally: Tally::of(questions.len() + approvals.len(), verdicts, failures.len()),
+            questions,
+            approvals,
             lessons: Lessons::new(context.clone()).offered(config)?,
-            to_review: history.results()?,
-            failures: history.failures()?,
+            to_review,
+            failures,
             merged: history.merged_since(context.clock().now() - TimeDelta::hours(24))?,
         })
     }

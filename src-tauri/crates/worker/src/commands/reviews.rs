@@ -118,35 +118,22 @@ impl Reviews {
             Err(AnswerError::Empty) if !request.comments.is_empty() => String::new(),
             text => text?,
         };
-        let run = self.opener(id)?;
-        let asking =
-            async { decisions::ask_for_changes(&self.repo(&run).await?, &run, request).await };
-        self.decided(&run, asking.await)
+        self.decide(id, async |repo, run| decisions::ask_for_changes(&repo, &run, request).await)
+            .await
     }
 
     pub async fn approve(&self, id: RunId, commit: &CommitId) -> Result<(), ControlError> {
         require_commit(commit)?;
-        let run = self.opener(id)?;
-        self.decided(
-            &run,
-            async { decisions::approve(&self.repo(&run).await?, &run, commit).await }.await,
-        )
+        self.decide(id, async |repo, run| decisions::approve(&repo, &run, commit).await).await
     }
 
     pub async fn mark_ready(&self, id: RunId) -> Result<(), ControlError> {
-        let run = self.opener(id)?;
-        self.decided(
-            &run,
-            async { decisions::mark_ready(&self.repo(&run).await?, &run).await }.await,
-        )
+        self.decide(id, async |repo, run| decisions::mark_ready(&repo, &run).await).await
     }
 
     pub async fn close(&self, id: RunId, reason: &str) -> Result<(), ControlError> {
-        let (reason, run) = (self.checked(reason)?, self.opener(id)?);
-        self.decided(
-            &run,
-            async { decisions::close(&self.repo(&run).await?, &run, &reason).await }.await,
-        )
+        let reason = self.checked(reason)?;
+        self.decide(id, async |repo, run| decisions::close(&repo, &run, &reason).await).await
     }
 
     fn history(&self) -> History {
@@ -171,11 +158,18 @@ impl Reviews {
         outcome.map_err(|it| ControlError::Review(problems::report(&self.context, &run.repo, &it)))
     }
 
-    /// Has the worker look at the pull request, which has changed or is not as it was thought to be.
-    fn decided(&self, run: &Run, outcome: Result<(), RepoError>) -> Result<(), ControlError> {
+    /// Does `decision` to the open result of run `id`. The worker then looks at the pull request,
+    /// which has changed or is not as it was thought to be.
+    async fn decide(
+        &self,
+        id: RunId,
+        decision: impl AsyncFnOnce(OpenRepo, Run) -> Result<(), RepoError>,
+    ) -> Result<(), ControlError> {
+        let run = self.opener(id)?;
+        let outcome = async { decision(self.repo(&run).await?, run.clone()).await }.await;
         self.context.store.request_look()?;
         self.context.wake_worker()?;
-        self.told(run, outcome)
+        self.told(&run, outcome)
     }
 }
 

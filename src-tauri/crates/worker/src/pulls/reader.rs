@@ -86,9 +86,7 @@ impl PullReader<'_> {
         let of_tracker =
             source.iter().any(|it| it.is_part_of(repo) && who.is_among(&it.settings.trusted));
         // A GitHub App cannot ask who it is, but it is the author of its own pull requests.
-        let is_users_own = self.opener.is_some()
-            && comment.is_from_review_screen()
-            && comment.is_by(&self.pull.author);
+        let is_users_own = self.opener.is_some() && comment.is_users_review_of(self.pull);
         if is_users_own || of_tracker || who.is_among(&config.pull_requests.trusted) {
             return Ok(true);
         }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use nightjar_git::{RemoteState, Signing};
 use nightjar_model::{
-    backlog::Verb,
-    backlog::is_bookkeeping,
+    backlog::{Verb, is_bookkeeping},
     branch::{BranchFamily, BranchName, CommitId},
     retry,
     run::Target,
