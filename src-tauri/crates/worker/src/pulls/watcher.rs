@@ -40,7 +40,7 @@ const MEMORY_LASTS: TimeDelta = TimeDelta::hours(1);
 #[derive(Default)]
 pub(crate) struct PullHints {
     pub pulls: BTreeSet<u32>,
-    /// Whether a branch may have moved.
+    /// Whether a branch may have moved, or events were missed, so that anything may have changed.
     pub of_pushes: bool,
 }
 
@@ -179,7 +179,8 @@ impl PullWatcher {
                 changed.iter().map(|pull| pull.updated_at - CLOCK_MARGIN).fold(since, Ord::max);
             changed.retain(|pull| pull.updated_at >= since && self.remembered(pull).is_none());
         }
-        for seen in self.seen.iter_mut().filter(|(number, _)| heard.pulls.contains(number)) {
+        let may_have_changed = |number: &u32| heard.of_pushes || heard.pulls.contains(number);
+        for seen in self.seen.iter_mut().filter(|(number, _)| may_have_changed(number)) {
             seen.1.is_settled = false;
         }
         self.unsettled
