@@ -213,6 +213,31 @@ fn a_killed_merge_is_taken_up_or_cancelled_by_name_and_no_other_command_makes_it
 }
 
 #[test]
+fn a_request_whose_answer_was_lost_is_not_repeated_while_the_forge_may_be_at_it() {
+    let (github, mut workspace) = github();
+    ship(&mut workspace, &["a"]);
+    let tip = workspace.repo.fetched("feature/a");
+    github.start_check(&tip, "ci");
+    let mut merging = workspace.start(&["merge", "1"]);
+    merging.wait_for_log("waits for its checks");
+    merging.signal(Signal::SIGKILL);
+    merging.wait();
+    github.set_check(&tip, "ci", true, "");
+    let lose_answer = |seconds_ago: i32| {
+        let sql = "UPDATE merges SET unanswered_since = (unixepoch() - ?) * 1000 WHERE id = 1";
+        workspace.database().execute(sql, [seconds_ago]).unwrap();
+    };
+
+    lose_answer(0);
+    let mut merging = workspace.start(&["merge", "1"]);
+    merging.wait_for_log("waits for the forge");
+    assert_eq!(merge_requests(&github), 0);
+    lose_answer(30);
+    assert!(merging.wait().success());
+    assert_eq!((landed(&workspace), merge_requests(&github)), (vec!["a".into()], 1));
+}
+
+#[test]
 fn of_two_that_clash_the_second_is_merged_only_anyway() {
     let (_github, mut workspace) = github();
     workspace.configure_repo(json!({"verify": r#"[ "$(ls *.txt | wc -l)" -lt 2 ]"#}));

@@ -29,6 +29,8 @@ fn a_kill_while_merging_merges_none_twice_and_none_that_was_not_chosen() {
     let [one, two, four] = ["1", "2", "4"].map(run_of);
     let merge = ["merge", &one, &two, &four, "--method", "squash"];
     assert!(kills.run_until(&workspace, &merge, "POST*/merge").is_some());
+    let unanswered = "SELECT count(unanswered_since) FROM merges";
+    assert_eq!(workspace.database().query_row(unanswered, [], |row| row.get(0)), Ok(1));
     let mut steps = Vec::new();
     while landed(&workspace).len() < 3 {
         let fatal = if steps.contains(&"git push".to_owned()) { "POST*/merge" } else { "git push" };

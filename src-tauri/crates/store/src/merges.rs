@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     Store, StoreError,
-    columns::{self, Millis, Text, optional_text, text},
+    columns::{self, Millis, Text, optional_text, optional_time, text},
 };
 
 const IS_WAITING: &str = "state ->> 'state' = 'waiting'";
@@ -77,6 +77,22 @@ impl Store {
             }
             Ok(())
         })
+    }
+
+    /// Notes when the forge is asked to make `merge`, or with `None` that it has answered.
+    pub fn set_merge_unanswered(
+        &self,
+        merge: MergeId,
+        since: Option<Timestamp>,
+    ) -> Result<(), StoreError> {
+        let sql = "UPDATE merges SET unanswered_since = ? WHERE id = ?";
+        self.execute(sql, params![since.map(Millis), merge.0])
+    }
+
+    /// When the forge was last asked to merge `run`'s result without answering, by any merge of it.
+    pub fn unanswered_merge(&self, run: RunId) -> Result<Option<Timestamp>, StoreError> {
+        let sql = "SELECT max(unanswered_since) FROM merges WHERE run_id = ?";
+        self.one(sql, [run.0], |row| optional_time(row, 0))
     }
 
     /// Ends the waiting merge of `run`, and those that were to follow it.

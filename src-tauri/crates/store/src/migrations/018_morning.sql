@@ -27,7 +27,9 @@ CREATE TABLE merges (
     -- The JSON of `MergeState`.
     state        TEXT NOT NULL,
     requested_at INTEGER NOT NULL,
-    since        INTEGER NOT NULL
+    since        INTEGER NOT NULL,
+    -- When the forge was asked to merge, for as long as it has not answered.
+    unanswered_since INTEGER
 ) STRICT;
 CREATE UNIQUE INDEX waiting_merges ON merges (run_id) WHERE state ->> 'state' = 'waiting';
 CREATE INDEX merges_of_run ON merges (run_id);

@@ -1,5 +1,6 @@
 //! One try at one merge.
 
+use chrono::TimeDelta;
 use nightjar_model::{
     branch::CommitId,
     merge::{LONGEST_WAIT, Merge, MergeMethod, MergeState, MergeWait, held_by_checks},
@@ -16,6 +17,10 @@ use crate::{
     repo::OpenRepo,
     review::{Fetched, OwnPull},
 };
+
+/// How long a forge may still be at work on a request whose answer was lost. Meanwhile the pull request
+/// reads as open, and Gitea would carry out a second request too.
+const LOST_ANSWER_WAIT: TimeDelta = TimeDelta::seconds(30);
 
 /// Those that the repository allows. The one that a person last chose comes first, or else the forge's own choice.
 pub(crate) async fn allowed_methods(
@@ -40,6 +45,9 @@ pub(super) async fn merge(
     {
         let hours = LONGEST_WAIT.num_hours();
         return Ok(MergeState::stopped(format!("After {hours} hours it still waited for {wait}.")));
+    }
+    if store.unanswered_merge(opener.id)?.is_some_and(|at| (now - at).abs() < LOST_ANSWER_WAIT) {
+        return waiting(MergeWait::Forge);
     }
     if !store.unfinished_rounds(opener.id)?.is_empty() {
         return waiting(MergeWait::Round);
@@ -101,7 +109,10 @@ pub(super) async fn merge(
     if is_cancelled()? {
         return Ok(MergeState::Skipped);
     }
-    match forge.merge(pull.number, tip, *method).await? {
+    store.set_merge_unanswered(merge.id, Some(repo.context.clock.now()))?;
+    let answer = forge.merge(pull.number, tip, *method).await?;
+    store.set_merge_unanswered(merge.id, None)?;
+    match answer {
         MergeAnswer::Merged => {
             // If this fails, the next look at the pull request notices the merge.
             if let Ok(merged) = forge.pull(pull.number).await {

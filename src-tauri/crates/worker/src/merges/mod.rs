@@ -1,7 +1,8 @@
 //! Carrying out the merges that a person has asked for. Nothing else in Nightjar merges.
 //!
 //! The worker and `nightjar merge` both call `advance`, one at a time. Each try begins by asking the
-//! forge whether the pull request is still open, so a crash never leads to a second merge.
+//! forge whether the pull request is still open, and waits if an earlier request got no answer. So a
+//! crash does not lead to a second merge.
 
 mod attempt;
 mod stacked;
