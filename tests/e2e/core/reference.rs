@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use nightjar_model::config::Config;
 
-const REFERENCE: &str = include_str!("../../../docs/configuration.md");
+const REFERENCE: &str = include_str!("../../../docs/reference/configuration.md");
 /// Each table of `workspace.toml`, and the page that has its keys.
 const TABLES: [(&str, &str); 13] = [
     ("[workspace]", REFERENCE),
@@ -14,12 +14,12 @@ const TABLES: [(&str, &str); 13] = [
     ("[hooks]", REFERENCE),
     ("[[repos]]", REFERENCE),
     ("[agents.any]", REFERENCE),
-    ("[worker.schedule]", include_str!("../../../docs/hours.md")),
-    ("[pull_requests]", include_str!("../../../docs/pull-requests.md")),
-    ("[[automations]]", include_str!("../../../docs/automations.md")),
+    ("[worker.schedule]", include_str!("../../../docs/guides/hours.md")),
+    ("[pull_requests]", include_str!("../../../docs/guides/pull-requests.md")),
+    ("[[automations]]", include_str!("../../../docs/guides/automations.md")),
     ("[[alerts]]", REFERENCE),
     ("[evening]", REFERENCE),
-    ("[notifications]", include_str!("../../../docs/app.md")),
+    ("[notifications]", include_str!("../../../docs/guides/app.md")),
 ];
 
 fn quoted(text: &str) -> impl Iterator<Item = &str> {

@@ -1,6 +1,6 @@
 //! The worker: it picks tickets, runs agents on them, and delivers the results.
 //!
-//! `docs/architecture.md` follows one ticket through these modules.
+//! `docs/contributing/architecture.md` follows one ticket through these modules.
 
 pub mod alerts;
 mod backlog;
