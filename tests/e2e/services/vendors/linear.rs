@@ -48,3 +48,18 @@ fn linears_own_failure_is_not_blamed_on_the_query() {
     assert_has!(said, "has trouble of its own");
     assert!(!said.contains("task_query"));
 }
+
+#[test]
+fn a_members_ticket_that_a_guest_has_edited_reaches_no_agent() {
+    let (linear, workspace) = Double::as_tracker(Service::Linear);
+    let key = linear.open(Member, "Job");
+    linear.edit(&key, Outsider, "Something else");
+
+    workspace.work_once();
+    assert_has!(workspace.nightjar(&["run", &key]).fails(), "edited by guest");
+    assert!(workspace.runs().is_empty());
+
+    linear.vouch(&key);
+    workspace.work_once();
+    workspace.only_run("shipped");
+}

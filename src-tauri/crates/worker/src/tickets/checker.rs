@@ -94,9 +94,6 @@ impl TicketChecker<'_> {
         depth: Depth,
     ) -> Result<Option<WaitReason>, RepoError> {
         let is_follow_up = issue.description.contains(FOLLOW_UP_LINE);
-        if self.is_member(&issue.author) && !is_follow_up {
-            return Ok(None);
-        }
         let acts = match self.cache.details(issue).history.clone() {
             Some(known) => known,
             None if depth == Depth::Glance
