@@ -2,10 +2,11 @@
 # What ./dev needs. On Debian and Ubuntu it is installed; elsewhere it is named.
 
 GITEA_VERSION=1.25.5
+GLAB_VERSION=1.91.0
 NTFY_VERSION=2.21.0
 BUILD_PACKAGES=(build-essential ca-certificates git pkg-config)
 APP_PACKAGES=(libwebkit2gtk-4.1-dev libayatana-appindicator3-dev librsvg2-dev libxdo-dev)
-TEST_PACKAGES=(bubblewrap curl git-lfs openssh-client pre-commit procps python3-pytest python3-venv sqlite3 systemd)
+TEST_PACKAGES=(bubblewrap curl gh git-lfs openssh-client pre-commit procps python3-pytest python3-venv sqlite3 systemd)
 DESKTOP_PACKAGES=(adwaita-icon-theme dbus dex dunst fonts-inter gnome-keyring libsecret-tools openbox
   webkit2gtk-driver wmctrl x11-utils xfce4-panel xvfb)
 
@@ -82,6 +83,7 @@ need_test_tools() {
     [ "$folder" = core ] || install_node_packages "$root/tests/tools"
     case $folder in services | full_stack) install_gitea ;; esac
     case $folder in services | full_stack) install_ntfy ;; esac
+    case $folder in services | full_stack) install_glab ;; esac
     case $folder in agents | full_stack) install_node_packages "$root/tests/tools/agents" ;; esac
     case $folder in desktop | full_stack) install_packages "${APP_PACKAGES[@]}" "${DESKTOP_PACKAGES[@]}" ;; esac
   done
@@ -100,6 +102,11 @@ install_gitea() {
 install_ntfy() {
   [[ $("$target/tools/ntfy/bin/ntfy" --help 2>/dev/null) == *"ntfy $NTFY_VERSION "* ]] ||
     install_from_conda ntfy "ntfy==$NTFY_VERSION"
+}
+
+install_glab() {
+  compgen -G "$target/tools/glab/conda-meta/glab-$GLAB_VERSION-*" >/dev/null ||
+    install_from_conda glab "glab==$GLAB_VERSION"
 }
 
 # What Debian lacks comes from conda-forge, into target/tools/NAME: by micromamba, or else by py-rattler.

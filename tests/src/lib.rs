@@ -11,6 +11,7 @@ pub mod gitea;
 pub mod http;
 pub mod internet;
 pub mod kills;
+pub mod manual;
 mod needs;
 pub mod ntfy;
 pub mod process;

@@ -145,7 +145,7 @@ pub fn set_up_by_wizard(workspace: &Workspace, script: &str) {
         "--repo",
         remote.to_str().unwrap(),
     ];
-    workspace.nightjar(&[&["worker", "init", "--yes"][..], &choices].concat()).ok();
+    workspace.nightjar(&[&["worker", "init", "--yes", "--no-trial"][..], &choices].concat()).ok();
 }
 
 fn pack(archive: &Path, files: &[(&str, &str)]) {

@@ -24,8 +24,8 @@ pub const DOWN: &str = "\u{e015}";
 /// The control with that name, in the topmost dialog if there is one.
 const FIND: &str = "
     const words = (node) => (node.ariaLabel ?? node.labels?.[0]?.innerText ?? node.innerText).trim().split('\\n')[0];
-    const all = ([...document.querySelectorAll('dialog[open]')].at(-1) ?? document).querySelectorAll('a, button, input, select, textarea, [role=grid]');
-    return [...all].find((node) => words(node) === arguments[0] && !node.disabled && node.ariaBusy !== 'true') ?? null;";
+    const all = ([...document.querySelectorAll('dialog[open]')].at(-1) ?? document).querySelectorAll('a, button, input, select, summary, textarea, [role=grid]');
+    return [...all].find((node) => words(node) === arguments[0] && !node.disabled && node.ariaBusy !== 'true' && !node.closest('[hidden]')) ?? null;";
 
 /// Notes what becomes of the next click, which is meant for the control that is given.
 const WATCH_CLICK: &str = "
@@ -218,6 +218,15 @@ impl Window {
         let field = wait_for(name, || Some(self.run(FIND, json!([name]))).filter(Value::is_object));
         self.run("arguments[0].focus(); arguments[0].select()", json!([field]));
         self.press(name, text);
+    }
+
+    /// On the Settings page, goes to a setting by way of the search.
+    #[track_caller]
+    pub fn find_setting(&self, words: &str) {
+        wait_until("the settings", || {
+            self.run("return !!document.querySelector('[data-place]')", json!([])) == true
+        });
+        self.fill("Search settings", &format!("{words}{ENTER}"));
     }
 
     /// Drags from the middle of one element to the middle of another, each named by its id.

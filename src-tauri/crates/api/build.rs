@@ -1,4 +1,4 @@
-//! Builds the UI, so that a plain `cargo build` or `cargo install` embeds it.
+//! Builds the UI and gathers the manual, so that a plain `cargo build` or `cargo install` embeds them.
 //!
 //! Cargo runs this once for Clippy and once for each profile, each time with another `OUT_DIR`.
 //! Vite's output is kept in `ui/node_modules/.cache`, so that only the first of them runs Vite.
@@ -47,7 +47,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         npm(&ui, &["run", "build", "--", "--emptyOutDir", "--outDir", output])?;
         fs::write(&digest_file, digest)?;
     }
-    replace_folder(&cache.join("ui"), &Path::new(&env::var("OUT_DIR")?).join("ui"))
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    replace_folder(&cache.join("ui"), &out.join("ui"), |_| true)?;
+
+    let docs = ui.with_file_name("docs");
+    println!("cargo::rerun-if-changed={}", docs.display());
+    replace_folder(&docs, &out.join("manual"), |file| file.extension().is_some_and(|it| it == "md"))
 }
 
 fn npm(folder: &Path, args: &[&str]) -> Result<(), Box<dyn Error>> {
@@ -68,12 +73,16 @@ fn digest_of_inputs(ui: &Path) -> io::Result<String> {
     Ok(hasher.finish().to_string())
 }
 
-/// Makes `to` a copy of `from`.
-fn replace_folder(from: &Path, to: &Path) -> Result<(), Box<dyn Error>> {
+/// Makes `to` a copy of the wanted files of `from`.
+fn replace_folder(
+    from: &Path,
+    to: &Path,
+    is_wanted: fn(&Path) -> bool,
+) -> Result<(), Box<dyn Error>> {
     if to.exists() {
         fs::remove_dir_all(to)?;
     }
-    for file in files_in(from)? {
+    for file in files_in(from)?.into_iter().filter(|file| is_wanted(file)) {
         let copy = to.join(file.strip_prefix(from)?);
         fs::create_dir_all(copy.parent().unwrap_or(to))?;
         fs::copy(file, copy)?;

@@ -47,6 +47,7 @@ fn the_window_shows_how_pull_requests_stand_and_edits_automations_and_relays() {
         window.audit(&format!("report-pulls-{theme}"));
 
         window.click("Settings");
+        window.click("Branches and pull requests");
         window.click("Pair a relay");
         window.fill("The relay’s address", &format!("{}{ENTER}", relay.url));
         window.wait_for("They come through");

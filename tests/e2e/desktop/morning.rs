@@ -18,7 +18,7 @@ fn resize(desktop: &Desktop, workspace: &Workspace, window: &Window, width: u32)
 }
 
 /// Has axe check the page at both widths. At neither may it scroll sideways.
-fn audit(desktop: &Desktop, workspace: &Workspace, window: &Window, name: &str) {
+pub(super) fn audit(desktop: &Desktop, workspace: &Workspace, window: &Window, name: &str) {
     for width in [720, 1120] {
         resize(desktop, workspace, window, width);
         window.audit(&format!("{name}-{width}"));
@@ -72,6 +72,12 @@ fn the_demo_is_a_whole_morning(theme: &str) {
     window.click("Outcomes");
     window.wait_for("3 of 3 decided");
     audit("outcomes");
+    window.click("Hours");
+    window.click("Nights and weekends");
+    window.click("Save");
+    window.wait_for("Saved to");
+    wait_until("that message to go", || !window.text().contains("Saved to"));
+    audit("hours");
 }
 
 #[test]

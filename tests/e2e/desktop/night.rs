@@ -71,6 +71,7 @@ fn a_channel_is_added_and_tested_in_settings_and_its_address_stays_in_the_keycha
     let desktop = Desktop::start(&mut workspace, "");
     let window = Window::open(&workspace);
     window.click("Settings");
+    window.click("Alerts");
     window.click("Add a channel");
     window.press("Service", "Slack");
     window.fill("Address", "hooks.slack.com");

@@ -55,6 +55,7 @@ fn the_report_and_the_runs_page_show_what_was_proved_and_settings_has_the_conven
         window.audit(&name("honest"));
 
         window.click("Settings");
+        window.click("Branches and pull requests");
         window.fill("Branch names", "{title}");
         window.click("Sign off commits");
         window.click("Save");

@@ -75,6 +75,7 @@ fn a_blocked_host_is_allowed_from_its_run_and_settings_shows_what_is_allowed_and
     assert_has!(workspace.settings_text(), r#"allow_hosts = ["api.test"]"#);
 
     window.click("Settings");
+    window.click("Sandbox");
     window.wait_for_all(&[
         "Its caches take",
         "npm.test",

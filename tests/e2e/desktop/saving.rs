@@ -81,13 +81,16 @@ fn edit_settings(window: &Window, file: &mut Expected) {
     window.click("Settings");
     window.click("Add a check");
     window.fill("Checks, 2", "true");
+    window.find_setting("base branch");
     window.fill("Base branch", "\u{e003}");
-    let choose = "const list = document.querySelector('[aria-label=Worker] select');
+    window.audit("saving-checks");
+    window.click("Agents");
+    let choose = "const list = document.querySelector('[data-key=\"defaults.agent\"] select');
         list.value = 'mine'; list.dispatchEvent(new Event('change', {bubbles: true}))";
     window.run(choose, json!([]));
-    window.audit("saving-checks");
     window.click("Add a fallback");
     window.audit("saving-agents");
+    window.click("Spending");
     window.fill("Dollars for one run", &format!("$5{CONTROL}s"));
     window.wait_for("Nothing was saved");
     assert_has!(refusals(window), "Dollars for one run", "Write a number");
@@ -95,7 +98,9 @@ fn edit_settings(window: &Window, file: &mut Expected) {
 
     // A repository comes in above the one that is being edited.
     file.change("[[repos]]", "[[repos]]\nname = 'web'\nremote = '/srv/web'\n\n[[repos]]").write();
+    window.click("Repositories");
     window.wait_for("/srv/web");
+    window.click("Spending");
     // The 7 is typed while the 5 is on its way.
     let save_and_type = "const field = document.activeElement, send = fetch;
         window.fetch = (path, request) => {
@@ -163,6 +168,7 @@ fn each_form_saves_what_it_shows_and_changes_no_other_byte() {
 
     let port = free_port();
     window.click("Settings");
+    window.find_setting("port");
     window.fill("Dashboard port", &format!("{port}{CONTROL}s"));
     window.wait_for("Morning report");
     assert_eq!(window.run("return location.port", json!([])), port.to_string());

@@ -7,8 +7,8 @@ use nightjar_tests::{
     desktop::Desktop,
     doubles::{Double, Service, TOKEN},
     json,
-    process::{Ran, on_path},
-    repository::DEFAULT_BRANCH,
+    process::{Ran, on_path, working_in},
+    repository::{DEFAULT_BRANCH, write_script},
     tracker_fixture::{TrackerFixture, Who},
     wait_until,
     window::{ENTER, Window},
@@ -30,12 +30,6 @@ fn first_launch_as_it_is(workspace: &mut Workspace) -> (Desktop, Window) {
     (desktop, window)
 }
 
-pub(crate) fn continue_to(window: &Window, title: &str, picture: &str) {
-    window.click("Continue");
-    window.wait_for(title);
-    window.audit(picture);
-}
-
 #[test]
 fn cancelling_leaves_nothing_behind_and_nor_does_the_demo() {
     let (github, mut workspace) = Double::with_workspace(Service::GitHub);
@@ -45,7 +39,7 @@ fn cancelling_leaves_nothing_behind_and_nor_does_the_demo() {
     window.click("Set up Nightjar");
     window.fill("Folder or address", &format!("http://{}/acme/app.git{ENTER}", github.host));
     window.fill(&format!("Token for {}", github.host), &format!("{TOKEN}{ENTER}"));
-    window.wait_for("The token may open them");
+    window.wait_for("Is this right?");
     window.click("Cancel");
 
     window.click("Try the demo");
@@ -83,9 +77,8 @@ fn a_further_repository_with_no_ticket_gets_help_with_the_first() {
     window.click("Settings");
     window.click("Add a repository");
     window.fill("Folder or address", &format!("{}{ENTER}", other.repo.checkout.display()));
-    window.wait_for("There is no forge");
-    continue_to(&window, "No ticket is ready yet", "wizard-no-tickets");
-    continue_to(&window, "Spending caps", "wizard-review-further");
+    window.wait_for_all(&["There is no forge", "None is ready yet", "runs in 24 hours"]);
+    window.audit("wizard-further");
     window.click("Finish");
     window.fill("Title", "Don't $(panic)");
     window.wait_for("don-t-panic.md");
@@ -111,8 +104,8 @@ fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
     let (_desktop, window) = first_launch_as_it_is(&mut workspace);
     window.click("Set up Nightjar");
     window.fill("Folder or address", &format!("{}{ENTER}", workspace.path("remote.git").display()));
-    window.wait_for("Push unattended");
-    continue_to(&window, "Where do tickets come from?", "wizard-trackers");
+    window.click("Change tickets");
+    window.audit("wizard-trackers");
 
     window.click("Jira");
     window.wait_for("once the fields above are filled in");
@@ -122,12 +115,6 @@ fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
     window.fill(&format!("Token for {}", jira.host), &format!("mistyped{ENTER}"));
     window.wait_for("rejects the token");
     window.audit("wizard-jira-token");
-    let unmended = "return [...document.querySelectorAll('[aria-label=\"Not mended yet\"]')]
-        .map(mark => mark.closest('li').textContent.trim())";
-    window.click("Continue anyway");
-    window.wait_for("Not installed");
-    assert_eq!(window.run(unmended, json!([])), json!(["Tickets"]));
-    window.click("Back");
     window.fill(&format!("Token for {}", jira.host), &format!("{TOKEN}\u{E004}"));
     window.wait_for("Say hello");
     let offered = window.run(
@@ -139,15 +126,9 @@ fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
     window.fill("While an agent works", "Doing");
     window.audit("wizard-jira");
 
-    for (button, next) in
-        [("Continue", "Not installed"), ("Continue anyway", "Keep"), ("Continue", "Spending caps")]
-    {
-        window.click(button);
-        window.wait_for(next);
-    }
-    assert_eq!(window.run(unmended, json!([])), json!(["Agent"]));
-    window.wait_for("bubblewrap is not installed");
-    window.click("Try the sandbox again");
+    window.click("Change tickets");
+    window.wait_for_all(&["Not all is ready", "Not installed", "bubblewrap is not installed"]);
+    window.click("Check again");
     window.audit("wizard-unmended");
     window.click("Run without a sandbox");
     window.click("Finish");
@@ -160,4 +141,42 @@ fn the_wizard_connects_jira_with_its_own_projects_and_statuses() {
         "sandbox = \"off\""
     );
     assert_eq!(workspace.files_holding(TOKEN), "");
+}
+
+#[test]
+fn the_trial_shows_a_check_that_would_fail_at_night_and_ends_with_the_wizard() {
+    let mut workspace = Workspace::local();
+    let workflow = "on: push\njobs: {all: {steps: [{run: ci/lint}, {run: ci/test}]}}";
+    write_script(&workspace.repo.checkout.join("ci/lint"), "echo 'Looking <b>closely'; shellcheck");
+    write_script(&workspace.repo.checkout.join("ci/test"), "true");
+    workspace.repo.commit(&[(".github/workflows/ci.yml", workflow)]);
+    workspace.set_variable("GTK_THEME", "Adwaita:dark");
+    let (_desktop, window) = first_launch(&mut workspace);
+    window.click("Set up Nightjar");
+    window.fill("Folder or address", &format!("{}{ENTER}", workspace.path("remote.git").display()));
+    window.wait_for_all(&["ci/lint", ".github/workflows/ci.yml", "Nights"]);
+    window.audit("wizard-confirm-dark");
+
+    window.click("Change checks");
+    window.fill("Set-up", "echo Fetching the world; sleep 1000");
+    window.audit("wizard-commands");
+    window.double_click("Yes, try the checks");
+    window.wait_for("Finish without waiting");
+    wait_until("its output", || window.text().matches("Fetching the world").count() == 2);
+    window.audit("wizard-trial-running");
+    let trials = workspace.home().join("state/trials");
+    window.click("Back");
+    wait_until("the trial to go", || fs::read_dir(&trials).unwrap().count() == 0);
+    assert_eq!(working_in(&trials), [""; 0]);
+
+    window.click("Change checks");
+    window.click("Remove command 1");
+    window.click("Yes, try the checks");
+    window.wait_for_all(&["That would fail at night too", "Looking <b>closely", "shellcheck"]);
+    window.audit("wizard-trial-failed");
+    window.double_click("Leave it out");
+    window.wait_for("It works");
+    window.double_click("Finish");
+    window.wait_for("Nightjar is running");
+    assert_has!(workspace.settings_text(), "verify = [\"ci/test\"]");
 }

@@ -4,4 +4,5 @@ mod morning;
 mod setup;
 mod team;
 mod tray;
+mod tutorial;
 mod wizard;

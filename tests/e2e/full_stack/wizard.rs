@@ -13,7 +13,7 @@ use nightjar_tests::{
     window::{ENTER, Window},
 };
 
-use crate::desktop::wizard::{continue_to, first_launch};
+use crate::desktop::wizard::first_launch;
 
 #[test]
 fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
@@ -44,34 +44,44 @@ fn the_wizard_leads_from_first_launch_to_a_pull_request_in_gitea() {
     window.wait_for("may not open pull requests");
     window.audit("wizard-token-refused");
     window.fill(&field, &format!("{token}{ENTER}"));
-    window.wait_for_all(&["The token may open them", "Gitea", DEFAULT_BRANCH, "Push unattended"]);
-    window.audit("wizard-access");
+    window.wait_for_all(&[
+        "Is this right?",
+        "Gitea",
+        DEFAULT_BRANCH,
+        "Say hello",
+        "make test",
+        "Logged in",
+        "Every night",
+    ]);
+    window.audit("wizard-confirm");
+    window.click("What has passed");
+    window.wait_for_all(&["The token may open them", "Push unattended"]);
 
-    continue_to(&window, "Say hello", "wizard-tickets");
-    assert_eq!(
-        window.run("return document.querySelector('input:not([type])').value", json!([])),
-        "make test"
-    );
-    window.fill("A command that must pass before a pull request is ready", "test -e hello.txt");
-    continue_to(&window, "Logged in", "wizard-agent");
-    window.wait_for("Not installed");
-    window.click("Back");
-    continue_to(&window, "Logged in", "wizard-agent");
-    continue_to(&window, "Every night", "wizard-hours");
-    window.click("Nights and weekends");
-    continue_to(&window, "Hear of reviews at once?", "wizard-events");
+    window.click("Change repository");
     window.fill("The relay’s address", "http://127.0.0.1:1");
-    continue_to(&window, "Dollars in 24 hours", "wizard-review");
-    assert_eq!(desktop.stored_token(&workspace, gitea.host), "");
+    window.click("Change checks");
+    window.fill("Checks", "test -e hello.txt");
+    window.click("Change agent");
+    window.wait_for("Not installed");
+    window.audit("wizard-agent");
+    window.click("Change hours");
+    window.click("Nights and weekends");
+    window.audit("wizard-hours");
+    window.click("Change caps");
     window.fill("Dollars in 24 hours", "12.50");
     window.click("Start at login");
+    window.click("Change style");
     window.click("Sign off commits");
     window.fill("Branch names", "no key");
-    window.click("Finish");
+    window.click("Change style");
+    window.click("Yes, try the checks");
     window.wait_for("needs {key}");
     window.audit("wizard-conventions");
     window.fill("Branch names", "{type}/{key}");
-    window.click("Finish");
+    window.click("Yes, try the checks");
+    window.wait_for("That would fail at night too");
+    assert_eq!(desktop.stored_token(&workspace, gitea.host), "");
+    window.click("Finish anyway");
     window.wait_for_all(&["Try one ticket now?", "Pairing failed", "polled instead"]);
     window.audit("wizard-done");
 
@@ -103,20 +113,16 @@ fn the_wizard_offers_giteas_issues_and_previews_their_query() {
     window.click("Set up Nightjar");
     window.fill("Folder or address", &format!("{}{ENTER}", gitea.remote()));
     window.fill(&format!("Token for {}", gitea.host), &format!("{}{ENTER}", gitea.token("all")));
-    window.wait_for("The token may open them");
-    window.click("Continue");
+    window.click("Change tickets");
     window.click("Gitea issues");
-    window.wait_for("has no label \"nightjar\"");
+    window.wait_for("There is no label nightjar yet");
     window.audit("wizard-no-label");
     window.fill("What makes a ticket ready", "ready");
     window.click("Look again");
-    window.wait_for("Say hello");
+    window.wait_for_all(&["Say hello", "on a metered key"]);
     window.audit("wizard-issues");
-    continue_to(&window, "on a metered key", "wizard-billing");
-    continue_to(&window, "A closed lid", "wizard-awake");
+    window.click("Change hours");
     window.click("Keep this machine awake");
-    continue_to(&window, "Leave it empty to only poll", "wizard-no-relay");
-    continue_to(&window, "Ready to go", "wizard-sandboxed");
     window.click("Finish");
     window.click("Run it now");
     window.wait_for("Deferred");
@@ -132,7 +138,10 @@ fn the_wizard_offers_giteas_issues_and_previews_their_query() {
 fn the_wizard_finishes_with_no_keychain_and_no_label_and_outlasts_a_reload() {
     let (gitea, mut workspace) = Gitea::with_workspace();
     let package = ("package.json", r#"{"scripts": {"test": "true"}}"#);
-    workspace.repo.commit(&[package, ("package-lock.json", "{}")]);
+    workspace.repo.git(&["rm", "-rq", "backlog"]);
+    workspace.repo.commit(&[package, ("package-lock.json", r#"{"lockfileVersion": 3}"#)]);
+    ["node", "npm"].into_iter().for_each(|tool| workspace.install(tool));
+    workspace.set_variable("MODEL_KEY", "a-key-0123456789");
     workspace.set_variable("MY_TOKEN", gitea.token("all"));
     workspace.set_variable("GTK_THEME", "Adwaita:dark");
     workspace.install("bwrap");
@@ -147,42 +156,41 @@ fn the_wizard_finishes_with_no_keychain_and_no_label_and_outlasts_a_reload() {
     window.audit("wizard-token-command");
     window.click("A variable");
     window.fill("The variable that holds the token", &format!("MY_TOKEN{ENTER}"));
-    window.wait_for("The token may open them");
-    window.audit("wizard-token-variable");
-
-    window.click("Continue");
-    window.click("Gitea issues");
-    window.wait_for("has no label");
+    window.wait_for_all(&["Gitea issues", "There is no label"]);
     window.run("setTimeout(() => location.reload()); window.isOld = true", json!([]));
     wait_until("the reload", || {
-        window.text().contains("has no label")
+        window.text().contains("There is no label")
             && window.run("return !window.isOld", json!([])) == true
     });
+    window.wait_for("Every night");
     window.audit("wizard-label-offered");
-    window.click("Make the label");
-    window.wait_for("No ticket is ready yet");
-    window.audit("wizard-label-made");
-    window.click("Continue");
+    window.click("Change agent");
     window.click("A custom agent");
     window.fill("Its command", &format!("missing{ENTER}"));
     window.wait_for("was not found");
+    window.fill("Its command", "cat -u");
+    window.fill("Variables that it needs", &format!("sk_canary{ENTER}"));
+    window.wait_for("and not their values");
     window.audit("wizard-custom-agent");
-    window.fill("Its command", &format!("cat -u{ENTER}"));
-    for next in ["Every night", "Hear of reviews at once?"] {
-        window.wait_for(next);
-        window.click("Continue");
-    }
+    window.fill("Variables that it needs", "MODEL_KEY");
+    window.fill("Its model’s host", "api.example.com");
+    window.click("Change caps");
     window.fill("Dollars for one run", &format!("$5{ENTER}"));
     window.wait_for("Write a number");
     window.audit("wizard-cap-refused");
     window.fill("Dollars for one run", &format!("5{ENTER}"));
+    window.wait_for("It works");
+    window.audit("wizard-trial-passed");
+    window.click("Finish");
     window.wait_for("Write the first ticket");
     assert_has!(
         workspace.settings_text(),
         "setup = [\"npm ci\"]\nverify = [\"npm test\"]",
         "env = \"MY_TOKEN\"",
-        "command = [\"cat\", \"-u\"]"
+        "command = [\"cat\", \"-u\"]\npass_env = [\"MODEL_KEY\"]",
+        "allow_hosts = [\"api.example.com\"]",
+        "tracker = \"gitea\""
     );
-    assert_eq!(workspace.files_holding("ghp_canary"), "");
+    assert_eq!(workspace.files_holding("_canary"), "");
     workspace.nightjar(&["doctor"]).ok();
 }

@@ -10,6 +10,7 @@ mod forges;
 mod issues;
 mod limits;
 mod machines;
+mod manual;
 mod merges;
 mod ntfy;
 mod provider_conformance;

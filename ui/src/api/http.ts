@@ -1,5 +1,7 @@
 /** Sends requests to the worker's API, and turns its errors into `Failure`s. */
 
+import { createParser } from 'eventsource-parser';
+
 import { session } from './session.svelte';
 import type { ApiError, ErrorCode, FieldError } from './types';
 
@@ -51,6 +53,23 @@ export async function call<T = null>(
   signal?: AbortSignal,
 ): Promise<T> {
   return (await send(method, path, body, signal)).json() as Promise<T>;
+}
+
+/** Calls `onevent` with each event of a stream of JSON, until the stream ends or is aborted. */
+export async function readEvents(
+  { body }: Response,
+  signal: AbortSignal,
+  onevent: (event: unknown) => void,
+): Promise<undefined> {
+  const parser = createParser({ onEvent: ({ data }) => onevent(JSON.parse(data)) });
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  for (
+    let part = await reader?.read();
+    part?.value && !signal.aborted;
+    part = await reader?.read()
+  ) {
+    parser.feed(part.value);
+  }
 }
 
 export type Query = Record<string, string | number | undefined>;

@@ -1,9 +1,8 @@
 /** Follows the worker's event stream, and reconnects when it is lost. */
 
-import { createParser } from 'eventsource-parser';
 import { SvelteMap } from 'svelte/reactivity';
 
-import { Failure, send } from './http';
+import { Failure, readEvents, send } from './http';
 import { session } from './session.svelte';
 import type { Overview, RunId, ServerEvent } from './types';
 
@@ -58,18 +57,8 @@ class Live {
   }
 
   async #listen(signal: AbortSignal): Promise<undefined> {
-    const { body } = await send('GET', '/api/events', undefined, signal);
-    const parser = createParser({
-      onEvent: ({ data }) => this.#handleEvent(JSON.parse(data) as ServerEvent),
-    });
-    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
-    for (
-      let part = await reader?.read();
-      part?.value && !signal.aborted;
-      part = await reader?.read()
-    ) {
-      parser.feed(part.value);
-    }
+    const response = await send('GET', '/api/events', undefined, signal);
+    return readEvents(response, signal, (event) => this.#handleEvent(event as ServerEvent));
   }
 
   #handleEvent(event: ServerEvent): void {

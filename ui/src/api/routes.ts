@@ -102,10 +102,13 @@ export const api = {
   loginItem: () => get<T.StartAtLogin | null>('login-item'),
   setLoginItem: (wanted: T.StartAtLogin) => call<T.StartAtLogin>('PUT', '/api/login-item', wanted),
   doctor: () => get<T.Section[]>('doctor'),
+  manual: () => get<T.ManualPage[]>('manual'),
+  helpEntry: (topic: T.HelpTopic) => get<T.HelpEntry>(`help/${topic}`),
 
   locate: (source: T.Source) => post<T.RepoDraft>('setup/locate', source),
   examine: (plan: T.Plan, signal: AbortSignal) =>
     call<T.Findings>('POST', '/api/setup/examine', plan, signal),
+  trial: (plan: T.Plan, signal: AbortSignal) => send('POST', '/api/setup/trial', plan, signal),
   agents: (own: { command?: string } = {}) => get<T.AgentFinding[]>('setup/agents', own),
   firstTask: (idea: T.TaskIdea) => post<T.FirstTask>('setup/first-task', idea),
   finishSetup: (plan: T.Plan) => post('setup/finish', plan),

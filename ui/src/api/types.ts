@@ -144,7 +144,11 @@ export type Check = { subject: Subject, title: string, verdict: Verdict,
 /**
  * What was found, or the cause and its remedy.
  */
-detail: string, };
+detail: string, 
+/**
+ * The manual's entry about it, if it has not passed.
+ */
+help: HelpTopic | null, };
 
 export type CheckOutcome = "passed" | "flaky" | "failed";
 
@@ -195,6 +199,8 @@ cause: string,
 output: string | null, };
 
 export type CloseReason = { reason: string, };
+
+export type CommandRole = "setup" | "check";
 
 export type CommitId = string;
 
@@ -280,13 +286,25 @@ export type FindingKind = "unchecked" | "noChecks" | "testRemoved" | "testSkippe
 
 export type Findings = { defaultBranch: BranchName | null, forge: ForgeKind | null, tracker: TrackerKind | null, 
 /**
+ * The forge's issues, if they were looked at in place of a backlog that is not there.
+ */
+likelyTracker: TrackerKind | null, 
+/**
  * `None` for a repository that has no use for a token.
  */
 token: TokenNeed | null, 
 /**
  * For a tracker on another host than the repository.
  */
-trackerToken: TokenNeed | null, trackers: Array<TrackerInfo>, choices: Choices, likelySetup: Array<string>, likelyVerify: string | null, likelyCaches: Array<string>, likelyBranch: BranchPattern, 
+trackerToken: TokenNeed | null, trackers: Array<TrackerInfo>, choices: Choices, likelySetup: Array<string>, likelyChecks: Array<string>, 
+/**
+ * The one among those that runs the tests.
+ */
+likelyVerify: string | null, likelyCaches: Array<string>, 
+/**
+ * The CI files that commands were taken from.
+ */
+ciFiles: Array<string>, likelyBranch: BranchPattern, 
 /**
  * These two are empty where there are no pull requests.
  */
@@ -300,7 +318,19 @@ export type FirstTask = { "kind": "task", path: string, commands: string, link: 
 
 export type ForgeKind = string;
 
-export type Hold = { repo: RepoName, cause: HoldCause, reason: string, };
+export type HelpEntry = { topic: HelpTopic, 
+/**
+ * The path of its page.
+ */
+page: string, title: string, 
+/**
+ * Markdown.
+ */
+text: string, };
+
+export type HelpTopic = "nothing-ran-last-night" | "nightjar-is-not-set-up" | "the-settings-have-a-mistake" | "nightjar-is-paused" | "a-daily-cap-is-reached" | "there-is-no-sandbox" | "runs-keep-failing-in-the-same-way" | "no-agent-is-installed" | "the-agent-is-logged-out" | "the-agent-is-too-old" | "the-agent-has-no-credit-left" | "the-agent-has-reached-its-usage-limit" | "the-service-behind-the-agent-is-down" | "the-battery-is-low" | "the-disk-is-nearly-full" | "the-keychain-cannot-be-read" | "a-new-database-was-begun" | "a-licence-is-needed" | "a-ticket-waits" | "there-is-no-token" | "the-token-is-rejected" | "the-token-may-not-do-that" | "the-repository-is-not-found" | "the-server-cannot-be-reached" | "ssh-does-not-let-git-in" | "git-cannot-commit" | "git-cannot-sign-a-commit" | "the-remote-refuses-the-push" | "the-base-branch-is-missing" | "the-forge-is-not-recognised" | "the-forge-refuses-a-request" | "the-ticket-query-is-wrong" | "there-is-no-backlog" | "the-backlog-cannot-be-read" | "set-up-fails-on-the-base-branch" | "a-file-cannot-be-copied-into-the-worktree" | "the-worktrees-take-too-much-room" | "a-pull-request-cannot-be-followed" | "git-or-the-machine-failed" | "nightjar-was-stopped" | "the-disk-was-full" | "the-run-ran-out-of-time" | "the-run-ran-out-of-money" | "the-agent-gave-up-or-crashed" | "the-agent-changed-nothing" | "the-agent-left-out-its-answer" | "a-check-or-the-set-up-failed" | "the-checks-kept-changing-the-code" | "a-conflict-was-left-unresolved" | "the-commits-were-not-safe-to-push" | "the-team-failed" | "something-else-ended-the-run" | "the-work-is-not-delivered-yet" | "an-alert-does-not-arrive" | "instant-events-do-not-arrive" | "a-teammate-is-not-trusted";
+
+export type Hold = { repo: RepoName, cause: HoldCause, reason: string, help: HelpTopic, };
 
 export type HoldCause = "noBacklog" | "token" | "other";
 
@@ -347,6 +377,16 @@ export type LineComment = { path: string,
  * Negative for a line of the old file.
  */
 line: number, text: string, };
+
+export type ManualPage = { 
+/**
+ * Such as `guides/hours.md`.
+ */
+path: string, 
+/**
+ * Markdown.
+ */
+text: string, };
 
 export type Merge = { id: MergeId, run: RunId, 
 /**
@@ -486,7 +526,11 @@ reportLine: string, paused: boolean, pausedUntil: number | null,
 /**
  * Why no agent may start, a pause aside.
  */
-refusal: string | null, schedule: ScheduleSnapshot, 
+refusal: string | null, 
+/**
+ * The manual's entry about that.
+ */
+refusalHelp: HelpTopic | null, schedule: ScheduleSnapshot, 
 /**
  * Whether it is reading tickets, recovering or delivering.
  */
@@ -556,13 +600,21 @@ tokenFrom: TokenFrom | null,
  */
 trackerToken: string | null, trackerTokenFrom: TokenFrom | null, 
 /**
- * A label that `examine` makes in the tracker before it looks.
+ * Whether `examine` looks at the forge's issues if there is no backlog, and no tracker is named.
+ */
+findTracker: boolean, 
+/**
+ * A label that `examine` and `finish` make in the tracker first.
  */
 createLabel: string | null, 
 /**
  * A program that `finish` makes the workspace's agent.
  */
 agentCommand: string | null, 
+/**
+ * The names of the variables that this program needs.
+ */
+agentVariables: Array<string>, 
 /**
  * The other settings that were chosen.
  */
@@ -596,7 +648,11 @@ repo: RepoName | null,
 /**
  * What `runNow` would start.
  */
-ticket: TicketName | null, actions: Array<Action>, };
+ticket: TicketName | null, actions: Array<Action>, 
+/**
+ * The manual's entry about it.
+ */
+help: HelpTopic | null, };
 
 export type Proposal = { branch: BranchName, base: BranchName, prUrl: string | null, };
 
@@ -652,7 +708,7 @@ export type Quit = "now" | "afterRunningWork";
 
 export type Rank = "executive" | "manager" | "employee";
 
-export type RepoDraft = { name: string, remote: string, setup: Array<string>, verify: Array<string>, caches: Array<string>, branch: string | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, 
+export type RepoDraft = { name: string, remote: string, setup: Array<string>, verify: Array<string>, caches: Array<string>, allowHosts: Array<string>, branch: string | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, 
 /**
  * The folder that it was found from.
  */
@@ -883,7 +939,19 @@ export type ReviewVerdict = "approve" | "reject";
 
 export type Revision = string;
 
-export type RouteRule = { project?: string, label?: string, component?: string, 
+export type RouteRule = { 
+/**
+ * The ticket's project or team.
+ */
+project?: string, 
+/**
+ * A label of the ticket.
+ */
+label?: string, 
+/**
+ * A Jira component of the ticket.
+ */
+component?: string, 
 /**
  * Who gets the tickets that match.
  */
@@ -1004,7 +1072,11 @@ allowedSince: Array<HostPattern>,
 /**
  * A later run of the same ticket.
  */
-supersededBy: RunId | null, cancelRequested: boolean, retryRequested: boolean, };
+supersededBy: RunId | null, cancelRequested: boolean, retryRequested: boolean, 
+/**
+ * The manual's entry about its failure.
+ */
+help: HelpTopic | null, };
 
 export type RunId = number;
 
@@ -1136,7 +1208,23 @@ export type StartAtLogin = { on: boolean, };
 
 export type State = "idle" | "working" | "quiet" | "paused" | "needsAttention";
 
-export type Statuses = { todo?: string, in_progress?: string, in_review?: string, done?: string, };
+export type Statuses = { 
+/**
+ * Where a ticket goes after a failure.
+ */
+todo?: string, 
+/**
+ * Where it is while an agent works.
+ */
+in_progress?: string, 
+/**
+ * Where it is once a pull request is open.
+ */
+in_review?: string, 
+/**
+ * Where it goes when its pull request is merged.
+ */
+done?: string, };
 
 export type Step = "claim" | "agent" | "verify" | "close";
 
@@ -1218,7 +1306,11 @@ isKnown: boolean,
 /**
  * Without a keychain, the token must come from a variable or a command.
  */
-hasKeychain: boolean, };
+hasKeychain: boolean, 
+/**
+ * If `gh` or `glab` is logged in to the host: its command that prints the token.
+ */
+toolCommand: string | null, };
 
 export type TokenStatus = { host: Host, usesKeychain: boolean, isFound: boolean, detail: string, };
 
@@ -1269,6 +1361,18 @@ export type Tree = { run: Run,
  * Each is followed by those below it. None if the run has no team.
  */
 sessions: Array<Session>, todos: Array<Todo>, };
+
+export type TrialEvent = { "type": "began", role: CommandRole, command: string, } | { "type": "printed", text: string, } | { "type": "ended", failure: TrialFailure | null, } | { "type": "broke", reason: string, } | { "type": "finished" };
+
+export type TrialFailure = { 
+/**
+ * How it ended, and what the sandbox may have to do with that.
+ */
+reason: string, 
+/**
+ * The telling part of what it printed.
+ */
+output: string, };
 
 export type Usage = { inputTokens: number | null, outputTokens: number | null, costUsd: number | null, 
 /**

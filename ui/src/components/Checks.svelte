@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Check } from '../api/types';
   import { VERDICT_TONES } from '../lib/tones';
+  import HelpButton from './HelpButton.svelte';
   import Sentence from './Sentence.svelte';
   import ToneIcon from './ToneIcon.svelte';
 
@@ -16,6 +17,7 @@
       <span class={['grow small', { muted: check.verdict === 'pass' }]}>
         <Sentence text={check.detail} />
       </span>
+      <HelpButton topic={check.help} />
     </li>
   {/each}
 </ul>

@@ -43,6 +43,7 @@
   }
   .wide {
     width: 640px;
+    max-height: 86vh;
     margin-top: 8vh;
   }
 

@@ -65,7 +65,14 @@
   }
 </script>
 
-<div class={['entries', { prose: isProse }]} role="group" aria-label={label} bind:this={list}>
+<div
+  class={['entries', { prose: isProse }]}
+  role="group"
+  aria-label={label}
+  data-setting={label}
+  data-key={path}
+  bind:this={list}
+>
   <div class="inline">
     <span class="grow">
       <span class="name">{label}</span>

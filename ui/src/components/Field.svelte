@@ -16,7 +16,7 @@
   let { label, hint, path, children }: Props = $props();
 </script>
 
-<label>
+<label data-setting={label} data-key={path}>
   <span class="name">{label}</span>
   <span class="inline">{@render children()}</span>
   <FieldError {path} />

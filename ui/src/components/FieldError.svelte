@@ -1,6 +1,9 @@
 <!-- @component Why a value was refused. It marks the controls that share its parent element. -->
 <script lang="ts">
+  import { untrack } from 'svelte';
+
   import { currentForm } from '../lib/form.svelte';
+  import { reveal } from '../lib/reveal';
   import Sentence from './Sentence.svelte';
 
   interface Props {
@@ -19,7 +22,7 @@
   function mark(node: HTMLElement): () => void {
     const controls = node.parentElement?.querySelectorAll('input, select, textarea') ?? [];
     controls.forEach((control) => control.setAttribute('aria-invalid', 'true'));
-    node.parentElement?.scrollIntoView({ block: 'nearest' });
+    untrack(() => void reveal(node.parentElement ?? node, 'nearest'));
     return () => controls.forEach((control) => control.removeAttribute('aria-invalid'));
   }
 </script>

@@ -16,7 +16,7 @@
   let { label, hint, path, children }: Props = $props();
 </script>
 
-<label class="row">
+<label class="row" data-setting={label} data-key={path}>
   <span class="grow">
     <span class="name">{label}</span>
     {#if hint}<span class="muted small"><Sentence text={hint} /></span>{/if}

@@ -5,6 +5,7 @@
   import { api } from '../api/routes';
   import type { Overview } from '../api/types';
   import Button from '../components/Button.svelte';
+  import HelpButton from '../components/HelpButton.svelte';
   import Sentence from '../components/Sentence.svelte';
   import { MINUTE, duration, nowByMinute } from '../lib/format';
   import { STATE_TONES } from '../lib/tones';
@@ -39,6 +40,7 @@
     <p class="headline clip" role="status">{overview.headline}</p>
     <p class="muted small"><Sentence text={detail} /></p>
   </div>
+  <HelpButton topic={overview.refusalHelp} />
   <!-- Run now keeps its place, so that it never appears where Resume was. -->
   {#if overview.paused}
     <Button look="primary" icon={Play} onclick={api.resume}>Resume</Button>

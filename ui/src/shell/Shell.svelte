@@ -4,7 +4,6 @@
 
   import type { Overview } from '../api/types';
   import Button from '../components/Button.svelte';
-  import Callout from '../components/Callout.svelte';
   import Empty from '../components/Empty.svelte';
   import Page from '../components/Page.svelte';
   import { problems } from '../lib/problems.svelte';
@@ -21,6 +20,7 @@
   import Settings from '../pages/settings/Settings.svelte';
   import Team from '../pages/team/Team.svelte';
   import Header from './Header.svelte';
+  import LoadFailure from './LoadFailure.svelte';
   import { restoreScrollOnBack } from './scrollPosition';
   import SaveBar from './SaveBar.svelte';
   import Sidebar from './Sidebar.svelte';
@@ -57,14 +57,7 @@
           {#await import('../pages/review/Review.svelte') then { default: Review }}
             <Review id={Number(reviewId)} />
           {:catch}
-            <Page title="Review">
-              <Callout
-                tone="bad"
-                text="This page could not be loaded. Check that Nightjar is running."
-              >
-                <Button onclick={() => location.reload()}>Try again</Button>
-              </Callout>
-            </Page>
+            <LoadFailure title="Review" />
           {/await}
         {:else if router.path === '/outcomes'}
           <Outcomes />
@@ -72,6 +65,12 @@
           <Hours />
         {:else if router.path === '/settings'}
           <Settings />
+        {:else if router.path === '/help'}
+          {#await import('../pages/Help.svelte') then { default: Help }}
+            <Help />
+          {:catch}
+            <LoadFailure title="Help" />
+          {/await}
         {:else}
           <Page title="Not found">
             <Empty

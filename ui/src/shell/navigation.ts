@@ -5,6 +5,7 @@ import {
   ChartColumn,
   Columns3,
   History,
+  LifeBuoy,
   ListOrdered,
   Repeat,
   Settings,
@@ -23,4 +24,5 @@ export const PAGES = [
   { path: '/outcomes', name: 'Outcomes', icon: ChartColumn, key: 'c' },
   { path: '/hours', name: 'Hours', icon: CalendarClock, key: 'o' },
   { path: '/settings', name: 'Settings', icon: Settings, key: 's' },
+  { path: '/help', name: 'Help', icon: LifeBuoy, key: 'm' },
 ];

@@ -58,7 +58,11 @@
     </Field>
     {#if task.value?.kind === 'issue'}
       {const { link, labels, tracker } = $derived(task.value)}
-      <p class="muted">Write it in {tracker}, so that it matches <code>{labels}</code>.</p>
+      <p class="muted">
+        Write it in {tracker}, {labels === 'nightjar'
+          ? 'and give it the label'
+          : 'so that it matches'} <code>{labels}</code>.
+      </p>
       <div class="inline wrap">
         {#if link}<Button icon={ExternalLink} href={link}>Open {tracker}</Button>{/if}
         <Button look="primary" icon={RefreshCw} onclick={findTicket}>Look for it</Button>

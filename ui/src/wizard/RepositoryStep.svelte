@@ -7,10 +7,10 @@
   import Button from '../components/Button.svelte';
   import Callout from '../components/Callout.svelte';
   import Field from '../components/Field.svelte';
-  import type { StepProps } from './answers.svelte';
+  import type { Answers } from './answers.svelte';
   import Step from './Step.svelte';
 
-  let { answers, ...navigation }: StepProps = $props();
+  let { answers, isFirst }: { answers: Answers; isFirst: boolean } = $props();
 
   async function browse(): Promise<void> {
     answers.source =
@@ -20,10 +20,11 @@
 
 <Step
   title="Which repository?"
-  subtitle="The remote, the forge and the default branch are found from it."
+  subtitle="Nightjar works out the rest from it, and shows you what it has found."
   busyText="Trying the repository. A large one takes a moment…"
-  before={() => answers.locate()}
-  {...navigation}
+  before={() => Promise.all([answers.locate(), isFirst && answers.findAgents()])}
+  onback={isFirst ? () => (answers.step = 'welcome') : undefined}
+  onnext={() => (answers.step = answers.needsToken ? 'token' : 'confirm')}
 >
   <Field
     path="source"

@@ -1,49 +1,47 @@
 <!-- @component The wizard that sets Nightjar up, or adds another repository. -->
 <script lang="ts">
   import { Check, TriangleAlert } from '@lucide/svelte';
-  import { untrack } from 'svelte';
+  import { onDestroy, untrack } from 'svelte';
 
-  import type { Check as Finding } from '../api/types';
   import Button from '../components/Button.svelte';
   import SideNav from '../components/SideNav.svelte';
   import { router } from '../lib/router.svelte';
-  import AccessStep from './AccessStep.svelte';
-  import AgentStep from './AgentStep.svelte';
+  import { Answers, type StepName } from './answers.svelte';
+  import ConfirmStep from './ConfirmStep.svelte';
   import DoneStep from './DoneStep.svelte';
-  import EventsStep from './EventsStep.svelte';
-  import HoursStep from './HoursStep.svelte';
-  import { Answers } from './answers.svelte';
   import RepositoryStep from './RepositoryStep.svelte';
-  import ReviewStep from './ReviewStep.svelte';
-  import TicketsStep from './TicketsStep.svelte';
+  import TokenStep from './TokenStep.svelte';
+  import TrialStep from './TrialStep.svelte';
   import Welcome from './Welcome.svelte';
 
   let { isFirst }: { isFirst: boolean } = $props();
 
   // Finishing makes it no longer the first, and that must not change the steps under way.
   const wasFirst = untrack(() => isFirst);
-  const WELCOME = -1;
-  const begin = (): Answers => Object.assign(new Answers(), { step: wasFirst ? WELCOME : 0 });
+  const begin = (): Answers => Object.assign(new Answers(), wasFirst ? { step: 'welcome' } : {});
   let answers = $state.raw(Answers.restore() ?? begin());
-  const isOfTickets = ({ subject }: Finding): boolean =>
-    subject === 'tickets' || subject === 'trust';
-  const steps = $derived([
-    { name: 'Repository', view: RepositoryStep },
-    { name: 'Access', view: AccessStep, hasFailed: !answers.failures.every(isOfTickets) },
-    { name: 'Tickets', view: TicketsStep, hasFailed: answers.failures.some(isOfTickets) },
-    ...(wasFirst
-      ? [
-          { name: 'Agent', view: AgentStep, hasFailed: answers.agent?.verdict === 'fail' },
-          { name: 'Hours', view: HoursStep },
-        ]
-      : []),
-    ...(answers.findings?.forge ? [{ name: 'Events', view: EventsStep }] : []),
-    { name: 'Review', view: ReviewStep },
-  ]);
-  const step = $derived(answers.step);
-  const Step = $derived(steps[step]?.view);
 
-  $effect(() => (Step ? answers.store() : Answers.clearStored()));
+  const ORDER: StepName[] = ['welcome', 'repository', 'token', 'confirm', 'trial', 'done'];
+  const steps = $derived(
+    (
+      [
+        { name: 'repository', title: 'Repository', isNeeded: true },
+        { name: 'token', title: 'Token', isNeeded: answers.needsToken || !answers.findings },
+        { name: 'confirm', title: 'Confirm', isNeeded: true },
+        { name: 'trial', title: 'Trial', isNeeded: answers.hasCommands || !answers.conventions },
+      ] as const
+    ).filter(({ isNeeded }) => isNeeded),
+  );
+  const isPast = (name: StepName): boolean => ORDER.indexOf(name) < ORDER.indexOf(answers.step);
+  function hasFailed(name: StepName): boolean {
+    if (name === 'trial') return Boolean(answers.trial?.failed.length || answers.trial?.trouble);
+    return name === 'token' && answers.accessFailures.length > 0;
+  }
+
+  $effect(() =>
+    ['welcome', 'done'].includes(answers.step) ? Answers.clearStored() : answers.store(),
+  );
+  onDestroy(() => answers.abort());
 
   function cancel(): void {
     answers.abort();
@@ -53,35 +51,37 @@
   }
 </script>
 
-{#if step === WELCOME}
-  <Welcome onstart={() => (answers.step = 0)} />
+{#if answers.step === 'welcome'}
+  <Welcome onstart={() => (answers.step = 'repository')} />
 {:else}
   <div class="wizard">
     <SideNav label="Steps" title={wasFirst ? 'Set up Nightjar' : 'Add a repository'}>
       <ol class="grow">
-        {#each steps as { name, hasFailed }, index (name)}
+        {#each steps as { name, title }, index (name)}
           <li
-            class={['inline', { done: index < step, failed: hasFailed }]}
-            aria-current={index === step ? 'step' : undefined}
+            class={['inline', { done: isPast(name), failed: hasFailed(name) }]}
+            aria-current={name === answers.step ? 'step' : undefined}
           >
             <span class="number">
-              {#if index >= step}{index + 1}
-              {:else if hasFailed}<TriangleAlert size={12} aria-label="Not mended yet" />
+              {#if !isPast(name)}{index + 1}
+              {:else if hasFailed(name)}<TriangleAlert size={12} aria-label="Not mended yet" />
               {:else}<Check size={12} aria-label="Done" />{/if}
             </span>
-            {name}
+            {title}
           </li>
         {/each}
       </ol>
-      {#if Step}<Button look="quiet" onclick={cancel}>Cancel</Button>{/if}
+      {#if answers.step !== 'done'}<Button look="quiet" onclick={cancel}>Cancel</Button>{/if}
     </SideNav>
     <main>
-      {#if Step}
-        <Step
-          {answers}
-          onnext={() => answers.step++}
-          onback={step > 0 || wasFirst ? () => answers.step-- : undefined}
-        />
+      {#if answers.step === 'repository'}
+        <RepositoryStep {answers} isFirst={wasFirst} />
+      {:else if answers.step === 'token'}
+        <TokenStep {answers} />
+      {:else if answers.step === 'confirm'}
+        <ConfirmStep {answers} isFirst={wasFirst} />
+      {:else if answers.step === 'trial' && answers.trial}
+        <TrialStep {answers} trial={answers.trial} />
       {:else}
         <DoneStep {answers} />
       {/if}

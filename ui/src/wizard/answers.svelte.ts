@@ -3,23 +3,32 @@
 import { SvelteMap } from 'svelte/reactivity';
 
 import { api, edit } from '../api/routes';
-import type { Check, Findings, JsonValue, Plan, RepoDraft } from '../api/types';
+import type { AgentFinding, Check, Findings, JsonValue, Plan, RepoDraft } from '../api/types';
 import { AsyncAction } from '../lib/resource.svelte';
+import { toast } from '../lib/toast.svelte';
 import { noToken, toSend, type TokenAnswer } from './token';
+import { Trial } from './trial.svelte';
+
+export type StepName = 'welcome' | 'repository' | 'token' | 'confirm' | 'trial' | 'done';
+
+export const AGENT = 'defaults.agent';
+export const HOURS = 'worker.schedule.active';
+/** What the worker calls an agent that is given by its command. */
+export const CUSTOM_AGENT = 'custom';
 
 const STORAGE_KEY = 'wizard';
-/** The indexes of the steps that ask for the two tokens. */
-const STEPS_OF_TOKENS = [
-  ['token', 1],
-  ['trackerToken', 2],
-] as const;
 
 interface StoredAnswers {
   answers: Partial<Answers>;
   tokens: [TokenAnswer, TokenAnswer];
-  stepOfSecret?: number;
+  /** The step that asks for a token which was pasted, and so is not kept. */
+  stepOfSecret?: StepName;
   settings: [string, JsonValue][];
 }
+
+/** As they are typed, with commas in the lists. */
+type Conventions = Record<'branch' | 'labels' | 'reviewers', string>;
+type CustomAgent = Record<'command' | 'variables' | 'host', string>;
 
 const withoutSecret = (answer: TokenAnswer): TokenAnswer => ({
   ...noToken(),
@@ -29,30 +38,30 @@ const withoutSecret = (answer: TokenAnswer): TokenAnswer => ({
 
 /** All that the wizard has been told. The worker keeps none of it until `finish`. */
 export class Answers {
-  /** The step that is on show. */
-  step = $state(0);
+  step = $state<StepName>('repository');
   source = $state('');
   repo = $state<RepoDraft>();
   findings = $state.raw<Findings>();
+  /** Whether the repository could not be reached as it was, so that a token is asked for. */
+  needsToken = $state(false);
   token = $state(noToken());
   trackerToken = $state(noToken());
   /** Whether a reload has dropped a token that was pasted. */
   hasLostToken = $state(false);
-  /** `undefined` until they are typed or detected. */
-  setup = $state.raw<string[]>();
-  verify = $state<string>();
-  /** As they are typed, with commas in the lists. */
-  conventions = $state<Record<'branch' | 'labels' | 'reviewers', string>>();
-  signsOff = $state(false);
-  /** For a custom agent. `undefined` while one of the list is chosen. */
-  agentCommand = $state<string>();
+  /** `undefined` until the repository has been read. */
+  conventions = $state<Conventions>();
+  /** The readiest first. Empty for a further repository, which does not choose the agent. */
+  agents = $state.raw<AgentFinding[]>([]);
+  /** `undefined` while one of `agents` is chosen. */
+  customAgent = $state<CustomAgent>();
+  /** For an agent whose own login the sandbox keeps from it. */
+  agentToken = $state('');
   relay = $state('');
   pairing = new AsyncAction();
   startsAtLogin = $state(false);
   /** The other settings, by their paths in the file. */
   settings = new SvelteMap<string, JsonValue>();
-  /** What was found of the chosen agent. */
-  agent = $state.raw<Check>();
+  trial = $state.raw<Trial>();
   #aborter = new AbortController();
   #located = $state('');
   #latestCheckId = 0;
@@ -65,8 +74,24 @@ export class Answers {
     return this.#examined === this.#access();
   }
 
-  get failures(): Check[] {
-    return this.findings?.checks.filter((check) => check.verdict === 'fail') ?? [];
+  /** The repository's checks. A missing label is left out, since `finish` makes it. */
+  get checks(): Check[] {
+    const { checks = [], missingLabel } = this.findings ?? {};
+    return checks.filter(({ subject }) => subject !== 'tickets' || !missingLabel);
+  }
+
+  /** The failures that another token, or the forge's address, may cure. */
+  get accessFailures(): Check[] {
+    const subjects = ['token', 'keychain', 'read', 'push', 'forge'];
+    return this.checks.filter((it) => it.verdict === 'fail' && subjects.includes(it.subject));
+  }
+
+  get agent(): AgentFinding | undefined {
+    return this.agents.find(({ name }) => name === this.settings.get(AGENT) && !this.customAgent);
+  }
+
+  get hasCommands(): boolean {
+    return Boolean(this.repo?.setup.length || this.repo?.verify.length);
   }
 
   async locate(): Promise<void> {
@@ -74,44 +99,66 @@ export class Answers {
     this.repo = await api.locate({ source: this.source });
     // A token is for one host, and must not be tried on the next.
     [this.token, this.trackerToken] = [noToken(), noToken()];
-    [this.setup, this.verify, this.findings] = [undefined, undefined, undefined];
-    [this.conventions, this.signsOff] = [undefined, false];
-    await this.examine();
+    [this.findings, this.conventions] = [undefined, undefined];
+    const { token, forge } = (await this.examine()) ?? {};
+    const isForgeUncertain =
+      !forge && this.checks.some((it) => it.subject === 'forge' && it.verdict !== 'pass');
+    this.needsToken = isForgeUncertain || Boolean(token && this.accessFailures.length);
     this.#located = this.source;
   }
 
-  /** With `createLabel`, that label is made in the tracker first. */
-  async examine(createLabel: string | null = null): Promise<void> {
+  /** The answer is `undefined` if a later check has overtaken it. */
+  async examine(): Promise<Findings | undefined> {
     const [access, checkId] = [this.#access(), ++this.#latestCheckId];
-    const plan = { ...this.#plan(), createLabel, edits: [] };
-    // A later step asks for it, and shows why it is refused.
-    plan.repo.branch = null;
+    const plan = { ...this.#plan(), edits: [] };
+    // Going on shows why these are refused.
+    Object.assign(plan.repo, { branch: null, caches: [], allowHosts: [] });
     const sources: StoredAnswers['tokens'] = [
       withoutSecret(this.token),
       withoutSecret(this.trackerToken),
     ];
     const findings = await api.examine(plan, this.#aborter.signal);
-    if (checkId !== this.#latestCheckId) return;
+    if (checkId !== this.#latestCheckId) return undefined;
     [this.findings, this.#examined, this.#acceptedSources] = [findings, access, sources];
-    if (findings.likelySetup.length) this.setup ??= findings.likelySetup;
-    this.verify ??= findings.likelyVerify ?? undefined;
-    if (findings.defaultBranch)
-      this.conventions ??= {
-        branch: findings.likelyBranch,
-        labels: findings.likelyLabels.join(', '),
-        reviewers: findings.likelyReviewers.join(', '),
-      };
+    if (this.repo && findings.likelyTracker) this.repo.tracker = findings.likelyTracker;
+    if (this.repo && findings.defaultBranch && !this.conventions)
+      this.#suggest(this.repo, findings);
+    return findings;
+  }
+
+  #suggest(repo: RepoDraft, findings: Findings): void {
+    repo.setup = findings.likelySetup;
+    repo.verify = findings.likelyChecks;
+    repo.caches = findings.likelyCaches;
+    this.conventions = {
+      branch: findings.likelyBranch,
+      labels: findings.likelyLabels.join(', '),
+      reviewers: findings.likelyReviewers.join(', '),
+    };
+  }
+
+  async findAgents(): Promise<void> {
+    this.agents = await api.agents();
+    const [readiest] = this.agents;
+    if (readiest && !this.settings.has(AGENT)) this.settings.set(AGENT, readiest.name);
+  }
+
+  /** It fails at once if the worker refuses one of the answers. */
+  async startTrial(): Promise<void> {
+    this.trial?.stop();
+    this.trial = await Trial.start(this.#plan(), this.#aborter.signal);
   }
 
   /** Keeps the answers for a reload of the page. A browser may write them to disk, so no token is kept. */
   store(): void {
-    const { step, repo, findings, setup, verify, agentCommand, relay, agent } = this;
-    const answers = { step, repo, findings, setup, verify, agentCommand, relay, agent };
-    const { conventions, signsOff, startsAtLogin } = this;
+    const { step, repo, findings, needsToken, conventions, agents, relay, startsAtLogin } = this;
+    const answers = { step, repo, findings, needsToken, conventions, agents, relay, startsAtLogin };
+    const customAgent = this.customAgent && { ...this.customAgent, variables: '' };
+    const stepOfTrackerSecret = toSend(this.trackerToken).token ? 'confirm' : undefined;
     const kept: StoredAnswers = {
-      answers: { ...answers, conventions, signsOff, startsAtLogin, source: this.#located },
+      answers: { ...answers, customAgent, source: this.#located },
       tokens: this.#acceptedSources,
-      stepOfSecret: STEPS_OF_TOKENS.find(([name]) => toSend(this[name]).token)?.[1],
+      stepOfSecret: toSend(this.token).token ? 'token' : stepOfTrackerSecret,
       settings: [...this.settings],
     };
     sessionStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
@@ -131,19 +178,22 @@ export class Answers {
     [answers.token, answers.trackerToken] = answers.#acceptedSources = kept.tokens;
     answers.#located = answers.source;
     answers.hasLostToken = kept.stepOfSecret !== undefined;
-    answers.step = Math.min(answers.step, kept.stepOfSecret ?? Infinity);
-    if (!answers.hasLostToken) answers.#examined = answers.#access();
+    if (answers.step === 'trial') answers.step = 'confirm';
+    if (answers.step === 'confirm') answers.step = kept.stepOfSecret ?? 'confirm';
+    if (kept.stepOfSecret !== 'token') answers.#examined = answers.#access();
     return answers;
   }
 
-  /** Ends a check that is under way, and its git with it. */
+  /** Ends a check or a trial that is under way, and its programs with it. */
   abort(): void {
     this.#aborter.abort();
   }
 
   async finish(): Promise<void> {
-    await api.finishSetup(this.#plan());
+    await api.finishSetup({ ...this.#plan(), createLabel: this.findings?.missingLabel ?? null });
     [this.token, this.trackerToken] = [noToken(), noToken()];
+    // The set-up is saved by now, so these must not look like its failure.
+    if (this.startsAtLogin) await api.setLoginItem({ on: true }).catch(toast.showFailure);
     const [repo, relay] = [this.repo?.name, this.findings?.forge && this.relay.trim()];
     if (repo && relay) await this.pairing.run(() => api.pair(repo, { relay }));
   }
@@ -158,11 +208,8 @@ export class Answers {
     return {
       repo: {
         ...this.repo,
-        setup: this.setup ?? [],
-        verify: [this.verify ?? ''],
-        caches: this.findings?.likelyCaches ?? [],
+        allowHosts: [...this.repo.allowHosts, this.customAgent?.host ?? ''],
         branch: this.conventions?.branch ?? null,
-        signOff: this.signsOff,
         labels: this.conventions?.labels.split(',') ?? [],
         reviewers: this.conventions?.reviewers.split(',') ?? [],
       },
@@ -170,15 +217,11 @@ export class Answers {
       tokenFrom: forge.from,
       trackerToken: tracker.token,
       trackerTokenFrom: tracker.from,
+      findTracker: true,
       createLabel: null,
-      agentCommand: this.agentCommand ?? null,
+      agentCommand: this.customAgent?.command ?? null,
+      agentVariables: this.customAgent?.variables.split(',') ?? [],
       edits: [...this.settings].map(([path, value]) => edit(path, value)),
     };
   }
-}
-
-export interface StepProps {
-  answers: Answers;
-  onback?: () => void;
-  onnext: () => void;
 }

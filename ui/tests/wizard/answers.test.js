@@ -9,7 +9,10 @@ const findings = (fields) => ({
   forge: 'Gitea',
   checks: [],
   likelySetup: ['npm ci'],
-  likelyVerify: 'npm test',
+  likelyChecks: ['npm test'],
+  likelyLabels: [],
+  likelyReviewers: [],
+  defaultBranch: 'main',
   ...fields,
 });
 const stored = () => sessionStorage.getItem('wizard');
@@ -20,20 +23,21 @@ beforeEach(async () => {
   vi.spyOn(api, 'locate').mockImplementation(async ({ source }) => ({
     name: 'app',
     remote: source,
+    allowHosts: [],
   }));
   vi.spyOn(api, 'examine').mockResolvedValue(findings());
   vi.spyOn(api, 'finishSetup').mockResolvedValue(null);
-  answers = Object.assign(new Answers(), { source: 'git@one.test:app', step: 4 });
+  answers = Object.assign(new Answers(), { source: 'git@one.test:app', step: 'trial' });
   await answers.locate();
 });
 
 test('suggested commands fill only the fields that the user has not typed in', async () => {
-  expect([answers.setup, answers.verify]).toEqual([['npm ci'], 'npm test']);
-  Object.assign(answers, { setup: [], verify: '' });
+  expect(answers.repo).toMatchObject({ setup: ['npm ci'], verify: ['npm test'] });
+  Object.assign(answers.repo, { setup: [], verify: [] });
 
   await answers.examine();
 
-  expect([answers.setup, answers.verify]).toEqual([[], '']);
+  expect(answers.repo).toMatchObject({ setup: [], verify: [] });
 });
 
 test.each([
@@ -79,7 +83,7 @@ describe('a reload', () => {
     const restored = Answers.restore();
 
     expect([restored.step, restored.source, restored.isExamined]).toEqual([
-      4,
+      'confirm',
       answers.source,
       true,
     ]);
@@ -88,9 +92,9 @@ describe('a reload', () => {
   });
 
   test.each([
-    ['token', 1],
-    ['trackerToken', 2],
-  ])('drops a pasted %s, and returns to step %i', async (name, step) => {
+    ['token', 'token'],
+    ['trackerToken', 'confirm'],
+  ])('drops a pasted %s, and returns to the step %s', async (name, step) => {
     answers[name].secret = 's3cret';
     await answers.examine();
     answers.store();
@@ -101,7 +105,7 @@ describe('a reload', () => {
     expect([restored.step, restored.hasLostToken, restored.isExamined]).toEqual([
       step,
       true,
-      false,
+      name !== 'token',
     ]);
   });
 
@@ -139,4 +143,42 @@ test('a relay that cannot be paired does not fail the set-up', async () => {
 
   expect(api.pair).toHaveBeenCalledWith('app', { relay: 'https://relay.test' });
   expect(answers.pairing.failure.message).toBe('no hook');
+});
+
+test.each([
+  ['a token is missing', { token: {}, checks: [{ subject: 'read', verdict: 'fail' }] }, true],
+  [
+    'only the tickets fail',
+    { token: {}, checks: [{ subject: 'tickets', verdict: 'fail' }] },
+    false,
+  ],
+  [
+    'a folder cannot be read',
+    { token: null, checks: [{ subject: 'read', verdict: 'fail' }] },
+    false,
+  ],
+  ['no forge answers', { forge: null, checks: [{ subject: 'forge', verdict: 'warn' }] }, true],
+])('access is asked for only if that can help: %s', async (_, found, isAsked) => {
+  api.examine.mockResolvedValue(findings(found));
+  answers.source = 'git@two.test:app';
+
+  await answers.locate();
+
+  expect(answers.needsToken).toBe(isAsked);
+});
+
+test('the issues that were found are saved as the tracker, and their label is made', async () => {
+  const checks = [{ subject: 'tickets', verdict: 'fail' }];
+  api.examine.mockResolvedValue(
+    findings({ likelyTracker: 'gitea', missingLabel: 'nightjar', checks }),
+  );
+  await answers.examine();
+
+  await answers.finish();
+
+  expect(answers.checks).toEqual([]);
+  expect(api.finishSetup.mock.lastCall[0]).toMatchObject({
+    repo: { tracker: 'gitea' },
+    createLabel: 'nightjar',
+  });
 });

@@ -9,6 +9,7 @@ mod error;
 mod events;
 mod guard;
 mod listener;
+pub mod manual;
 mod mcp;
 mod overview;
 mod owner;

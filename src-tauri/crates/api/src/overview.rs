@@ -4,6 +4,7 @@ use chrono::NaiveTime;
 use chrono_tz::Tz;
 use nightjar_model::{
     Timestamp,
+    help::HelpTopic,
     ids::{RepoName, Revision, RunId, TicketKey},
     request::Request,
     run::{Run, RunStatus, Stage, Step},
@@ -32,6 +33,9 @@ pub struct Overview {
     pub paused_until: Option<i64>,
     /// Why no agent may start, a pause aside.
     pub refusal: Option<String>,
+    /// The manual's entry about that.
+    #[serde(default)]
+    pub refusal_help: Option<HelpTopic>,
     pub schedule: ScheduleSnapshot,
     /// Whether it is reading tickets, recovering or delivering.
     pub looking: bool,
@@ -71,6 +75,7 @@ impl Overview {
         let history = History::new(worker.context().clone());
         let running =
             history.unfinished()?.into_iter().filter(|run| run.status == RunStatus::Running);
+        let refusal = status.refusal.as_ref().filter(|why| **why != StartRefusal::Paused);
         let at = status.at;
         let zone = status.schedule.timezone;
         let viewer = worker.context().clock().zone();
@@ -83,10 +88,8 @@ impl Overview {
             report_line: history.tally()?.to_string(),
             paused: status.is_paused(),
             paused_until: status.paused_until.map(|end| end.timestamp_millis()),
-            refusal: status
-                .refusal
-                .filter(|why| *why != StartRefusal::Paused)
-                .map(|why| with_zone(why.to_string())),
+            refusal: refusal.map(|why| with_zone(why.to_string())),
+            refusal_help: refusal.map(StartRefusal::help),
             schedule: status.schedule,
             looking: status.is_looking,
             catching_up: status.catching_up,

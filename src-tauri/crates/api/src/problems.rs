@@ -2,6 +2,7 @@
 
 use nightjar_model::{
     alert,
+    help::HelpTopic,
     ids::{RepoName, RunId, TicketKey},
     queue::{Bucket, Chore, Hold, HoldCause, Queue, Waiting},
     status::Problem,
@@ -28,6 +29,9 @@ pub struct ProblemLine {
     /// What `runNow` would start.
     pub ticket: Option<TicketName>,
     pub actions: Vec<Action>,
+    /// The manual's entry about it.
+    #[serde(default)]
+    pub help: Option<HelpTopic>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -49,6 +53,23 @@ pub enum ProblemKind {
     Ticket,
 }
 
+impl ProblemKind {
+    /// `None` if the entry depends on the cause, or if nothing is wrong.
+    fn help(self) -> Option<HelpTopic> {
+        match self {
+            Self::NotSetUp => Some(HelpTopic::NightjarIsNotSetUp),
+            Self::Settings => Some(HelpTopic::TheSettingsHaveAMistake),
+            Self::Keychain => Some(HelpTopic::TheKeychainCannotBeRead),
+            Self::Database => Some(HelpTopic::ANewDatabaseWasBegun),
+            Self::NoSandbox => Some(HelpTopic::ThereIsNoSandbox),
+            Self::Undelivered => Some(HelpTopic::TheWorkIsNotDeliveredYet),
+            Self::Ticket => Some(HelpTopic::ATicketWaits),
+            Self::Held | Self::HeldForToken | Self::Trouble | Self::Failed => None,
+            Self::Approval | Self::Question => None,
+        }
+    }
+}
+
 impl ProblemLine {
     fn new(kind: ProblemKind, title: &str, detail: &str) -> Self {
         Self {
@@ -60,15 +81,18 @@ impl ProblemLine {
             repo: None,
             ticket: None,
             actions: Vec::new(),
+            help: kind.help(),
         }
     }
 
     pub(crate) fn of(problem: &Problem, worker: &Handle) -> Result<Self, ControlError> {
-        let of_run = |kind, id, what_happened, reason| {
-            let run = History::new(worker.context().clone()).run(id)?;
+        let of_run = |kind: ProblemKind, id, what_happened, reason| {
+            let history = History::new(worker.context().clone());
+            let run = history.run(id)?;
             Ok::<_, ControlError>(Self {
                 id: format!("{kind:?} {id}"),
                 run: Some(id),
+                help: kind.help().or(history.help(&run)?),
                 actions: Actions::new(worker.context().clone()).of(&run)?,
                 ..Self::new(kind, &alert::headline(&run, what_happened), reason)
             })
@@ -90,7 +114,9 @@ impl ProblemLine {
                 Self::new(ProblemKind::NoSandbox, "There is no sandbox", detail)
             }
             Problem::Held(hold) => Self::of_hold(hold, "is held"),
-            Problem::Trouble { title, detail } => Self::new(ProblemKind::Trouble, title, detail),
+            Problem::Trouble { title, detail, help } => {
+                Self { help: Some(*help), ..Self::new(ProblemKind::Trouble, title, detail) }
+            }
             Problem::Approval(approval) => {
                 let question = clip(&one_line(&approval.question), MAX_QUESTION_CHARS);
                 Self {
@@ -134,12 +160,13 @@ impl ProblemLine {
         held.chain(chores).chain(to_edit).collect()
     }
 
-    fn of_hold(Hold { repo, cause, reason }: &Hold, what_happened: &str) -> Self {
+    fn of_hold(Hold { repo, cause, reason, help }: &Hold, what_happened: &str) -> Self {
         let kind =
             if *cause == HoldCause::Token { ProblemKind::HeldForToken } else { ProblemKind::Held };
         Self {
             id: format!("Held {repo}"),
             repo: Some(repo.clone()),
+            help: Some(*help),
             ..Self::new(kind, &format!("{repo} {what_happened}"), reason)
         }
     }

@@ -45,6 +45,7 @@ fn the_uis_types_are_up_to_date() {
         Findings,
         AgentFinding,
         FirstTask,
+        TrialEvent,
         Section
     );
     declare!(
@@ -90,6 +91,7 @@ fn the_uis_types_are_up_to_date() {
         reviews::MergeRequest
     );
     declare!(alerts::NewChannel, alerts::ChannelEdit, nightjar_worker::ChannelStatus);
+    declare!(crate::manual::ManualPage, crate::manual::HelpEntry);
     declare!(sandbox::NewHost, nightjar_worker::RepoSandbox);
     declare!(automations::Pairing, nightjar_worker::ScheduledJobStatus);
     declare!(machine::NewToken, machine::StartAtLogin, setup::Source, setup::Plan, setup::TaskIdea);

@@ -44,7 +44,7 @@ pub(crate) enum Command {
         /// Print its route and its prompt, and change nothing
         #[arg(long)]
         dry_run: bool,
-        /// As KEY or REPO:KEY
+        /// As KEY, REPO:KEY, REPO#14 or its web address
         ticket: String,
     },
     /// Open the dashboard in a browser, signed in
@@ -219,6 +219,16 @@ pub(crate) enum Command {
     License(crate::license::LicenseCommand),
     /// Print a shell's completion script
     Completions { shell: Shell },
+    /// Say what a message means, and what to do about it
+    Explain {
+        /// A topic that another command has named, or some words of the message. With none, the topics are listed
+        words: Vec<String>,
+    },
+    /// Print the JSON Schema of workspace.toml, for an editor
+    Schema,
+    /// Write the man pages, for a package
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
     /// The demo's stand-in agent
     #[command(name = nightjar_demo::stand_in::COMMAND, hide = true)]
     StandInAgent {
@@ -280,7 +290,7 @@ pub(crate) struct InitArgs {
     /// Who is asked to review each pull request; repeat for more, or "" for nobody [default: from CODEOWNERS]
     #[arg(long, value_name = "LOGIN")]
     pub reviewer: Vec<String>,
-    /// Where tickets come from [default: the workspace's]
+    /// Where tickets come from [default: the workspace's, or with no backlog the forge's issues]
     #[arg(long, ignore_case = true, value_parser = tracker_names())]
     pub tracker: Option<String>,
     /// The tracker's front page, if it is Jira or is not the repository's forge
@@ -310,6 +320,18 @@ pub(crate) struct InitArgs {
     /// claude, codex, gemini, opencode or an [agents] name [default: the readiest]
     #[arg(long)]
     pub agent: Option<String>,
+    /// A custom agent's program and its arguments, in place of --agent
+    #[arg(long, value_name = "COMMAND", conflicts_with = "agent")]
+    pub agent_command: Option<String>,
+    /// A variable that the custom agent needs, such as its key; repeat for more
+    #[arg(long, value_name = "NAME", requires = "agent_command")]
+    pub agent_env: Vec<String>,
+    /// A further host that runs may reach, such as localhost:5432; repeat for more
+    #[arg(long, value_name = "HOST")]
+    pub allow_host: Vec<String>,
+    /// Do not run the set-up and the checks once before saving
+    #[arg(long)]
+    pub no_trial: bool,
     /// nights, nights-and-weekends, after-work, always, or a window such as "Mon-Fri 22:00-06:00"; repeat for more [default: nights]
     #[arg(long)]
     pub hours: Vec<String>,

@@ -14,6 +14,7 @@ use nightjar_worker::{
 };
 
 use crate::{
+    explain,
     output::{self, cell, styled},
     progress,
     shared_args::Format,
@@ -58,12 +59,13 @@ fn write_report(file: &Path, report: &serde_json::Value) -> Result<()> {
 }
 
 pub(crate) fn print(checks: &[Check]) -> io::Result<()> {
-    output::table(checks.iter().map(|check| {
+    output::table(checks.iter().flat_map(|check| {
         let (mark, look) = match check.verdict {
             Verdict::Pass => (style('✓').green(), Style::new().dim()),
             Verdict::Warn => (style('!').yellow(), Style::new()),
             Verdict::Fail => (style('✗').red(), Style::new()),
         };
-        [format!("{mark} {}", cell(&check.title)), styled(&check.detail, &look)]
+        let row = [format!("{mark} {}", cell(&check.title)), styled(&check.detail, &look)];
+        [row].into_iter().chain(check.help.map(|topic| [String::new(), explain::pointer(topic)]))
     }))
 }

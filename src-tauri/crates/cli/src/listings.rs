@@ -16,6 +16,7 @@ use nightjar_worker::{Clock, Home, RunFilter, SystemClock};
 use serde::Serialize;
 
 use crate::{
+    explain,
     output::{self, cell, styled},
     shared_args::Format,
     workspace,
@@ -120,7 +121,9 @@ pub(crate) fn print_queue(queue: &Queue) -> io::Result<()> {
     if !queue.held.is_empty() {
         output::heading("Held")?;
         let red = Style::new().red();
-        output::table(queue.held.iter().map(|it| [styled(&it.repo, &red), cell(&it.reason)]))?;
+        output::table(queue.held.iter().flat_map(|it| {
+            [[styled(&it.repo, &red), cell(&it.reason)], [String::new(), explain::pointer(it.help)]]
+        }))?;
     }
     Ok(())
 }

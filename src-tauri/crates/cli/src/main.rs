@@ -8,6 +8,7 @@ mod backlog;
 mod dashboard;
 mod demo;
 mod doctor;
+mod explain;
 mod init;
 mod lessons;
 mod license;
@@ -38,7 +39,7 @@ use clap::{CommandFactory, Parser};
 use console::style;
 use nightjar_demo::stand_in::{self, Pace};
 use nightjar_model::{text::printable, ticket::TicketName};
-use nightjar_worker::{Home, Mode};
+use nightjar_worker::{Home, Mode, SETTINGS_SCHEMA};
 
 use args::{AutomationCommand, Cli, Command, WorkerArgs, WorkerCommand};
 
@@ -129,6 +130,9 @@ async fn run(cli: Cli) -> Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "nightjar", &mut script);
             Ok(io::Write::write_all(&mut io::stdout(), &script)?)
         }
+        Command::Explain { words } => explain::print(&words.join(" ")),
+        Command::Schema => Ok(output::line(SETTINGS_SCHEMA.trim_end())?),
+        Command::ManPages { folder } => Ok(clap_mangen::generate_to(Cli::command(), folder)?),
         Command::StandInAgent { slowly } => Ok(stand_in::work(Pace::slow_if(slowly))?),
     }
 }

@@ -15,6 +15,8 @@ use nightjar_model::{
 };
 use nightjar_worker::Handle;
 
+use crate::output;
+
 const FRAME: Duration = Duration::from_millis(100);
 
 pub(crate) struct Progress(ProgressBar);
@@ -82,9 +84,28 @@ impl Write for Above {
     }
 }
 
-/// Shows a spinner on a terminal while `work` lasts.
+/// A spinner with a line of text, on a terminal. It goes when it is dropped.
+pub(crate) struct Spinner(Progress);
+
+impl Spinner {
+    pub(crate) fn start(what: &'static str) -> Self {
+        let line = ProgressBar::new_spinner().with_style(look(true)).with_message(what);
+        line.enable_steady_tick(FRAME);
+        Self(Progress(line))
+    }
+
+    pub(crate) fn show(&self, text: String) {
+        self.0.0.set_message(text);
+    }
+
+    /// Prints a lasting line above it.
+    pub(crate) fn print(&self, line: &str) {
+        self.0.0.suspend(|| output::line(line)).ok();
+    }
+}
+
+/// Shows a spinner while `work` lasts.
 pub(crate) async fn during<T>(what: &'static str, work: impl Future<Output = T>) -> T {
-    let progress = Progress(ProgressBar::new_spinner().with_style(look(true)).with_message(what));
-    progress.0.enable_steady_tick(FRAME);
+    let _spinner = Spinner::start(what);
     work.await
 }

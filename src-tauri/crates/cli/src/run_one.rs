@@ -14,7 +14,7 @@ use nightjar_model::{
 use nightjar_worker::{Holder, Home, Mode, Preview, StopSignals, Worker, logging};
 
 use crate::{
-    logs,
+    explain, logs,
     output::{self, cell, styled},
     progress, workspace,
 };
@@ -80,7 +80,8 @@ async fn watch(home: &Home, ticket: &Ticket, request: RequestId) -> Result<()> {
     )
     .await?;
     logs::print(home, id, true).await?;
-    let run = workspace::history(home)?.run(id)?;
+    let history = workspace::history(home)?;
+    let run = history.run(id)?;
     if let Some(question) = &run.question {
         bail!(
             "run {id} has a question: {question}\nAnswer it with `nightjar answer {}:{} TEXT`",
@@ -90,9 +91,13 @@ async fn watch(home: &Home, ticket: &Ticket, request: RequestId) -> Result<()> {
     }
     ensure!(
         matches!(run.status, RunStatus::Shipped | RunStatus::Sliced),
-        "run {id} is {}: {}",
+        "run {id} is {}: {}{}",
         run.status,
-        run.result()
+        run.result(),
+        history
+            .help(&run)?
+            .map(|topic| format!("\n{}", explain::pointer(topic)))
+            .unwrap_or_default()
     );
     Ok(())
 }

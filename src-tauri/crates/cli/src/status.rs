@@ -7,6 +7,7 @@ use nightjar_worker::Home;
 use serde::Serialize;
 
 use crate::{
+    explain,
     output::{self, cell},
     shared_args::Format,
     workspace,
@@ -53,10 +54,13 @@ pub(crate) async fn print(home: &Home, format: Format) -> Result<()> {
         "" => output::line("Nothing is on the report.")?,
         line => output::line(format_args!("{line}. `nightjar report` lists them."))?,
     }
-    let mut not_on_report = status
+    let not_on_report = status
         .problems
         .iter()
         .filter(|problem| problem.run.is_none() || problem.kind == ProblemKind::Undelivered);
-    Ok(not_on_report
-        .try_for_each(|it| output::line(cell(format_args!("{}: {}", it.title, it.detail))))?)
+    for problem in not_on_report {
+        output::line(cell(format_args!("{}: {}", problem.title, problem.detail)))?;
+        problem.help.map(explain::pointer).into_iter().try_for_each(output::line)?;
+    }
+    Ok(())
 }

@@ -38,6 +38,19 @@ pub(crate) async fn trying<T>(
     glancing(home, async |context| check(Setup::new(context)).await).await
 }
 
+/// Like `trying`, for a whole build, which the folder for temporary files may have no room for.
+pub(crate) async fn trying_on_same_disk<T>(
+    home: &Home,
+    check: impl AsyncFnOnce(Setup) -> Result<T>,
+) -> Result<T> {
+    if home.exists() {
+        return trying(home, check).await;
+    }
+    let parent = home.root().ancestors().find(|folder| folder.is_dir()).unwrap_or(home.root());
+    let scratch = tempfile::TempDir::with_prefix_in(".nightjar-trial-", parent)?;
+    check(Setup::new(create(&Home::at(scratch.path().to_owned()))?)).await
+}
+
 /// Looks without making a home that the user may yet decide against.
 pub(crate) async fn glancing<T>(
     home: &Home,

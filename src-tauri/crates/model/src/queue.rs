@@ -7,6 +7,7 @@ use ts_rs::TS;
 
 use crate::{
     branch::BranchName,
+    help::HelpTopic,
     ids::{RepoName, RunId, TicketKey},
     issue::Column,
     stack::OpenBlockers,
@@ -130,6 +131,7 @@ pub struct Hold {
     pub repo: RepoName,
     pub cause: HoldCause,
     pub reason: String,
+    pub help: HelpTopic,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Timestamp,
     config::{Megabytes, WorkerSettings},
+    help::HelpTopic,
     ids::RepoName,
     queue::{Hold, HoldCause},
     run::{FailureCause, FailureKind},
@@ -110,13 +111,36 @@ impl StartRefusal {
         }
     }
 
+    /// The manual's entry about it.
+    pub fn help(&self) -> HelpTopic {
+        match self {
+            Self::Paused => HelpTopic::NightjarIsPaused,
+            Self::RunCap(_) | Self::SpendCap(_) => HelpTopic::ADailyCapIsReached,
+            Self::NoSandbox(_) => HelpTopic::ThereIsNoSandbox,
+            Self::LikeFailures => HelpTopic::RunsKeepFailingInTheSameWay,
+            Self::UsageLimit { .. } => HelpTopic::TheAgentHasReachedItsUsageLimit,
+            Self::LoggedOut(_) => HelpTopic::TheAgentIsLoggedOut,
+            Self::NoCredit(_) => HelpTopic::TheAgentHasNoCreditLeft,
+            Self::Outage { .. } => HelpTopic::TheServiceBehindTheAgentIsDown,
+            Self::TooOld(_) => HelpTopic::TheAgentIsTooOld,
+            Self::LowBattery(_) => HelpTopic::TheBatteryIsLow,
+            Self::LowDisk(_) => HelpTopic::TheDiskIsNearlyFull,
+            Self::Unlicensed => HelpTopic::ALicenceIsNeeded,
+        }
+    }
+
     /// `is_named`: a person has asked for this very ticket, which needs no licence.
     pub fn binds(&self, is_named: bool) -> bool {
         !is_named || *self != Self::Unlicensed
     }
 
     pub fn holding(&self, repo: &RepoName) -> Hold {
-        Hold { repo: repo.clone(), cause: HoldCause::Other, reason: self.to_string() }
+        Hold {
+            repo: repo.clone(),
+            cause: HoldCause::Other,
+            reason: self.to_string(),
+            help: self.help(),
+        }
     }
 
     pub fn is_a_cap(&self) -> bool {

@@ -5,6 +5,7 @@ use ts_rs::TS;
 
 use crate::{
     Timestamp,
+    help::HelpTopic,
     ids::{RunId, TicketKey},
     queue::Hold,
     schedule::ScheduleSnapshot,
@@ -63,7 +64,7 @@ pub enum Problem {
     Held(Hold),
     /// Something other than a ticket cannot be looked at or begun.
     #[error("{title}: {detail}")]
-    Trouble { title: String, detail: String },
+    Trouble { title: String, detail: String, help: HelpTopic },
     #[error("{} asks: {}", .0.asker, .0.question)]
     Approval(Box<Approval>),
     #[error("{key} has a question: {question}")]

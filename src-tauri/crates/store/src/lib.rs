@@ -85,6 +85,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/016_evidence.sql")),
     M::up(include_str!("migrations/017_night.sql")),
     M::up(include_str!("migrations/018_morning.sql")),
+    M::up(include_str!("migrations/019_help.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]

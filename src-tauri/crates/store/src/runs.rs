@@ -253,6 +253,12 @@ impl Store {
         })
     }
 
+    /// `None` if it has not failed, or an earlier version has recorded it.
+    pub fn failure_of(&self, run: RunId) -> Result<Option<FailureKind>, StoreError> {
+        let sql = "SELECT failure FROM runs WHERE id = ? AND failure IS NOT NULL";
+        Ok(self.all(sql, [run.0], |row| columns::json(row, "failure"))?.pop())
+    }
+
     pub fn has_deferred_run(&self) -> Result<bool, StoreError> {
         let sql = "SELECT EXISTS (SELECT 1 FROM runs WHERE status = 'deferred' AND dismissed = 0 AND kind = 'ticket')";
         self.one(sql, [], |row| row.get(0))

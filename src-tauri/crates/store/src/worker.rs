@@ -3,6 +3,7 @@
 use nightjar_model::{
     Timestamp,
     claim::MachineId,
+    help::HelpTopic,
     ids::RepoName,
     queue::{Hold, HoldCause},
 };
@@ -10,7 +11,7 @@ use rusqlite::params;
 
 use crate::{
     Store, StoreError,
-    columns::{Millis, Text, optional_time, text},
+    columns::{Millis, Text, optional_text, optional_time, text},
 };
 
 pub struct Entitlement {
@@ -58,14 +59,15 @@ impl Store {
                 repo: text(row, "repo")?,
                 cause: HoldCause::Other,
                 reason: row.get("reason")?,
+                help: optional_text(row, "help")?.unwrap_or(HelpTopic::GitOrTheMachineFailed),
             })
         })
     }
 
     pub fn hold(&self, hold: &Hold) -> Result<(), StoreError> {
         self.execute(
-            "REPLACE INTO holds (repo, reason) VALUES (?, ?)",
-            params![Text(&hold.repo), hold.reason],
+            "REPLACE INTO holds (repo, reason, help) VALUES (?, ?, ?)",
+            params![Text(&hold.repo), hold.reason, Text(hold.help)],
         )
     }
 

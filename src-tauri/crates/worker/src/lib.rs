@@ -10,6 +10,7 @@ mod credentials;
 pub mod delegation;
 mod error;
 mod forge_cache;
+mod help;
 mod home;
 mod jobs;
 pub mod license;
@@ -43,7 +44,7 @@ pub use commands::{
 pub use context::Context;
 pub use credentials::{AddressError, CredentialError, Credentials, TokenStatus, token_hosts};
 pub use error::{CheckoutError, FatalError};
-pub use home::{Holder, Home, SaveError, SettingsError, SettingsFile};
+pub use home::{Holder, Home, SETTINGS_SCHEMA, SaveError, SettingsError, SettingsFile};
 pub use jobs::{Retried, ScheduledJobStatus, ticket::Preview};
 pub use nightjar_exec::{Clock, SystemClock};
 pub use nightjar_files::{Lock, PathError, replace_file};

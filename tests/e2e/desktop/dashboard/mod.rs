@@ -75,6 +75,7 @@ fn an_edit_made_meanwhile_is_not_overwritten() {
     let mut workspace = Workspace::local();
     let (desktop, window) = open(&mut workspace);
     window.click("Settings");
+    window.click("Agents");
     window.fill("Runs at once", "many");
     window.click("Save");
     window.wait_for("worker.max_concurrency");
@@ -91,6 +92,7 @@ fn an_edit_made_meanwhile_is_not_overwritten() {
             json!([]),
         ) == true
     });
+    window.click("Alerts");
     window.click("A run fails");
     save(&window);
     assert_has!(
@@ -288,6 +290,7 @@ fn closing_the_window_offers_to_save_and_keeps_what_else_was_changed_meanwhile()
     });
 
     window.click("Settings");
+    window.click("Agents");
     window.fill("Runs at once", "4");
     workspace.configure(json!({"worker": {"max_runs_per_day": 7}}));
     window.wait_for("unsaved changes");
@@ -355,6 +358,7 @@ fn a_repositorys_own_settings_and_routes_are_edited() {
     let _desktop = Desktop::start(&mut workspace, "");
     let window = Window::open(&workspace);
     window.click("Settings");
+    window.click("Agent, caches and trust");
     window.click("Add a rule");
     window.fill("The label of rule 1", "web");
     window.fill("Trusted people", "a@example.com, b@example.com");

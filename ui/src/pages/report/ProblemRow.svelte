@@ -6,6 +6,7 @@
   import type { ProblemLine } from '../../api/types';
   import Button from '../../components/Button.svelte';
   import ConfirmButton from '../../components/ConfirmButton.svelte';
+  import HelpButton from '../../components/HelpButton.svelte';
   import Sentence from '../../components/Sentence.svelte';
   import ToneIcon from '../../components/ToneIcon.svelte';
   import { followRequest } from '../../lib/requests.svelte';
@@ -31,6 +32,7 @@
       <p class="muted small"><Sentence text={detail} /></p>
     {/if}
   </div>
+  <HelpButton topic={problem.help} />
   {#if run && kind !== 'question' && actions.includes('retry')}
     <Button onclick={() => retry(run)}>Retry</Button>
   {/if}

@@ -6,7 +6,7 @@
   import Evidence from '../run/Evidence.svelte';
   import FindingText from '../run/FindingText.svelte';
   import FileTree from './FileTree.svelte';
-  import Markdown from './Markdown.svelte';
+  import Markdown from '../../components/Markdown.svelte';
   import Thread from './Thread.svelte';
 
   interface Props {

@@ -2,7 +2,7 @@
 <script lang="ts">
   import type { ReviewThread } from '../../api/types';
   import { dateAndClock } from '../../lib/format';
-  import Markdown from './Markdown.svelte';
+  import Markdown from '../../components/Markdown.svelte';
 
   let { thread }: { thread: ReviewThread } = $props();
 </script>

@@ -9,6 +9,7 @@
   import Button from '../../components/Button.svelte';
   import Callout from '../../components/Callout.svelte';
   import ConfirmButton from '../../components/ConfirmButton.svelte';
+  import HelpButton from '../../components/HelpButton.svelte';
   import Loaded from '../../components/Loaded.svelte';
   import Page from '../../components/Page.svelte';
   import Section from '../../components/Section.svelte';
@@ -97,6 +98,7 @@
       declined,
       retryRequested,
       supersededBy,
+      help,
     })}
       {const ending = $derived(
         declined ? `Its pull request was closed unmerged. ${run.closeReason ?? ''}` : run.reason,
@@ -129,6 +131,7 @@
           tone={declined ? 'neutral' : STATUS_TONES[run.status]}
           text={ending ?? 'It ended without a result.'}
         >
+          <HelpButton topic={help} />
           {#if actions.includes('retry')}
             <Button icon={RotateCcw} onclick={() => retry(id)}>Retry</Button>
           {/if}

@@ -16,7 +16,7 @@
     class="panel"
     {@attach (node) => void (sections.length && node.scrollIntoView({ block: 'center' }))}
   >
-    <div class="row">
+    <div class="row" data-setting="Run the checks">
       <p class="grow muted">
         Tries the agent, the tokens, a commit and a push, as <code>nightjar doctor</code> does. It changes
         nothing.

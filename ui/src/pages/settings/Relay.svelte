@@ -21,7 +21,7 @@
   }
 </script>
 
-<div class="inline">
+<div class="inline" data-setting="Instant events" data-key="relay">
   <div class="grow">
     <h4>Instant events</h4>
     <p class="muted small">

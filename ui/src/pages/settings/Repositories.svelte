@@ -8,6 +8,7 @@
   import Button from '../../components/Button.svelte';
   import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Empty from '../../components/Empty.svelte';
+  import Fold from '../../components/Fold.svelte';
   import Section from '../../components/Section.svelte';
   import { CONVENTIONS, USUAL_BRANCH } from '../../lib/conventions';
   import { settings } from '../../lib/settings.svelte';
@@ -41,7 +42,7 @@
       </Button>{/if}
   {/snippet}
   {#each repos as repo, index (repo.name)}
-    <div class="panel padded stack">
+    <div class="panel padded stack" data-place={repo.name}>
       <div class="inline">
         <div class="grow">
           <h3>{repo.name}</h3>
@@ -68,60 +69,6 @@
           saved={repo.taskQuery}
           isDefaulted={repo.defaulted.includes('task_query')}
         />
-        <OptionalSetting
-          label="Trusted people"
-          hint={repo.trackerInfo.forge
-            ? 'Logins, separated by commas, beside those with write access.'
-            : 'Email addresses or account ids, separated by commas.'}
-          placeholder={repo.trackerInfo.forge ? 'Nobody else' : 'Everyone'}
-          path="repos.{index}.trusted"
-          saved={repo.trusted}
-          isDefaulted={repo.defaulted.includes('trusted')}
-        />
-        {#if repos.length > 1 || repo.routes.length}<Routes
-            path="repos.{index}.routes"
-            saved={repo.routes}
-            {employees}
-          />{/if}
-      {/if}
-      <div class="columns">
-        <OptionalSetting
-          label="Base branch"
-          placeholder="The default branch"
-          path="repos.{index}.base_branch"
-          saved={repo.baseBranch}
-        />
-        <OptionalSetting
-          label="Agent"
-          placeholder="The workspace’s"
-          options={agents}
-          path="repos.{index}.agent"
-          saved={repo.agent}
-        />
-        <OptionalSetting
-          label="Model"
-          placeholder="The agent’s own"
-          path="repos.{index}.model"
-          saved={repo.model}
-        />
-      </div>
-      {#if employees.length || repo.review}
-        <div class="columns">
-          <OptionalSetting
-            label="Employee"
-            placeholder="The workspace’s"
-            options={employees}
-            path="repos.{index}.employee"
-            saved={repo.employee}
-          />
-          <OptionalSetting
-            label="Review"
-            placeholder="The workspace’s"
-            options={['trust', 'verify', 'thorough']}
-            path="repos.{index}.review"
-            saved={repo.review}
-          />
-        </div>
       {/if}
       <ListSetting
         label="Set-up"
@@ -132,13 +79,6 @@
         saved={repo.setup}
       />
       <ListSetting
-        label="Caches"
-        hint="Ignored folders that are kept for the next run, such as `node_modules`."
-        noun="folder"
-        path="repos.{index}.caches"
-        saved={repo.caches}
-      />
-      <ListSetting
         label="Checks"
         hint="All must pass before a pull request is ready. Shift+Enter adds a line to a script."
         noun="check"
@@ -147,38 +87,105 @@
         saved={repo.verify}
       />
       <Lessons {repo} {index} />
-      <div class="columns">
-        <OptionalSetting
-          {...CONVENTIONS.branch}
-          placeholder={USUAL_BRANCH}
-          path="repos.{index}.branch"
-          saved={repo.branch}
-        />
-        {#if repo.mayHaveForge}
+      <Fold title="Branches and pull requests">
+        <div class="columns">
           <OptionalSetting
-            {...CONVENTIONS.labels}
-            placeholder="None"
-            path="repos.{index}.labels"
-            saved={repo.labels}
+            {...CONVENTIONS.branch}
+            placeholder={USUAL_BRANCH}
+            path="repos.{index}.branch"
+            saved={repo.branch}
+          />
+          {#if repo.mayHaveForge}
+            <OptionalSetting
+              {...CONVENTIONS.labels}
+              placeholder="None"
+              path="repos.{index}.labels"
+              saved={repo.labels}
+            />
+            <OptionalSetting
+              {...CONVENTIONS.reviewers}
+              placeholder="Nobody"
+              path="repos.{index}.reviewers"
+              saved={repo.reviewers}
+            />
+          {/if}
+        </div>
+        <div class="panel">
+          <Toggle {...CONVENTIONS.signOff} path="repos.{index}.sign_off" saved={repo.signOff} />
+          <OptionalLimit
+            label="Results waiting for review"
+            hint="With this many open, new tickets wait until you have merged or closed some."
+            path="repos.{index}.max_open_pulls"
+            saved={repo.maxOpenPulls}
+          />
+        </div>
+        {#if repo.mayHaveForge}<Relay {repo} />{/if}
+      </Fold>
+      <Fold title="Agent, caches and trust">
+        <div class="columns">
+          <OptionalSetting
+            label="Base branch"
+            placeholder="The default branch"
+            path="repos.{index}.base_branch"
+            saved={repo.baseBranch}
           />
           <OptionalSetting
-            {...CONVENTIONS.reviewers}
-            placeholder="Nobody"
-            path="repos.{index}.reviewers"
-            saved={repo.reviewers}
+            label="Agent"
+            placeholder="The workspace’s"
+            options={agents}
+            path="repos.{index}.agent"
+            saved={repo.agent}
           />
+          <OptionalSetting
+            label="Model"
+            placeholder="The agent’s own"
+            path="repos.{index}.model"
+            saved={repo.model}
+          />
+        </div>
+        {#if employees.length || repo.review}
+          <div class="columns">
+            <OptionalSetting
+              label="Employee"
+              placeholder="The workspace’s"
+              options={employees}
+              path="repos.{index}.employee"
+              saved={repo.employee}
+            />
+            <OptionalSetting
+              label="Review"
+              placeholder="The workspace’s"
+              options={['trust', 'verify', 'thorough']}
+              path="repos.{index}.review"
+              saved={repo.review}
+            />
+          </div>
         {/if}
-      </div>
-      <div class="panel">
-        <Toggle {...CONVENTIONS.signOff} path="repos.{index}.sign_off" saved={repo.signOff} />
-        <OptionalLimit
-          label="Results waiting for review"
-          hint="With this many open, new tickets wait until you have merged or closed some."
-          path="repos.{index}.max_open_pulls"
-          saved={repo.maxOpenPulls}
+        <ListSetting
+          label="Caches"
+          hint="Ignored folders that are kept for the next run, such as `node_modules`."
+          noun="folder"
+          path="repos.{index}.caches"
+          saved={repo.caches}
         />
-      </div>
-      {#if repo.mayHaveForge}<Relay {repo} />{/if}
+        {#if repo.trackerInfo}
+          <OptionalSetting
+            label="Trusted people"
+            hint={repo.trackerInfo.forge
+              ? 'Logins, separated by commas, beside those with write access.'
+              : 'Email addresses or account ids, separated by commas.'}
+            placeholder={repo.trackerInfo.forge ? 'Nobody else' : 'Everyone'}
+            path="repos.{index}.trusted"
+            saved={repo.trusted}
+            isDefaulted={repo.defaulted.includes('trusted')}
+          />
+          {#if repos.length > 1 || repo.routes.length}<Routes
+              path="repos.{index}.routes"
+              saved={repo.routes}
+              {employees}
+            />{/if}
+        {/if}
+      </Fold>
     </div>
   {:else}
     <Empty

@@ -2,8 +2,9 @@
 <script lang="ts">
   import { live } from '../../api/live.svelte';
   import { api } from '../../api/routes';
-  import type { Check, JsonValue, RepoName, RepoSettings, Values } from '../../api/types';
+  import type { Check, RepoName, RepoSettings, Values } from '../../api/types';
   import Button from '../../components/Button.svelte';
+  import Fold from '../../components/Fold.svelte';
   import Loaded from '../../components/Loaded.svelte';
   import Section from '../../components/Section.svelte';
   import Setting from '../../components/Setting.svelte';
@@ -11,8 +12,8 @@
   import { Resource } from '../../lib/resource.svelte';
   import { settings } from '../../lib/settings.svelte';
   import { toast } from '../../lib/toast.svelte';
-  import LimitRow from './LimitRow.svelte';
   import { CACHE_LIMIT } from './limits';
+  import Limits from './Limits.svelte';
   import ListSetting from './ListSetting.svelte';
 
   let { values, check, repos }: { values: Values; check: Check; repos: RepoSettings[] } = $props();
@@ -20,7 +21,6 @@
   const sandboxes = new Resource(api.sandboxes, () => [live.settingsRevision, live.runningIds]);
   const savedMode = $derived(values['worker.sandbox']);
   const savedNetwork = $derived(values['worker.network']);
-  const savedLimit = $derived(values[CACHE_LIMIT.path]);
   const isOn = $derived(settings.get('worker.sandbox', savedMode) !== 'off');
   const hasList = $derived(isOn && settings.get('worker.network', savedNetwork) === 'listed');
 
@@ -33,7 +33,7 @@
 
 <Section title="Sandbox">
   <div class="panel">
-    <Setting label="Sandbox" hint="{check.detail}.">
+    <Setting path="worker.sandbox" label="Run agents in a sandbox" hint="{check.detail}.">
       <select
         bind:value={
           () => settings.get('worker.sandbox', savedMode),
@@ -45,7 +45,11 @@
       </select>
     </Setting>
     {#if isOn}
-      <Setting label="Network" hint="An open one has this machine’s own servers on it too.">
+      <Setting
+        path="worker.network"
+        label="Network"
+        hint="An open one has this machine’s own servers on it too."
+      >
         <select
           bind:value={
             () => settings.get('worker.network', savedNetwork),
@@ -56,38 +60,19 @@
           <option value="open">Open</option>
         </select>
       </Setting>
-      <div class="row">
-        <div class="grow stack">
-          <ListSetting
-            label="Also readable"
-            hint="Beside the system and your toolchains, such as `~/sdk`."
-            noun="path"
-            path="worker.sandbox_readable"
-            saved={values['worker.sandbox_readable']}
-          />
-          <ListSetting
-            label="Also writable"
-            hint="Name nothing here that your own builds run."
-            noun="path"
-            path="worker.sandbox_writable"
-            saved={values['worker.sandbox_writable']}
-          />
-        </div>
-      </div>
     {/if}
-    <LimitRow
-      limit={CACHE_LIMIT}
-      saved={savedLimit}
-      value={settings.get(CACHE_LIMIT.path, savedLimit)}
-      onchange={(value) => settings.set<JsonValue>(CACHE_LIMIT.path, savedLimit, value)}
-    />
   </div>
   <Loaded from={sandboxes}>
     {#snippet children(list)}
       {#each repos as { name, allowHosts }, index (name)}
         {const sandbox = $derived(list.find(({ repo }) => repo === name))}
         {const found = $derived(sandbox?.hosts.filter(({ reason }) => reason !== 'setting') ?? [])}
-        <div class="panel padded stack" role="group" aria-label="Sandbox of {name}">
+        <div
+          class="panel padded stack"
+          role="group"
+          aria-label="Sandbox of {name}"
+          data-place={name}
+        >
           <div class="inline">
             <div class="grow">
               <h3>{name}</h3>
@@ -104,7 +89,7 @@
           {#if hasList}
             <ListSetting
               label="Allowed hosts"
-              hint="Such as `api.example.com`, `*.example.org` or `localhost:5432`."
+              hint="Such as `api.example.com`, `*.example.org` or, for a database on this machine, `localhost:5432`."
               noun="host"
               path="repos.{index}.allow_hosts"
               saved={allowHosts}
@@ -122,6 +107,27 @@
       {/each}
     {/snippet}
   </Loaded>
+  <Fold title="Further folders, and the size of caches">
+    {#if isOn}
+      <div class="panel padded stack">
+        <ListSetting
+          label="Also readable"
+          hint="Beside the system and your toolchains, such as `~/sdk`."
+          noun="path"
+          path="worker.sandbox_readable"
+          saved={values['worker.sandbox_readable']}
+        />
+        <ListSetting
+          label="Also writable"
+          hint="Name nothing here that your own builds run."
+          noun="path"
+          path="worker.sandbox_writable"
+          saved={values['worker.sandbox_writable']}
+        />
+      </div>
+    {/if}
+    <div class="panel"><Limits limits={[CACHE_LIMIT]} {values} /></div>
+  </Fold>
 </Section>
 
 <style>

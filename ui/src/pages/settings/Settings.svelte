@@ -1,153 +1,168 @@
-<!-- @component The Settings page, which edits `workspace.toml`. -->
+<!-- @component The Settings page, which edits `workspace.toml`: its parts, and a search across them. -->
 <script lang="ts">
+  import { SearchX } from '@lucide/svelte';
+
+  import { withQuery } from '../../api/http';
   import { session } from '../../api/session.svelte';
-  import type { JsonValue, Values } from '../../api/types';
+  import Button from '../../components/Button.svelte';
+  import Empty from '../../components/Empty.svelte';
   import Page from '../../components/Page.svelte';
   import Section from '../../components/Section.svelte';
-  import Setting from '../../components/Setting.svelte';
-  import { EVENTS } from '../../lib/alerts';
+  import { onReveal, reveal } from '../../lib/reveal';
+  import { router } from '../../lib/router.svelte';
   import { settings } from '../../lib/settings.svelte';
-  import AlertChannels from './AlertChannels.svelte';
+  import Agents from './Agents.svelte';
+  import Alerts from './Alerts.svelte';
   import Doctor from './Doctor.svelte';
-  import Fallbacks, { withAgent } from './Fallbacks.svelte';
-  import LimitRow from './LimitRow.svelte';
-  import {
-    SPENDING_CAPS,
-    DELEGATION_LIMITS,
-    EVENING_CHECK,
-    EVENING_QUESTIONS,
-    KEEP_AWAKE,
-    MACHINE_LIMITS,
-    PULL_REQUEST_LIMITS,
-    WORKER_LIMITS,
-    type Limit,
-  } from './limits';
-  import LoginItem from './LoginItem.svelte';
-  import OptionalSetting from './OptionalSetting.svelte';
+  import { SPENDING_CAPS } from './limits';
+  import Limits from './Limits.svelte';
+  import Machine from './Machine.svelte';
+  import PullRequests from './PullRequests.svelte';
   import Repositories from './Repositories.svelte';
   import Sandbox from './Sandbox.svelte';
-  import Toggle from './Toggle.svelte';
+  import { findSettings } from './search';
   import Tokens from './Tokens.svelte';
   import WithSettings from './WithSettings.svelte';
+
+  const PARTS = [
+    'Repositories',
+    'Agents',
+    'Spending',
+    'Pull requests',
+    'Sandbox',
+    'Alerts',
+    'Machine',
+    'Doctor',
+  ] as const;
+  type Part = (typeof PARTS)[number];
+
+  const current = $derived(PARTS.find((part) => part === router.query.part) ?? PARTS[0]);
+  let words = $state('');
+  let parts = $state<HTMLElement>();
+  const isSearching = $derived(words.trim() !== '');
+  const found = $derived(parts ? findSettings(parts, words) : []);
+
+  function show(part: Part): void {
+    words = '';
+    router.replace('/settings', { part });
+  }
+
+  async function goTo(element: HTMLElement | undefined): Promise<void> {
+    if (!element) return;
+    await reveal(element, 'center');
+    element.querySelector<HTMLElement>('input, select, textarea')?.focus({ preventScroll: true });
+  }
 </script>
 
-{#snippet limits(list: Limit[], values: Values)}
-  {#each list as limit (limit.path)}
-    {const saved: JsonValue = $derived(values[limit.path])}
-    <LimitRow
-      {limit}
-      {saved}
-      value={settings.get(limit.path, saved)}
-      onchange={(value) => settings.set<JsonValue>(limit.path, saved, value)}
-    />
-  {/each}
-{/snippet}
-
 <Page title="Settings" subtitle={settings.saved?.file}>
+  {#snippet actions()}
+    <input
+      type="search"
+      aria-label="Search settings"
+      placeholder="Search settings"
+      bind:value={words}
+      onkeydown={(event) => {
+        if (event.key !== 'Enter') return;
+        event.preventDefault();
+        void goTo(found[0]?.element);
+      }}
+    />
+  {/snippet}
+  <nav class="inline wrap" aria-label="Parts of the settings">
+    {#each PARTS as part (part)}
+      <button aria-current={part === current && !isSearching} onclick={() => show(part)}>
+        {part}
+      </button>
+    {/each}
+  </nav>
+  {#if found.length}
+    <ul class="panel" aria-label="Settings that match">
+      {#each found as { element, name, place } (element)}
+        <li class="row">
+          <button class="row-link" onclick={() => goTo(element)}>{name}</button>
+          <span class="grow muted small">{place}</span>
+        </li>
+      {/each}
+    </ul>
+  {:else if isSearching}
+    <Empty
+      icon={SearchX}
+      title="No setting here matches"
+      text="Some keys are only in workspace.toml."
+    >
+      <Button href="#{withQuery('/help', { search: words })}">Look in the manual</Button>
+    </Empty>
+  {/if}
   <WithSettings>
     {#snippet children({ values, repos, agents, employees, sandbox, notifications })}
-      {const savedAgents = $derived(values['defaults.agent'])}
-      {const chosen = $derived(settings.get('defaults.agent', savedAgents))}
-      {const choose = (list: string[]) => settings.set('defaults.agent', savedAgents, list)}
-      <Repositories {repos} {agents} {employees} />
-      {#if !session.isDemo}<Tokens />{/if}
-      <Section title="Spending">
-        <div class="panel">{@render limits(SPENDING_CAPS, values)}</div>
-      </Section>
-      <Section title="Worker">
-        <div class="panel">
-          {#if !session.isDemo}<LoginItem />{/if}
-          <Setting label="Agent" hint="It does the work on every ticket." path="defaults.agent">
-            <select
-              bind:value={() => chosen[0] ?? '', (name) => choose(withAgent(chosen, 0, name))}
-            >
-              {#each new Set([...agents, ...chosen]) as name (name)}<option>{name}</option>{/each}
-            </select>
-          </Setting>
-          <div class="row"><Fallbacks {agents} {chosen} onchange={choose} /></div>
-          {@render limits(WORKER_LIMITS, values)}
-        </div>
-      </Section>
-      <Section title="The evening">
-        <div class="panel">
-          {@render limits([EVENING_CHECK], values)}
-          <Toggle {...EVENING_QUESTIONS} saved={values[EVENING_QUESTIONS.path]} />
-        </div>
-      </Section>
-      <Section title="Team">
-        <div class="panel">
-          {#if employees.length}
-            <Setting
-              path="defaults.employee"
-              label="Tickets go to"
-              hint="Unless a repository or a rule names another."
-            >
-              <select
-                bind:value={
-                  () => settings.get('defaults.employee', values['defaults.employee']),
-                  (name) => settings.set('defaults.employee', values['defaults.employee'], name)
-                }
-              >
-                <option value={null}>A single agent</option>
-                {#each employees as name (name)}<option>{name}</option>{/each}
-              </select>
-            </Setting>
-          {/if}
-          <Setting
-            label="Review before a pull request"
-            hint="By two sessions that did not write it. A ticket can ask for more."
+      <!-- Every part stays on the page, so that the search and a refused value can lead into it. -->
+      <div bind:this={parts}>
+        {#each PARTS as part (part)}
+          <div
+            class="part"
+            data-place={part}
+            hidden={part !== current || isSearching}
+            {@attach onReveal(() => show(part))}
           >
-            <select
-              bind:value={
-                () => settings.get('defaults.review', values['defaults.review']),
-                (level) => settings.set('defaults.review', values['defaults.review'], level)
-              }
-            >
-              <option value="trust">None</option>
-              <option value="verify">Verify</option>
-              <option value="thorough">Thorough</option>
-            </select>
-          </Setting>
-          {#if employees.length}{@render limits(DELEGATION_LIMITS, values)}{/if}
-        </div>
-      </Section>
-      <Section title="Pull requests">
-        <div class="panel">
-          {@render limits(PULL_REQUEST_LIMITS, values)}
-          <div class="row">
-            <div class="grow">
-              <OptionalSetting
-                label="Also listen to"
-                hint="Logins of people and bots, separated by commas, beside the people with write access."
-                placeholder="Nobody else"
-                path="pull_requests.trusted"
-                saved={values['pull_requests.trusted']}
-              />
-            </div>
+            {#if part === 'Repositories'}
+              <Repositories {repos} {agents} {employees} />
+              {#if !session.isDemo}<Tokens />{/if}
+            {:else if part === 'Agents'}
+              <Agents {values} {agents} {employees} />
+            {:else if part === 'Spending'}
+              <Section title="Caps on spending">
+                <div class="panel"><Limits limits={SPENDING_CAPS} {values} /></div>
+              </Section>
+            {:else if part === 'Pull requests'}
+              <PullRequests {values} />
+            {:else if part === 'Sandbox'}
+              <Sandbox {values} check={sandbox} {repos} />
+            {:else if part === 'Alerts'}
+              <Alerts {values} {notifications} />
+            {:else if part === 'Machine'}
+              <Machine {values} />
+            {:else}
+              <Doctor />
+            {/if}
           </div>
-        </div>
-      </Section>
-      <Sandbox {values} check={sandbox} {repos} />
-      <Section title="This machine">
-        <div class="panel">
-          <Toggle {...KEEP_AWAKE} saved={values[KEEP_AWAKE.path]} />
-          {@render limits(MACHINE_LIMITS, values)}
-        </div>
-      </Section>
-      <Section title="Notify me when">
-        <div class="panel">
-          {#each notifications as [kind, saved] (kind)}
-            <Toggle
-              label={EVENTS[kind][0]}
-              hint={EVENTS[kind][1]}
-              path="notifications.{kind}"
-              {saved}
-            />
-          {/each}
-        </div>
-      </Section>
-      {#if !session.isDemo}<AlertChannels />{/if}
-      <Doctor />
+        {/each}
+      </div>
     {/snippet}
   </WithSettings>
 </Page>
+
+<style>
+  input {
+    flex: 0 0 220px;
+  }
+  button {
+    padding: 0;
+    border: 0;
+    background: none;
+    cursor: pointer;
+  }
+  nav {
+    gap: 0 18px;
+    margin-top: -8px;
+    border-bottom: 1px solid var(--line);
+  }
+  nav button {
+    margin-bottom: -1px;
+    padding: 6px 0;
+    border-bottom: 2px solid transparent;
+    color: var(--muted);
+    font-weight: 500;
+  }
+  nav button:hover {
+    color: var(--text);
+  }
+  nav button[aria-current='true'] {
+    border-color: var(--accent-solid);
+    color: var(--text);
+  }
+  .part:not([hidden]) {
+    display: flex;
+    flex-direction: column;
+    gap: 22px;
+  }
+</style>

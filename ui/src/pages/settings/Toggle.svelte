@@ -8,7 +8,7 @@
     $props();
 </script>
 
-<Setting {label} {hint}>
+<Setting {label} {hint} {path}>
   <Switch
     bind:checked={() => settings.get(path, saved), (isOn) => settings.set(path, saved, isOn)}
   />

@@ -27,12 +27,13 @@ export const SPENDING_CAPS: Limit[] = [
   { path: 'worker.agent_timeout', label: 'Time for one run', hint: 'Such as `45m` or `2h`.' },
 ];
 
-export const WORKER_LIMITS: Limit[] = [
-  {
-    path: 'worker.max_concurrency',
-    label: 'Runs at once',
-    hint: 'Each has a worktree of its own.',
-  },
+export const RUNS_AT_ONCE: Limit = {
+  path: 'worker.max_concurrency',
+  label: 'Runs at once',
+  hint: 'Each has a worktree of its own.',
+};
+
+export const PATIENCE_LIMITS: Limit[] = [
   {
     path: 'worker.max_fix_rounds',
     label: 'Rounds to fix a check',
@@ -43,6 +44,9 @@ export const WORKER_LIMITS: Limit[] = [
     label: 'Longest silence',
     hint: 'An agent that prints nothing for this long is stopped.',
   },
+];
+
+export const CONNECTION_LIMITS: Limit[] = [
   {
     path: 'defaults.poll_interval',
     label: 'Seconds between looks',
@@ -62,6 +66,14 @@ export const PULL_REQUEST_LIMITS: Limit[] = [
     hint: 'After an @, on any pull request. Empty turns mentions off.',
   },
   {
+    path: 'pull_requests.max_stack_depth',
+    label: 'Depth of a stack',
+    hint: 'How many unmerged pull requests a ticket may build on. 0 turns stacks off.',
+  },
+];
+
+export const ROUND_LIMITS: Limit[] = [
+  {
     path: 'pull_requests.max_review_rounds',
     label: 'Rounds for reviews',
     hint: 'For each pull request. 0 turns them off.',
@@ -75,11 +87,6 @@ export const PULL_REQUEST_LIMITS: Limit[] = [
     path: 'pull_requests.max_conflict_rounds',
     label: 'Rounds for conflicts',
     hint: 'The base is merged in, and nothing is force-pushed.',
-  },
-  {
-    path: 'pull_requests.max_stack_depth',
-    label: 'Depth of a stack',
-    hint: 'How many unmerged pull requests a ticket may build on. 0 turns stacks off.',
   },
 ];
 

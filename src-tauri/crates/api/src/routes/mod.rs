@@ -4,6 +4,7 @@ pub(crate) mod alerts;
 pub(crate) mod automations;
 pub(crate) mod backlog;
 pub(crate) mod control;
+mod help;
 pub(crate) mod hours;
 mod lessons;
 pub(crate) mod machine;
@@ -98,10 +99,13 @@ pub(crate) fn router(api: &Arc<Api>, port: u16, closing: CancellationToken) -> R
         .route("/app", post(machine::ask_app))
         .route("/setup/locate", post(setup::locate))
         .route("/setup/examine", post(setup::examine))
+        .route("/setup/trial", post(setup::trial))
         .route("/setup/agents", get(setup::agents))
         .route("/setup/first-task", post(setup::first_task))
         .route("/setup/finish", post(setup::finish))
         .route("/doctor", get(setup::doctor))
+        .route("/manual", get(help::pages))
+        .route("/help/{topic}", get(help::entry))
         .route("/demo", post(setup::start_demo).delete(setup::stop_demo))
         .route("/sign-in-codes", post(open::new_code))
         .fallback(async || Code::NotFound.saying("there is no such route"))

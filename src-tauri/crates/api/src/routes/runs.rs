@@ -7,6 +7,7 @@ use axum::{
     response::IntoResponse,
 };
 use nightjar_model::{
+    help::HelpTopic,
     ids::RunId,
     network::HostPattern,
     run::{Run, RunStatus, Step},
@@ -64,6 +65,8 @@ pub(crate) struct RunDetail {
     superseded_by: Option<RunId>,
     cancel_requested: bool,
     retry_requested: bool,
+    /// The manual's entry about its failure.
+    help: Option<HelpTopic>,
 }
 
 #[derive(Deserialize)]
@@ -103,6 +106,7 @@ pub(super) async fn detail(scope: Scope, Path(id): Path<RunId>) -> Answer<RunDet
         superseded_by: Some(history.latest_attempt(&run)?).filter(|latest| *latest != id),
         cancel_requested: run.cancel_requested,
         retry_requested: run.retry_requested,
+        help: history.help(&run)?,
         run,
     }))
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::{Query, State},
+    response::{Sse, sse},
 };
+use futures_util::{Stream, StreamExt, stream};
 use nightjar_model::{
     branch::BranchName,
     config::{TokenSource, edit::Edit},
@@ -16,11 +18,14 @@ use nightjar_worker::{
     setup::{AgentFinding, Findings, FirstTask, NewToken, NewTokens, RepoDraft, Section, Setup},
 };
 use serde::Deserialize;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::{
     error::{Answer, ApiError, Code},
     state::{Api, Real, Scope},
+    threads,
 };
 
 #[derive(Deserialize, TS)]
@@ -39,10 +44,16 @@ pub(crate) struct Plan {
     /// For a tracker on another host.
     tracker_token: Option<String>,
     tracker_token_from: Option<TokenFrom>,
-    /// A label that `examine` makes in the tracker before it looks.
+    /// Whether `examine` looks at the forge's issues if there is no backlog, and no tracker is named.
+    #[serde(default)]
+    find_tracker: bool,
+    /// A label that `examine` and `finish` make in the tracker first.
     create_label: Option<String>,
     /// A program that `finish` makes the workspace's agent.
     agent_command: Option<String>,
+    /// The names of the variables that this program needs.
+    #[serde(default)]
+    agent_variables: Vec<String>,
     /// The other settings that were chosen.
     #[serde(default)]
     edits: Vec<Edit>,
@@ -90,6 +101,20 @@ impl Plan {
             tracker: read("trackerToken", &self.tracker_token, &self.tracker_token_from)?,
         })
     }
+
+    fn all_edits(&self, setup: &Setup) -> Result<Vec<Edit>, ApiError> {
+        let mut agent = custom_agent(setup, self.agent_command.as_deref())?;
+        if self.agent_command.is_some() {
+            let variables = setup.custom_agents_variables(&self.agent_variables);
+            agent.push(variables.map_err(|advice| ApiError::invalid("agentVariables", advice))?);
+        }
+        Ok([&self.edits[..], &agent].concat())
+    }
+
+    async fn make_label(&self, setup: &Setup) -> Result<(), ApiError> {
+        let Some(name) = &self.create_label else { return Ok(()) };
+        Ok(setup.create_label(&self.repo, self.tokens(setup)?, name).await?)
+    }
 }
 
 fn custom_agent(setup: &Setup, command: Option<&str>) -> Result<Vec<Edit>, ApiError> {
@@ -103,11 +128,29 @@ pub(super) async fn locate(real: Real, Json(Source { source }): Json<Source>) ->
 
 pub(super) async fn examine(real: Real, Json(plan): Json<Plan>) -> Answer<Findings> {
     let setup = real.setup();
-    let tokens = plan.tokens(&setup)?;
-    if let Some(name) = &plan.create_label {
-        setup.create_label(&plan.repo, tokens.clone(), name).await?;
-    }
-    Ok(Json(setup.examine(&plan.repo, tokens).await?))
+    plan.make_label(&setup).await?;
+    Ok(Json(setup.examine(&plan.repo, plan.tokens(&setup)?, plan.find_tracker).await?))
+}
+
+/// Streams the trial's events. It is cancelled when the client leaves.
+pub(super) async fn trial(
+    real: Real,
+    Extension(closing): Extension<CancellationToken>,
+    Json(plan): Json<Plan>,
+) -> Result<Sse<impl Stream<Item = Result<sse::Event, axum::Error>>>, ApiError> {
+    let setup = real.setup();
+    let trial = setup.trial(&plan.repo, plan.tokens(&setup)?, &plan.all_edits(&setup)?)?;
+    let (sender, mut receiver) = mpsc::unbounded_channel();
+    let cancel = closing.child_token();
+    let while_client_reads = cancel.clone().drop_guard();
+    tokio::spawn(threads::blocking(async move {
+        trial.run(&cancel, |event| _ = sender.send(event)).await;
+    }));
+    let events = stream::poll_fn(move |context| {
+        let _ = &while_client_reads;
+        receiver.poll_recv(context)
+    });
+    Ok(Sse::new(events.map(|event| sse::Event::default().json_data(event))))
 }
 
 pub(super) async fn agents(real: Real, Query(own): Query<OwnAgent>) -> Answer<Vec<AgentFinding>> {
@@ -117,8 +160,9 @@ pub(super) async fn agents(real: Real, Query(own): Query<OwnAgent>) -> Answer<Ve
 
 pub(super) async fn finish(real: Real, Json(plan): Json<Plan>) -> Answer<()> {
     let setup = real.setup();
-    let agent = custom_agent(&setup, plan.agent_command.as_deref())?;
-    setup.finish(&plan.repo, plan.tokens(&setup)?, &[&plan.edits[..], &agent].concat()).await?;
+    let edits = plan.all_edits(&setup)?;
+    plan.make_label(&setup).await?;
+    setup.finish(&plan.repo, plan.tokens(&setup)?, &edits).await?;
     real.0.reloaded().await;
     Ok(Json(()))
 }

@@ -2,6 +2,9 @@
 
 use anyhow::{Result, bail};
 use dialoguer::{Confirm, Input, Password, Select, theme::ColorfulTheme};
+use nightjar_model::network::HostPattern;
+
+use crate::output;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Questions {
@@ -17,6 +20,25 @@ impl Questions {
         let theme = ColorfulTheme::default();
         let input = Input::with_theme(&theme).with_prompt(question).allow_empty(true);
         Ok(input.with_initial_text(suggestion).interact_text()?)
+    }
+
+    /// Entries with commas between them.
+    pub(super) fn list(self, question: &str, suggestion: &[String]) -> Result<Vec<String>> {
+        let typed = self.text(question, &suggestion.join(", "))?;
+        Ok(typed.split(',').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect())
+    }
+
+    /// Asks again until `allow_hosts` would take them all.
+    pub(super) fn hosts(self, question: &str, suggestion: &[String]) -> Result<Vec<String>> {
+        loop {
+            let typed = self.list(question, suggestion)?;
+            match typed.iter().find_map(|host| host.parse::<HostPattern>().err()) {
+                Some(advice) => {
+                    output::line(output::cell(format_args!("That will not do: {advice}.")))?
+                }
+                None => return Ok(typed),
+            }
+        }
     }
 
     pub(super) fn secret(self, question: &str) -> Result<String> {

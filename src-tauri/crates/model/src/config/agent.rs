@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::{CommandLine, values};
+use super::{CommandLine, schema::OneOrMany, values};
 
 /// How Nightjar starts an agent and reads what it prints.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -37,26 +38,36 @@ impl Protocol {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentSettings {
+    /// The program and its arguments. No shell reads them.
     pub command: Option<CommandLine>,
+    /// How Nightjar speaks to it. Left out, it is the built-in agent of that name, or else
+    /// "custom".
     #[serde(deserialize_with = "values::optional_keyword")]
     pub protocol: Option<Protocol>,
+    /// The model that it is told to use.
     pub model: Option<String>,
+    /// The names of further variables that it gets, such as its key.
     #[serde(deserialize_with = "values::variable_names")]
+    #[schemars(with = "OneOrMany")]
     pub pass_env: Vec<String>,
+    /// What a million tokens cost, for an agent that reports tokens but no cost.
     pub prices: Prices,
 }
 
 /// What a million tokens cost, for estimating what an agent does not report.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prices {
+    /// The dollars for a million tokens of input.
     #[serde(deserialize_with = "price")]
     pub input: f64,
+    /// The dollars for a million tokens of cached input.
     #[serde(deserialize_with = "price")]
     pub cached_input: f64,
+    /// The dollars for a million tokens of output.
     #[serde(deserialize_with = "price")]
     pub output: f64,
 }

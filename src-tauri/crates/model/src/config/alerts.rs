@@ -1,12 +1,13 @@
 //! `[[alerts]]`: the channels through which alerts leave the machine.
 
+use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer, Serialize,
     de::{Error, IgnoredAny},
 };
 use ts_rs::TS;
 
-use super::{CommandLine, TokenSource, values};
+use super::{CommandLine, TokenSource, schema::OneOrMany, values};
 use crate::{alert::AlertKind, ids::Name};
 
 const MAX_CHANNELS: usize = 20;
@@ -52,20 +53,30 @@ pub enum AddressSource {
     Command(CommandLine),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Written {
+#[schemars(rename = "AlertChannel")]
+pub(super) struct Written {
+    /// The service that it posts to.
     #[serde(deserialize_with = "values::keyword")]
     kind: ChannelKind,
+    /// What it is called. Left out, it is called after its kind.
     #[serde(default, deserialize_with = "values::unless_blank")]
+    #[schemars(with = "Option<String>")]
     name: Option<Name>,
+    /// The variable that holds its address. Without this or url_command, the keychain has it.
     #[serde(default, deserialize_with = "variable")]
     url_env: Option<String>,
+    /// A program that prints its address.
     url_command: Option<CommandLine>,
     #[serde(default, rename = "url", deserialize_with = "never_here")]
+    #[schemars(skip)]
     _url: (),
+    /// The kinds of alert that it gets. Left out, it gets all.
     #[serde(default, deserialize_with = "events")]
+    #[schemars(with = "Option<OneOrMany<AlertKind>>")]
     events: Option<Vec<AlertKind>>,
+    /// Whether alerts are sent at once during the working hours too.
     at_once: Option<bool>,
 }
 

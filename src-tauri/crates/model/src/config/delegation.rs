@@ -10,14 +10,14 @@ use super::{Agent, Config, Employee, Repo, parse_keyword};
 use crate::{ids::Name, text::caseless};
 
 /// Reviewers count against none of these.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DelegationSettings {
-    /// Levels below the session that has the ticket.
+    /// How many levels of sessions there may be below the one that has the ticket.
     pub max_depth: u8,
-    /// Of one session, at once.
+    /// How many children one session may have at once.
     pub max_children: NonZeroU32,
-    /// For one ticket, in all.
+    /// How many sessions one ticket may have in all.
     pub max_sessions: NonZeroU32,
 }
 

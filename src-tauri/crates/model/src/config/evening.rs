@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values;
+use super::{schema::DurationText, values};
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EveningSettings {
     /// How long before a working window opens the evening check is made.
     #[serde(deserialize_with = "values::duration")]
+    #[schemars(with = "DurationText")]
     pub before: Duration,
     /// Whether an agent then reads the night's tickets, and asks its questions.
     pub ask_questions: bool,

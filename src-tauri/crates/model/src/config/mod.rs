@@ -12,6 +12,7 @@ mod remote;
 mod repo;
 mod route;
 mod scheduled_job;
+mod schema;
 mod token;
 mod tracker;
 mod validate;
@@ -22,6 +23,7 @@ mod workflow;
 use std::{collections::BTreeMap, time::Duration};
 
 use chrono_tz::Tz;
+use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use strum::VariantArray;
 use url::Url;
@@ -43,6 +45,8 @@ pub use remote::{Host, HostError, Remote};
 pub use repo::{ForgeSetting, Repo};
 pub use route::Route;
 pub use scheduled_job::{JobKind, ScheduledJob};
+use schema::OneOrMany;
+pub use schema::json_schema;
 pub use token::{App, TokenSource};
 pub use tracker::{Statuses, TrackerSettings};
 pub use validate::{Fault, MAX_WINDOWS};
@@ -55,34 +59,51 @@ pub use workflow::{Workflow, WorkflowStep};
 /// Far above any real workspace.
 pub const MAX_CONFIG_BYTES: u64 = 1024 * 1024;
 
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// The dashboard.
     pub workspace: WorkspaceSettings,
+    /// What holds for every repository that does not say otherwise.
     pub defaults: Defaults,
+    /// Caps, time limits, the sandbox and the working hours.
     pub worker: WorkerSettings,
+    /// The repositories to work on.
     pub repos: Vec<Repo>,
+    /// How Nightjar follows up on its pull requests.
     pub pull_requests: PullSettings,
+    /// Receiving webhooks without a relay.
     pub hooks: WebhookSettings,
+    /// Caps on the sessions that share one ticket.
     pub delegation: DelegationSettings,
     /// From files of its own.
     #[serde(skip)]
     pub org: Org,
+    /// Prompts that run on a schedule.
+    #[schemars(with = "Vec<scheduled_job::Written>")]
     pub automations: Vec<ScheduledJob>,
+    /// Story points that are given on a schedule.
+    #[schemars(with = "Vec<scheduled_job::Written>")]
     pub estimations: Vec<ScheduledJob>,
+    /// Custom agents, and settings for the built-in ones, by name.
     pub agents: BTreeMap<String, AgentSettings>,
     /// Hosts whose token comes from somewhere other than the keychain.
+    #[schemars(with = "BTreeMap<String, token::Written>")]
     pub tokens: BTreeMap<Host, TokenSource>,
-    /// A kind that is not listed is on.
+    /// Which desktop notifications are shown. A kind that is not listed is on.
     pub notifications: BTreeMap<AlertKind, bool>,
+    /// Channels that carry alerts to a phone or a chat.
     #[serde(deserialize_with = "alerts::channels")]
+    #[schemars(with = "Vec<alerts::Written>")]
     pub alerts: Vec<AlertChannelSettings>,
+    /// The check before the night.
     pub evening: EveningSettings,
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkspaceSettings {
+    /// The port of the dashboard and the API, on this machine only. 0 takes any free one.
     pub dashboard_port: u16,
 }
 
@@ -92,25 +113,41 @@ impl Default for WorkspaceSettings {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Defaults {
+    /// Where tickets come from.
     pub tracker: TrackerKind,
+    /// The tracker's front page, if it is Jira or is not the repository's forge.
     #[serde(deserialize_with = "values::web_address")]
+    #[schemars(with = "Option<String>")]
     pub tracker_url: Option<Url>,
+    /// A Jira project, a Linear team, or another repository whose issues are the tickets.
     pub tracker_project: Option<String>,
+    /// For Jira Cloud, the email address of the token's account.
     pub tracker_user: Option<String>,
+    /// Who may direct the agent. On a forge, people with write access may as well.
     #[serde(deserialize_with = "values::one_or_many")]
+    #[schemars(with = "OneOrMany")]
     pub trusted: Vec<String>,
+    /// Which of a tracker's tickets are ready. Empty means those with the label "nightjar".
     pub task_query: String,
+    /// What the tracker calls the stages of a ticket.
     pub statuses: Statuses,
+    /// The seconds between two readings of the tickets.
     #[serde(deserialize_with = "values::seconds")]
+    #[schemars(with = "u32")]
     pub poll_interval: Duration,
-    /// The first that is installed, logged in and within its usage limit does the work.
+    /// The agent, or several. The first that is installed, logged in and within its usage limit
+    /// does the work.
     #[serde(deserialize_with = "values::one_or_many")]
+    #[schemars(with = "OneOrMany")]
     pub agent: Vec<String>,
+    /// The employee who gets the tickets, in place of a single agent.
     #[serde(deserialize_with = "values::unless_blank")]
+    #[schemars(with = "Option<String>")]
     pub employee: Option<Name>,
+    /// How other agents review the work before it becomes a pull request.
     #[serde(deserialize_with = "values::keyword")]
     pub review: ReviewLevel,
 }
@@ -133,14 +170,18 @@ impl Default for Defaults {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ScheduleSettings {
+    /// When tickets may be taken, such as "Mon-Fri 22:00-06:00". Empty means always.
     pub active: Vec<Window>,
+    /// When no ticket is taken, even inside an active window.
     pub blocked: Vec<Window>,
-    /// `None` follows the machine.
+    /// An IANA name such as "Europe/Berlin". Left out, it is the machine's zone.
     #[serde(deserialize_with = "values::zone")]
+    #[schemars(with = "Option<String>")]
     pub timezone: Option<Tz>,
+    /// Whether a window that the machine slept through is made up for when it wakes.
     pub catch_up_missed: bool,
 }
 

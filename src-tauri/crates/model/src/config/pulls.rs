@@ -2,21 +2,26 @@
 
 use std::net::SocketAddr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::values;
+use super::{schema::OneOrMany, values};
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PullSettings {
-    /// Without its `@`. Empty turns mentions off.
+    /// The name that calls Nightjar to a pull request, without its @. Empty turns mentions off.
     #[serde(deserialize_with = "handle")]
     pub mention: String,
-    /// People and bots, beside the people with write access.
+    /// People and bots who are heard, beside the people with write access.
     #[serde(deserialize_with = "values::one_or_many")]
+    #[schemars(with = "OneOrMany")]
     pub trusted: Vec<String>,
+    /// How many rounds answer the reviews of one pull request.
     pub max_review_rounds: u8,
+    /// How many rounds mend the failed checks of one pull request.
     pub max_ci_rounds: u8,
+    /// How many rounds resolve the conflicts of one pull request.
     pub max_conflict_rounds: u8,
     /// How many unmerged pull requests a ticket may build on. 0 turns stacks off.
     pub max_stack_depth: u8,
@@ -35,10 +40,10 @@ impl Default for PullSettings {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebhookSettings {
-    /// Where a forge can deliver webhooks with no relay between.
+    /// The address and port at which a forge can deliver webhooks with no relay between.
     pub listen: Option<SocketAddr>,
 }
 

@@ -2,10 +2,11 @@
 
 use std::num::NonZeroU32;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
 use url::Url;
 
-use super::{Host, Remote, ReviewLevel, Route, Statuses, values};
+use super::{Host, Remote, ReviewLevel, Route, Statuses, schema::OneOrMany, values};
 use crate::{
     branch::{BranchName, BranchPattern},
     ids::{Name, RepoName, TrackerKind},
@@ -13,81 +14,114 @@ use crate::{
     network::HostPattern,
 };
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Repo {
+    /// What the repository is called in Nightjar.
     pub name: RepoName,
+    /// The address or the folder that it is fetched from and pushed to.
     pub remote: Remote,
-    /// `None` is the remote's default branch.
+    /// The branch that pull requests go into. Left out, it is the remote's default branch.
     #[serde(default, deserialize_with = "branch_name")]
+    #[schemars(with = "Option<String>")]
     pub base_branch: Option<BranchName>,
-    /// What its tickets' branches are called.
+    /// What its tickets' branches are called, with {key} and perhaps {title} and {type}.
     #[serde(default)]
     pub branch: BranchPattern,
     /// Whether each commit gets the user's `Signed-off-by`.
     #[serde(default)]
     pub sign_off: bool,
-    /// For each pull request that is opened.
+    /// The labels of each pull request.
     #[serde(default, deserialize_with = "names")]
+    #[schemars(with = "OneOrMany")]
     pub labels: Vec<String>,
+    /// Who is asked to review each pull request.
     #[serde(default, deserialize_with = "logins")]
+    #[schemars(with = "OneOrMany")]
     pub reviewers: Vec<String>,
-    /// With this many results waiting for review, new tickets wait too. `None` is no limit.
+    /// With this many results waiting for review, new tickets wait too. Left out, there is no
+    /// limit.
     pub max_open_pulls: Option<NonZeroU32>,
     /// What every prompt says beside the repository's own guidance.
     #[serde(default, deserialize_with = "lessons")]
+    #[schemars(with = "OneOrMany")]
     pub lessons: Vec<Lesson>,
     /// Where on the remote the claims are kept.
     #[serde(default, deserialize_with = "ref_folder")]
     claim_refs: Option<String>,
+    /// The agent, or several in order of preference.
     #[serde(default, deserialize_with = "values::optional_list")]
+    #[schemars(with = "Option<OneOrMany>")]
     pub agent: Option<Vec<String>>,
+    /// The model that the first agent uses.
     pub model: Option<String>,
+    /// The employee who gets the tickets, in place of a single agent.
     #[serde(default, deserialize_with = "values::unless_blank")]
+    #[schemars(with = "Option<String>")]
     pub employee: Option<Name>,
+    /// How other agents review the work before it becomes a pull request.
     #[serde(default, deserialize_with = "values::optional_keyword")]
     pub review: Option<ReviewLevel>,
     /// Which tickets are its own, of those that other repositories see too.
     #[serde(default)]
     pub routes: Vec<Route>,
+    /// Where tickets come from.
     pub(super) tracker: Option<TrackerKind>,
+    /// The tracker's front page, if it is Jira or is not the repository's forge.
     #[serde(default, deserialize_with = "values::web_address")]
+    #[schemars(with = "Option<String>")]
     pub(super) tracker_url: Option<Url>,
+    /// A Jira project, a Linear team, or another repository whose issues are the tickets.
     pub(super) tracker_project: Option<String>,
+    /// For Jira Cloud, the email address of the token's account.
     pub(super) tracker_user: Option<String>,
+    /// What the tracker calls the stages of a ticket.
     #[serde(default)]
     pub(super) statuses: Statuses,
+    /// Who may direct the agent. On a forge, people with write access may as well.
     #[serde(default, deserialize_with = "values::optional_list")]
+    #[schemars(with = "Option<OneOrMany>")]
     pub(super) trusted: Option<Vec<String>>,
+    /// Which of a tracker's tickets are ready. Empty means those with the label "nightjar".
     pub(super) task_query: Option<String>,
     /// The user's own working copy, which is only ever read.
     checkout: Option<String>,
     /// Ignored files that each worktree gets from the checkout.
     #[serde(default, deserialize_with = "values::inner_paths")]
+    #[schemars(with = "OneOrMany")]
     pub copy: Vec<String>,
     /// Ignored build folders that a run takes over from the last one.
     #[serde(default, deserialize_with = "values::inner_paths")]
+    #[schemars(with = "OneOrMany")]
     pub caches: Vec<String>,
-    /// Variables for the agent and for the commands below.
+    /// The names of variables that the agent, set-up and the checks get.
     #[serde(default, deserialize_with = "values::variable_names")]
+    #[schemars(with = "OneOrMany")]
     pub pass_env: Vec<String>,
     /// What its commands may reach from the sandbox, beside the hosts that Nightjar finds itself.
     #[serde(default, deserialize_with = "host_patterns")]
+    #[schemars(with = "OneOrMany")]
     pub allow_hosts: Vec<HostPattern>,
     /// Shell commands that run before the agent.
     #[serde(default, deserialize_with = "values::commands")]
+    #[schemars(with = "OneOrMany")]
     pub setup: Vec<String>,
     /// Shell commands that must pass before a pull request is ready.
     #[serde(default, deserialize_with = "values::commands")]
+    #[schemars(with = "OneOrMany")]
     pub verify: Vec<String>,
-    /// `None` is found out from the host.
+    /// The kind of forge. Left out, it is found from the host.
     #[serde(default, deserialize_with = "values::optional_keyword")]
     pub forge: Option<ForgeSetting>,
+    /// The forge's front page, if the remote does not tell it.
     #[serde(default, deserialize_with = "values::web_address")]
+    #[schemars(with = "Option<String>")]
     pub forge_url: Option<Url>,
     /// The `nightjar-relay` that passes on the forge's events.
     #[serde(default, deserialize_with = "values::web_address")]
+    #[schemars(with = "Option<String>")]
     pub relay: Option<Url>,
+    /// The repository on the forge, as owner/name, if the remote does not tell it.
     #[serde(default, deserialize_with = "owner_and_name")]
     pub(super) project: Option<String>,
 }

@@ -1,8 +1,9 @@
 //! `[[automations]]` and `[[estimations]]`: the jobs that repeat.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::{Config, Repo, values};
+use super::{Config, Repo, schema::OneOrMany, values};
 use crate::{
     ids::{Name, RepoName, Revision, TicketKey},
     recurrence::Recurrence,
@@ -32,21 +33,34 @@ pub enum JobKind {
     },
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Written {
+#[schemars(rename = "ScheduledJob")]
+pub(super) struct Written {
+    /// What it is called. An automation needs one.
     #[serde(default, deserialize_with = "id")]
     id: Option<String>,
+    /// How often it runs, such as "1d". Give this or cron.
     #[serde(default, deserialize_with = "interval")]
+    #[schemars(with = "Option<String>")]
     interval: Option<Recurrence>,
+    /// When it runs, such as "0 3 * * 1". Give this or interval.
     #[serde(default, deserialize_with = "cron")]
+    #[schemars(with = "Option<String>")]
     cron: Option<Recurrence>,
+    /// An automation's task.
     prompt: Option<String>,
+    /// An estimation's tickets.
     query: Option<String>,
+    /// A workflow that an automation starts, in place of one agent.
     workflow: Option<Name>,
+    /// The repository that it works in. Left out, it is the first.
     repo: Option<RepoName>,
+    /// The agent, in place of the repository's.
     #[serde(default, deserialize_with = "values::optional_list")]
+    #[schemars(with = "Option<OneOrMany>")]
     agent: Option<Vec<String>>,
+    /// With false, it does not run by itself.
     enabled: Option<bool>,
 }
 

@@ -1,5 +1,6 @@
 //! `[tokens."HOST"]`: where a token comes from on a machine with no keychain.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::json;
 
@@ -18,10 +19,12 @@ pub enum TokenSource {
     App(App),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct App {
+    /// The App's id.
     pub id: u64,
+    /// The id of its installation.
     pub installation: u64,
 }
 
@@ -49,16 +52,21 @@ impl TokenSource {
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "TokenSource")]
+pub(super) enum Written {
+    /// The name of the variable that holds the token.
+    Env(String),
+    /// A program that prints the token.
+    Command(CommandLine),
+    /// A GitHub App, whose key is in the keychain.
+    App(App),
+}
+
 impl<'de> Deserialize<'de> for TokenSource {
     /// Every mistake gets the same words. Serde's own would repeat a token pasted here to the log.
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "lowercase")]
-        enum Written {
-            Env(String),
-            Command(CommandLine),
-            App(App),
-        }
         match Written::deserialize(from) {
             Ok(Written::Env(name)) if is_variable_name(&name) => Ok(Self::Env(name)),
             Ok(Written::Command(command)) => Ok(Self::Command(command)),

@@ -1,5 +1,6 @@
 //! Where a repository's tickets come from.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::Url;
@@ -8,16 +9,20 @@ use super::{Config, Repo};
 use crate::ids::TrackerKind;
 
 /// `statuses`: what a team calls the stages of a ticket.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(default, deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Statuses {
+    /// Where a ticket goes after a failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub todo: Option<String>,
+    /// Where it is while an agent works.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_progress: Option<String>,
+    /// Where it is once a pull request is open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_review: Option<String>,
+    /// Where it goes when its pull request is merged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub done: Option<String>,
 }

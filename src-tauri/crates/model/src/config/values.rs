@@ -7,6 +7,8 @@ use serde::{Deserialize, Deserializer, de::Error};
 use strum::VariantArray;
 use url::Url;
 
+use super::schema::OneOrMany;
+
 const SECONDS_PER_DAY: u64 = 24 * 60 * 60;
 const LONGEST_DURATION: Duration = Duration::from_secs(7 * SECONDS_PER_DAY);
 
@@ -155,12 +157,6 @@ pub fn parse_zone(name: &str) -> Result<Option<Tz>, String> {
 }
 
 pub(super) fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "write a string or a list of strings")]
-    enum OneOrMany {
-        One(String),
-        Many(Vec<String>),
-    }
     Ok(match OneOrMany::deserialize(from)? {
         OneOrMany::One(one) => vec![one],
         OneOrMany::Many(many) => many,

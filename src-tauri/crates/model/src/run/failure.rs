@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{Revision, TicketKey};
+use crate::{
+    help::HelpTopic,
+    ids::{Revision, TicketKey},
+};
 
 /// The names are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -34,6 +37,27 @@ pub enum FailureCause {
     Delegation,
     #[strum(to_string = "Git, a service or the machine failed")]
     Error,
+}
+
+impl FailureCause {
+    /// The manual's entry about it.
+    pub fn help(self) -> HelpTopic {
+        match self {
+            Self::Interrupted => HelpTopic::NightjarWasStopped,
+            Self::DiskFull => HelpTopic::TheDiskWasFull,
+            Self::TimedOut => HelpTopic::TheRunRanOutOfTime,
+            Self::OverBudget => HelpTopic::TheRunRanOutOfMoney,
+            Self::Agent => HelpTopic::TheAgentGaveUpOrCrashed,
+            Self::NoChange => HelpTopic::TheAgentChangedNothing,
+            Self::NoAnswer => HelpTopic::TheAgentLeftOutItsAnswer,
+            Self::Command => HelpTopic::ACheckOrTheSetUpFailed,
+            Self::UnstableChecks => HelpTopic::TheChecksKeptChangingTheCode,
+            Self::UnfinishedMerge => HelpTopic::AConflictWasLeftUnresolved,
+            Self::PushBlocked => HelpTopic::TheCommitsWereNotSafeToPush,
+            Self::Delegation => HelpTopic::TheTeamFailed,
+            Self::Error => HelpTopic::SomethingElseEndedTheRun,
+        }
+    }
 }
 
 /// Two runs have failed in the same way if these are equal. It is stored.

@@ -31,11 +31,21 @@ pub struct ForgeKind {
     pub token_scopes: &'static str,
     /// The page on which a token is made, given the forge's front page.
     pub token_page: fn(&Url) -> Url,
+    /// Its vendor's own command-line tool, whose login can give the token.
+    pub tool: Option<ForgeTool>,
     pub(super) new_file_form: Form,
     pub(super) new_issue_form: Form,
     pub(super) api: fn(Http, &Url, Token) -> Api,
     /// Makes the client for one repository, given its path.
     pub(super) connect: fn(Api, Host, String) -> Box<dyn Forge>,
+}
+
+#[derive(Debug)]
+pub struct ForgeTool {
+    /// With the host after it, this prints the token.
+    pub prints_token: &'static [&'static str],
+    /// With the host after it, this prints `true` for a token that would expire before the night.
+    pub prints_is_short_lived: Option<&'static [&'static str]>,
 }
 
 /// An API route by which a forge is recognised without a token.

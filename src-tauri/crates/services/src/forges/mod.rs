@@ -26,7 +26,7 @@ use crate::{Token, http::Http};
 pub use decisions::{MergeAnswer, PullDecisions, preferring};
 pub use detect::{configured, detect};
 pub use error::ForgeError;
-pub use kind::ForgeKind;
+pub use kind::{ForgeKind, ForgeTool};
 pub use reviews::{Branch, Checks, PullReviews, RerunAnswer};
 pub use webhooks::Webhook;
 

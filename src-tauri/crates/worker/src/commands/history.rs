@@ -9,8 +9,10 @@ use nightjar_model::{
     backlog::is_bookkeeping,
     branch::CommitId,
     config::Config,
+    help::HelpTopic,
     ids::RunId,
     missed_window::MissedWindow,
+    run::{FailureCause, RunStatus},
     run::{Run, Stage, Step},
     text::clip,
 };
@@ -83,6 +85,15 @@ impl History {
     }
 
     /// The names of the pictures that its agent has left.
+    /// The manual's entry about why `run` has failed, if it has.
+    pub fn help(&self, run: &Run) -> Result<Option<HelpTopic>, StoreError> {
+        if run.status != RunStatus::Failed {
+            return Ok(None);
+        }
+        let cause = self.0.store.failure_of(run.id)?.map_or(FailureCause::Error, |it| it.cause);
+        Ok(Some(cause.help()))
+    }
+
     pub fn pictures(&self, run: RunId) -> Vec<String> {
         pictures::names(&self.0.home, run)
     }

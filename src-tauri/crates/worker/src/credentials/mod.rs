@@ -261,7 +261,7 @@ impl Credentials {
     }
 
     /// Password managers print notes below the secret. A failure repeats nothing that was printed.
-    async fn first_line_of(&self, line: &CommandLine) -> Result<String, String> {
+    pub(crate) async fn first_line_of(&self, line: &CommandLine) -> Result<String, String> {
         let run = async {
             let program = self.environment.locate(&line.program, &self.folder)?;
             let command =

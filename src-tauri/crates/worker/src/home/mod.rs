@@ -4,6 +4,7 @@ pub(crate) mod caches;
 pub(crate) mod disk;
 mod holder;
 mod org_files;
+mod schema;
 mod settings_file;
 
 use std::{
@@ -21,6 +22,7 @@ use nightjar_model::{
     text::without_bom,
 };
 pub(crate) use org_files::OrgFiles;
+pub use schema::SETTINGS_SCHEMA;
 pub use settings_file::{SaveError, SettingsFile};
 
 #[derive(Debug, Clone)]

@@ -12,7 +12,7 @@ use nightjar_model::{
 };
 use nightjar_services::trackers;
 
-use super::{Home, OrgFiles, SettingsError};
+use super::{Home, OrgFiles, SettingsError, schema};
 
 static ONE_WRITER: Mutex<()> = Mutex::new(());
 
@@ -71,7 +71,10 @@ impl SettingsFile {
     }
 
     pub fn save(&self, edits: &[Edit]) -> Result<(), SaveError> {
-        let (text, _) = self.edited(edits)?;
+        let (mut text, _) = self.edited(edits)?;
+        if self.text.is_empty() {
+            text = format!("{}\n\n{}", schema::DIRECTIVE, text.trim_start());
+        }
         // It may be a link into someone's dotfiles, which must stay a link.
         let named = self.home.config_file();
         let path = named.canonicalize().unwrap_or_else(|_| named.to_owned());

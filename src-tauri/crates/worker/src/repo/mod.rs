@@ -19,7 +19,7 @@ pub(crate) mod worktrees;
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use nightjar_exec::{Environment, Executor, ExecutorChoice, Local};
-use nightjar_files::{AtPath, Lock};
+use nightjar_files::{AtPath, Lock, folder};
 use nightjar_git::{Depth, GitError, ManagedClone, Origin, RemoteState};
 use nightjar_model::{
     branch::{BranchName, CommitId},
@@ -74,6 +74,7 @@ pub(crate) type Offered = BTreeMap<Host, Token>;
 struct DryRun {
     folder: TempDir,
     tokens: Offered,
+    depth: Depth,
 }
 
 impl OpenRepo {
@@ -101,10 +102,42 @@ impl OpenRepo {
         name: &RepoName,
         tokens: Offered,
     ) -> Result<Self, RepoError> {
+        Self::throwaway(context, config, name, tokens, Depth::TipsOnly).await
+    }
+
+    /// A dry run with the whole history and the large files, as its own commands may need them.
+    pub(crate) async fn for_trial(
+        context: &Arc<Context>,
+        config: &Arc<Config>,
+        name: &RepoName,
+        tokens: Offered,
+    ) -> Result<Self, RepoError> {
+        Self::throwaway(context, config, name, tokens, Depth::Whole).await
+    }
+
+    /// The same clone under other settings.
+    pub(crate) async fn with_config(self, config: &Arc<Config>) -> Result<Self, RepoError> {
+        Self::open_for(self.dry_run, &self.context, config, &self.settings.name).await
+    }
+
+    /// Removes a dry run's files. Dropping it would block, and would leave read-only folders.
+    pub(crate) async fn throw_away(self) {
+        if let Some(dry_run) = &self.dry_run {
+            folder::remove(dry_run.folder.path().to_owned()).await.ok();
+        }
+    }
+
+    async fn throwaway(
+        context: &Arc<Context>,
+        config: &Arc<Config>,
+        name: &RepoName,
+        tokens: Offered,
+        depth: Depth,
+    ) -> Result<Self, RepoError> {
         // Beside the real clones, so that git's `includeIf` settings apply alike.
         let dry_runs = context.home.dry_runs();
         let folder = tempfile::tempdir_in(&dry_runs).at(&dry_runs)?;
-        Self::open_for(Some(DryRun { folder, tokens }), context, config, name).await
+        Self::open_for(Some(DryRun { folder, tokens, depth }), context, config, name).await
     }
 
     async fn open_for(
@@ -117,7 +150,7 @@ impl OpenRepo {
             config.repo(name).cloned().ok_or_else(|| RepoError::RepoRemoved(name.clone()))?;
         let mut environment =
             nightjar_git::unattended(credentials::without_tokens(context.environment(), config));
-        if dry_run.is_some() {
+        if dry_run.as_ref().is_some_and(|it| it.depth == Depth::TipsOnly) {
             environment = environment.with("GIT_LFS_SKIP_SMUDGE", "1");
         }
         let address = match &repo.remote {
@@ -194,7 +227,7 @@ impl OpenRepo {
     }
 
     pub(crate) async fn fetch(&self) -> Result<RemoteState, RepoError> {
-        let depth = if self.dry_run.is_some() { Depth::TipsOnly } else { Depth::Whole };
+        let depth = self.dry_run.as_ref().map_or(Depth::Whole, |dry_run| dry_run.depth);
         Ok(self.origin().await?.fetch(&self.clone, &self.settings, depth).await?)
     }
 

@@ -38,5 +38,5 @@ pub(crate) fn hold(repo: &RepoName, error: &RepoError, reason: String) -> Hold {
         _ if error.blames_token() => HoldCause::Token,
         _ => HoldCause::Other,
     };
-    Hold { repo: repo.clone(), cause, reason }
+    Hold { repo: repo.clone(), cause, reason, help: error.help() }
 }

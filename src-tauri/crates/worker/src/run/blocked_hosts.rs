@@ -44,7 +44,7 @@ fn note(OpenRepo { context, .. }: &OpenRepo, run: &Run, network: &Network) {
 }
 
 /// What follows the reason of a run that has no result. It is empty if no host was blocked.
-pub(super) fn advice(hosts: &[HostPattern]) -> String {
+pub(crate) fn advice(hosts: &[HostPattern]) -> String {
     let mut names: Vec<_> = hosts.iter().take(MAX_NAMED).map(ToString::to_string).collect();
     names
         .extend((hosts.len() > MAX_NAMED).then(|| format!("and {} more", hosts.len() - MAX_NAMED)));

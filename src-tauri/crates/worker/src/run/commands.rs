@@ -30,7 +30,10 @@ pub(super) fn end_run(cx: &StageContext<'_>, role: &str, failed: &FailedCommand)
     if let Err(error) = repo.context.store.set_failed_output(run.id, &output) {
         return error.into();
     }
-    let reason = format!("the {role} `{line}` ended with {status}{}", sandbox_advice(cx, failed));
+    let reason = format!(
+        "the {role} `{line}` ended with {status}{}",
+        sandbox_advice(repo, worktree, failed)
+    );
     RunEnd::failed_on(FailureCause::Command, line, reason)
 }
 
@@ -42,14 +45,15 @@ pub(crate) fn without_folder(worktree: &Worktree, text: &str) -> String {
 
 /// What the sandbox may have to do with a failure. Only the user's own `line` is searched for
 /// paths, so that no agent's output can talk them into opening a folder.
-pub(super) fn sandbox_advice(
-    cx: &StageContext<'_>,
+pub(crate) fn sandbox_advice(
+    repo: &OpenRepo,
+    worktree: &Worktree,
     FailedCommand { line, tail, .. }: &FailedCommand,
 ) -> String {
     let printed = tail.to_lowercase();
-    if !cx.run.sandboxed {
+    if !worktree.workspace.is_sandboxed() {
         String::new()
-    } else if let Some(path) = sandbox::paths_out_of_reach(cx.repo, line).first() {
+    } else if let Some(path) = sandbox::paths_out_of_reach(repo, line).first() {
         format!(". The sandbox lacks {path}: add that to worker.sandbox_readable")
     } else if printed.contains("read-only file system") {
         ". It tried to write outside the sandbox. Install tools yourself, and add to worker.sandbox_writable \

@@ -6,7 +6,7 @@
 pub(crate) mod agent;
 pub(crate) mod attachments;
 mod base;
-mod blocked_hosts;
+pub(crate) mod blocked_hosts;
 mod budget;
 mod change;
 mod checks;

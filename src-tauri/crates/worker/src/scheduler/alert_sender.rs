@@ -7,6 +7,7 @@ use nightjar_model::{
     alert_messages::NightState,
     backoff::Backoff,
     config::{AlertChannelSettings, Config},
+    help::HelpTopic,
     ids::RepoName,
     start_conditions::StartRefusal,
     status::Problem,
@@ -104,7 +105,11 @@ impl AlertSender {
         };
         let may_pass = matches!(failure, ChannelError::Send(SendError::Unavailable(_)));
         let is_shown = !may_pass || failures >= FAILURES_TO_SHOW;
-        let problem = is_shown.then_some(Problem::Trouble { title, detail });
+        let problem = is_shown.then_some(Problem::Trouble {
+            title,
+            detail,
+            help: HelpTopic::AnAlertDoesNotArrive,
+        });
         self.0.insert(name, ChannelState { is_sending: false, failures, retry_at, problem });
         Ok(())
     }

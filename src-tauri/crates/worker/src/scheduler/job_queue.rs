@@ -10,6 +10,7 @@ use nightjar_model::{
     alert::AlertKind,
     backoff::Backoff,
     config::{JobKind, ScheduledJob},
+    help::HelpTopic,
     ids::RepoName,
     request::RequestOutcome,
     status::Problem,
@@ -224,6 +225,7 @@ impl JobQueue {
         self.retries.iter().map(|(request, it)| Problem::Trouble {
             title: title(request),
             detail: it.cause.clone(),
+            help: HelpTopic::GitOrTheMachineFailed,
         })
     }
 

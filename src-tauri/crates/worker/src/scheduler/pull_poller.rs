@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, convert::Infallible, mem, sync::Arc};
 
 use chrono::TimeDelta;
-use nightjar_model::{Timestamp, ids::RepoName, status::Problem};
+use nightjar_model::{Timestamp, help::HelpTopic, ids::RepoName, status::Problem};
 use tokio::task::JoinSet;
 
 use super::{Mode, pickup::Pickup, tasks::BackgroundTasks, tick::Tick};
@@ -152,7 +152,14 @@ impl PullPoller {
         let failing = self.repos.iter().filter(|(_, state)| state.failures >= FAILURES_TO_SHOW);
         failing.filter_map(|(repo, state)| {
             let title = format!("The pull requests of {repo} are not followed");
-            Some((repo, Problem::Trouble { title, detail: state.trouble.clone()? }))
+            Some((
+                repo,
+                Problem::Trouble {
+                    title,
+                    detail: state.trouble.clone()?,
+                    help: HelpTopic::APullRequestCannotBeFollowed,
+                },
+            ))
         })
     }
 

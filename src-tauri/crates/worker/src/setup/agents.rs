@@ -6,6 +6,7 @@ use nightjar_exec::Local;
 use nightjar_model::{
     check::{Check, Subject, Verdict},
     config::{Agent, Config, Host, Protocol, Sandbox},
+    help::HelpTopic,
     packages::PackageSetting,
 };
 use serde::Serialize;
@@ -94,35 +95,34 @@ impl Setup {
         let sentences = lists.map(|(start, names)| format!("{start} {}", names.join(", ")));
         let detail = sentences.chain(advice).collect::<Vec<_>>().join(". ");
         let title = "Package managers".to_owned();
-        (!detail.is_empty()).then(|| Check { title, ..Subject::Settings.is(verdict, detail) })
+        (!detail.is_empty()).then(|| Check {
+            title,
+            help: None,
+            ..Subject::Settings.is(verdict, detail)
+        })
     }
 
     async fn agent(&self, config: &Config, agent: &Agent) -> AgentFinding {
-        let (mut verdict, mut detail) = self.checker(config, agent).await;
+        let mut check = self.check_agent(config, agent).await;
         let mut needs_token = None;
         if agent.protocol == Protocol::Claude
-            && verdict != Verdict::Fail
+            && check.verdict != Verdict::Fail
             && self.0.environment().get_or_from_profile("ANTHROPIC_API_KEY").is_none()
             && let Some(host) = credentials::claude_token_host(config)
             && self.0.credentials.token(config, &host).await.is_err()
         {
-            verdict = Verdict::Warn;
-            detail = format!(
+            check = Subject::Agent.is(Verdict::Warn, format!(
                 "it needs a token in the sandbox. Make one with `claude setup-token`, and store it for {host}"
-            );
+            ));
             needs_token = Some(host);
         }
         let is_built_in = agent.name == agent.protocol.to_string();
         let product = agent.protocol.product().filter(|_| is_built_in);
         let title = product.map_or(&*agent.name, |product| product.title).to_owned();
-        AgentFinding {
-            name: agent.name.clone(),
-            needs_token,
-            check: Check { title, ..Subject::Agent.is(verdict, detail) },
-        }
+        AgentFinding { name: agent.name.clone(), needs_token, check: Check { title, ..check } }
     }
 
-    async fn checker(&self, config: &Config, agent: &Agent) -> (Verdict, String) {
+    async fn check_agent(&self, config: &Config, agent: &Agent) -> Check {
         let user = self.0.environment().without(config.token_variables());
         let user = credentials::with_claude_token(user, agent, &self.0.credentials, config).await;
         let product = agent.protocol.product();
@@ -130,24 +130,27 @@ impl Setup {
             let remedy = product.map_or("Correct its command in workspace.toml".into(), |it| {
                 format!("Install it with `npm install -g {}`", it.npm_package)
             });
-            return (Verdict::Fail, format!("not installed. {remedy}"));
+            let missing = Subject::Agent.is(Verdict::Fail, format!("not installed. {remedy}"));
+            return missing.explained_by(HelpTopic::NoAgentIsInstalled);
         };
         let before = self.0.store.last_billing(&agent.name).unwrap_or_default();
         let driver = driver_for(agent.protocol);
         let workspace = Local::default().workspace(user.ordinary());
         let login = driver.login(&*workspace, agent.clone(), program, &user, before).await;
         if let Some(too_old) = driver.too_old(&*workspace, &login).await {
-            return (Verdict::Fail, too_old.to_string());
+            return Subject::Agent
+                .is(Verdict::Fail, too_old)
+                .explained_by(HelpTopic::TheAgentIsTooOld);
         }
         if let Some(unset) = unset_variables(&agent.pass_env, &user) {
-            return (Verdict::Warn, unset);
+            return Subject::Agent.is(Verdict::Warn, unset);
         }
         if let Some(trouble) = login.problem {
-            return (Verdict::Warn, trouble.into());
+            return Subject::Agent.is(Verdict::Warn, trouble);
         }
         let path = login.program.display();
         let caveat = login.caveat().map(|caveat| format!(". {caveat}")).unwrap_or_default();
-        match (login.billing, product) {
+        let (verdict, detail) = match (login.billing, product) {
             (Some(billing), _) => {
                 (Verdict::Pass, format!("logged in {billing}, at {path}{caveat}"))
             }
@@ -157,6 +160,7 @@ impl Setup {
                 Verdict::Warn,
                 format!("installed, but not logged in. Run `{}`{caveat}", product.login),
             ),
-        }
+        };
+        Subject::Agent.is(verdict, detail)
     }
 }

@@ -25,6 +25,8 @@ pub struct RepoDraft {
     #[serde(default)]
     pub caches: Vec<String>,
     #[serde(default)]
+    pub allow_hosts: Vec<String>,
+    #[serde(default)]
     pub branch: Option<String>,
     #[serde(default)]
     pub sign_off: bool,
@@ -92,6 +94,7 @@ impl RepoDraft {
             Edit::new(&key("setup"), list(&self.setup)),
             Edit::new(&key("verify"), list(&self.verify)),
             Edit::new(&key("caches"), list(&self.caches)),
+            Edit::new(&key("allow_hosts"), list(&self.allow_hosts)),
             Edit::new(&key("branch"), filled(&self.branch)),
             Edit::new(&key("sign_off"), self.sign_off.then_some(true)),
             Edit::new(&key("labels"), list(&self.labels)),
@@ -120,6 +123,17 @@ impl Setup {
             Edit::new("agents.custom.command", command.words()),
             Edit::new("defaults.agent", "custom"),
         ])
+    }
+
+    /// The edit that gives that agent the variables of these names. They must be set, which also
+    /// keeps a key that was pasted by mistake out of the file.
+    pub fn custom_agents_variables(&self, typed: &[String]) -> Result<Edit, String> {
+        let names = typed.iter().map(|it| it.trim().trim_start_matches('$'));
+        let names = Vec::from_iter(names.filter(|it| !it.is_empty()));
+        if names.iter().any(|name| self.0.environment().get_or_from_profile(name).is_none()) {
+            return Err("write the names of variables that are set where Nightjar starts, and not their values".into());
+        }
+        Ok(Edit::new("agents.custom.pass_env", Some(names).filter(|it| !it.is_empty())))
     }
 
     /// A folder stands for its `origin`, or with none for itself.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use nightjar_git::RemoteState;
 use nightjar_model::{
     branch::{BranchName, BranchPattern},
-    check::{self, Check, LikelyCommands, Subject, Verdict},
+    check::{Check, Subject, Verdict},
     config::{Config, Host, Repo, Sandbox},
+    detect::{self, LikelyCommands},
     ids::{TicketKey, TrackerKind},
     queue::Queue,
 };
@@ -36,15 +37,21 @@ pub struct Findings {
     pub default_branch: Option<BranchName>,
     pub forge: Option<&'static ForgeKind>,
     pub tracker: Option<TrackerKind>,
+    /// The forge's issues, if they were looked at in place of a backlog that is not there.
+    pub likely_tracker: Option<TrackerKind>,
     /// `None` for a repository that has no use for a token.
     pub token: Option<TokenNeed>,
     /// For a tracker on another host than the repository.
     pub tracker_token: Option<TokenNeed>,
     pub trackers: Vec<&'static Kind>,
     pub choices: Choices,
-    pub likely_setup: Vec<&'static str>,
-    pub likely_verify: Option<&'static str>,
-    pub likely_caches: Vec<&'static str>,
+    pub likely_setup: Vec<String>,
+    pub likely_checks: Vec<String>,
+    /// The one among those that runs the tests.
+    pub likely_verify: Option<String>,
+    pub likely_caches: Vec<String>,
+    /// The CI files that commands were taken from.
+    pub ci_files: Vec<String>,
     pub likely_branch: BranchPattern,
     /// These two are empty where there are no pull requests.
     pub likely_labels: Vec<&'static str>,
@@ -56,51 +63,60 @@ pub struct Findings {
     pub queue: Queue,
 }
 
+/// Also returns the clone, if there is one.
 pub(super) async fn repository(
     context: &Arc<Context>,
     config: &Arc<Config>,
     repo: &Repo,
     offered: Offered,
-) -> Findings {
-    let mut findings = Findings {
+) -> (Findings, Option<OpenRepo>) {
+    let findings = Findings {
         tracker: Some(config.tracker(repo).kind),
         trackers: KINDS.to_vec(),
         ..Findings::default()
     };
-    let repo = match OpenRepo::for_dry_run(context, config, &repo.name, offered).await {
-        Ok(repo) => repo,
+    match OpenRepo::for_dry_run(context, config, &repo.name, offered).await {
+        Ok(repo) => (try_everything(&repo, findings).await, Some(repo)),
         Err(error) => {
-            return Findings { checks: vec![Subject::Read.is(Verdict::Fail, error)], ..findings };
+            let failure = Subject::Read.is(Verdict::Fail, &error).explained_by(error.help());
+            (Findings { checks: vec![failure], ..findings }, None)
         }
-    };
-    let (remote, forge, forge_kind) = tokio::join!(repo.fetch(), forge(&repo), repo.forge_kind());
+    }
+}
+
+async fn try_everything(repo: &OpenRepo, mut findings: Findings) -> Findings {
+    let (remote, forge, forge_kind) = tokio::join!(repo.fetch(), forge(repo), repo.forge_kind());
     findings.forge = forge_kind.ok().flatten();
-    findings.token = token_need(&repo, findings.forge).await;
-    findings.tracker_token = tickets::token_need(&repo)
+    findings.token = token_need(repo, findings.forge).await;
+    findings.tracker_token = tickets::token_need(repo)
         .await
         .filter(|need| findings.token.as_ref().is_none_or(|it| it.host != need.host));
-    let read =
-        remote.as_ref().map(|remote| format!("the default branch is {}", remote.default_branch));
-    findings
-        .checks
-        .extend([Subject::Read.judged(read.map_err(|error| worded(&repo, error))), forge]);
+    let read = match &remote {
+        Ok(remote) => Subject::Read
+            .is(Verdict::Pass, format!("the default branch is {}", remote.default_branch)),
+        Err(error) => failure(Subject::Read, repo, error),
+    };
+    findings.checks.extend([read, forge]);
     let Ok(remote) = remote else { return findings };
 
     findings.default_branch = Some(remote.default_branch.clone());
-    let likely = likely_commands(&repo, &remote).await.unwrap_or_default();
+    let likely = likely_commands(repo, &remote).await.unwrap_or_default();
     findings.likely_setup = likely.setup;
-    findings.likely_verify = likely.verify;
+    findings.likely_checks = likely.checks;
+    findings.likely_verify = likely.tests;
+    findings.ci_files = likely.ci_files;
     // Many a cache records its own path, which is the same in each run only in this sandbox.
-    let has_same_path = cfg!(target_os = "linux") && config.worker.sandbox != Sandbox::Off;
+    let has_same_path = cfg!(target_os = "linux") && repo.config.worker.sandbox != Sandbox::Off;
     findings.likely_caches =
-        likely.caches.into_iter().filter(|it| has_same_path || *it != ".venv").collect();
+        likely.caches.into_iter().filter(|it| has_same_path || !it.ends_with(".venv")).collect();
     let branch = BranchName::existing(format!("nightjar-trial-{}", uuid::Uuid::new_v4().simple()));
-    findings.checks.push(match commit(&repo, &remote, &branch).await {
+    findings.checks.push(match commit(repo, &remote, &branch).await {
         // The sandbox has a check of its own, with the cure.
-        Err(RepoError::Refused(_)) => {
-            Subject::Commit.is(Verdict::Warn, "not tried, because hooks run only in a sandbox")
-        }
-        tried => Subject::Commit.judged(tried),
+        Err(RepoError::Refused(why)) => Subject::Commit
+            .is(Verdict::Warn, "not tried, because hooks run only in a sandbox")
+            .explained_by(why.help()),
+        Err(error) => failure(Subject::Commit, repo, &error),
+        Ok(found) => Subject::Commit.is(Verdict::Pass, found),
     });
     findings.likely_branch = BranchPattern::like(remote.branches.keys());
     if let Ok(conventions) = repo.conventions(&remote.default_tip).await {
@@ -110,14 +126,13 @@ pub(super) async fn repository(
             findings.likely_reviewers.clone_from(&conventions.owners);
         }
     }
-    findings.checks.extend(sandbox::needs(&repo));
-    let pushed = repo.dry_run_push(&remote.default_tip, &branch).await;
-    let pushed = pushed.map_err(|error| worded(&repo, &error));
-    findings
-        .checks
-        .push(Subject::Push.judged(pushed.map(|()| "git can push without asking for a password")));
-    tickets::examine(&repo, &mut findings).await;
-    findings.checks.extend(webhooks::check(&repo).await);
+    findings.checks.extend(sandbox::needs(repo));
+    findings.checks.push(match repo.dry_run_push(&remote.default_tip, &branch).await {
+        Ok(()) => Subject::Push.is(Verdict::Pass, "git can push without asking for a password"),
+        Err(error) => failure(Subject::Push, repo, &error),
+    });
+    tickets::examine(repo, &mut findings).await;
+    findings.checks.extend(webhooks::check(repo).await);
     findings.checks.extend(
         unset_variables(&repo.settings.pass_env, &repo.user)
             .map(|it| Subject::Settings.is(Verdict::Warn, it)),
@@ -151,15 +166,19 @@ async fn forge(repo: &OpenRepo) -> Check {
     match repo.forge().await {
         Ok(Some(forge)) => match forge.check().await {
             Ok(()) => Subject::Forge.is(Verdict::Pass, format!("the token may open them in {name}")),
-            Err(error) => Subject::Forge.is(Verdict::Fail, worded(repo, &error.into())),
+            Err(error) => failure(Subject::Forge, repo, &error.into()),
         },
         Ok(None) if repo.settings.site().is_some() => Subject::Forge.is(
             Verdict::Warn,
             "no forge was found at that host, so results will be pushed branches. If there is one, give its front page (forge_url)",
         ),
         Ok(None) => Subject::Forge.is(Verdict::Pass, "there is no forge, so results will be pushed branches"),
-        Err(error) => Subject::Forge.is(Verdict::Fail, error),
+        Err(error) => failure(Subject::Forge, repo, &error),
     }
+}
+
+pub(super) fn failure(subject: Subject, repo: &OpenRepo, error: &RepoError) -> Check {
+    subject.is(Verdict::Fail, worded(repo, error)).explained_by(error.help())
 }
 
 /// The usual remedy for a bad token is to store another, which is no help to someone typing one.
@@ -192,7 +211,7 @@ pub(super) async fn token_need(
         .next()
         .filter(|_| forge.is_some() || settings.remote.http_url().is_some())?;
     let page = forge.and_then(|forge| Some((forge.token_page)(&forge.locate(settings)?.0).into()));
-    Some(TokenNeed::of(repo, host, page, forge.map(|forge| forge.token_scopes.into())).await)
+    Some(TokenNeed::of(repo, host, page, forge.map(|forge| forge.token_scopes.into()), forge).await)
 }
 
 async fn commit(
@@ -217,14 +236,10 @@ async fn likely_commands(
 ) -> Result<LikelyCommands, RepoError> {
     const MAX_BYTES: u64 = 1024 * 1024;
     let files = repo.clone.files_below(&remote.default_tip, ".").await?;
-    let is_telling = |path: &str, size| check::TELLING_FILES.contains(&path) && size < MAX_BYTES;
-    let telling: Vec<_> = files.iter().filter(|file| is_telling(&file.path, file.size)).collect();
-    let contents = repo.clone.contents(&telling).await?;
-    let text_of = |name: &str| {
-        let place = telling.iter().position(|file| file.path == name);
-        place
-            .map(|place| String::from_utf8_lossy(&contents[place]).into_owned())
-            .unwrap_or_default()
-    };
-    Ok(check::likely_commands(|name| files.iter().any(|file| file.path == name), text_of))
+    let read: Vec<_> =
+        files.iter().filter(|file| detect::is_read(&file.path) && file.size < MAX_BYTES).collect();
+    let contents = repo.clone.contents(&read).await?;
+    let texts = contents.iter().map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    let texts = read.iter().map(|file| file.path.clone()).zip(texts).collect();
+    Ok(detect::likely_commands(|name| files.iter().any(|file| file.path == name), &texts))
 }

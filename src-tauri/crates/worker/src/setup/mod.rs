@@ -8,6 +8,7 @@ mod report;
 mod sandbox;
 mod tickets;
 mod tokens;
+mod trial;
 
 use std::sync::Arc;
 
@@ -39,6 +40,7 @@ pub use first_task::FirstTask;
 pub use report::bare_report;
 use tokens::TokensByHost;
 pub use tokens::{NewToken, NewTokens, TokenNeed};
+pub use trial::{CommandRole, Trial, TrialEvent, TrialFailure};
 
 #[derive(Clone)]
 pub struct Setup(Arc<Context>);
@@ -84,16 +86,30 @@ impl Setup {
         Self(context)
     }
 
-    /// Tries a repository that is not in the workspace yet. It leaves nothing behind.
+    /// Tries a repository that is not in the workspace yet. It leaves nothing behind. With
+    /// `finds_tracker`, the forge's issues stand in for a backlog that is not there.
     pub async fn examine(
         &self,
         draft: &RepoDraft,
-        tokens: NewTokens,
+        given: NewTokens,
+        finds_tracker: bool,
     ) -> Result<Findings, SetupError> {
-        let Proposed { config, repo, tokens, .. } = propose(&self.file()?, draft, tokens, &[])?;
+        let file = self.file()?;
+        let Proposed { config, repo, tokens, .. } = propose(&file, draft, given.clone(), &[])?;
         let (offered, mut checks) = self.read_tokens(&config, &tokens).await;
         checks.extend(tokens::check_keychain(&tokens).await);
-        let mut findings = examine::repository(&self.0, &config, &repo, offered).await;
+        let (mut findings, clone) = examine::repository(&self.0, &config, &repo, offered).await;
+        if finds_tracker
+            && draft.tracker.is_none()
+            && findings.lacks_backlog
+            && let Some((clone, issues)) = clone.zip(findings.forge.and_then(tickets::issues_of))
+        {
+            let draft = RepoDraft { tracker: Some(issues.clone()), ..draft.clone() };
+            let with_issues = propose(&file, &draft, given, &[])?.config;
+            if let Ok(clone) = clone.with_config(&with_issues).await {
+                tickets::examine_instead(&clone, issues, &mut findings).await;
+            }
+        }
         findings.checks.splice(..0, checks);
         tokens::leave_out_advice(&mut findings);
         Ok(findings)
@@ -138,6 +154,7 @@ impl Setup {
             }
         }
         file.save(&edits)?;
+        self.0.home.write_schema().map_err(SaveError::from)?;
         if tokens.values().any(|new| matches!(new, NewToken::From(_))) {
             Control::new(self.0.clone()).tokens_changed()?;
         }
@@ -185,7 +202,7 @@ impl Setup {
         let repos = join_all(config.repos.iter().map(async |repo| {
             section(
                 repo.name.as_str(),
-                examine::repository(&self.0, &config, repo, Offered::new()).await.checks,
+                examine::repository(&self.0, &config, repo, Offered::new()).await.0.checks,
             )
         }));
         let (agents, repos) = tokio::join!(self.chosen_agents(&config), repos);

@@ -75,7 +75,8 @@ pub(super) fn needs(repo: &OpenRepo) -> Vec<Check> {
         let text = worktrees::copied_texts(repo).fold(text, |all, it| all + "\n" + &it);
         needs.extend(needs_on_network(repo, &agents, &text));
     }
-    needs.into_iter().map(|need| Subject::Sandbox.is(Verdict::Warn, need)).collect()
+    let warning = |need| Check { help: None, ..Subject::Sandbox.is(Verdict::Warn, need) };
+    needs.into_iter().map(warning).collect()
 }
 
 /// `text` is all that may name a server: commands, variables and copied files.

@@ -2,12 +2,19 @@
 
 use nightjar_model::{
     check::{Check, Subject, Verdict},
+    ids::TrackerKind,
     text::counted,
     trust::{Access, Person},
 };
-use nightjar_services::trackers::{Source, Tracker, TrackerError};
+use nightjar_services::{
+    forges::ForgeKind,
+    trackers::{KINDS, Source, Tracker, TrackerError},
+};
 
-use super::{Findings, TokenNeed, examine::worded};
+use super::{
+    Findings, TokenNeed,
+    examine::{failure, worded},
+};
 use crate::{error::RepoError, repo::OpenRepo, tickets};
 
 pub(super) async fn examine(repo: &OpenRepo, findings: &mut Findings) {
@@ -38,22 +45,44 @@ pub(super) async fn examine(repo: &OpenRepo, findings: &mut Findings) {
             if let RepoError::Tracker(cause) = &error {
                 findings.missing_label = cause.missing_label().map(Into::into);
             }
-            Subject::Tickets.is(Verdict::Fail, worded(repo, &error))
+            failure(Subject::Tickets, repo, &error)
         }
     };
     findings.checks.extend([check].into_iter().chain(trust));
+}
+
+/// The tracker that is part of `forge`.
+pub(super) fn issues_of(forge: &'static ForgeKind) -> Option<TrackerKind> {
+    KINDS.iter().find(|kind| kind.forge == Some(forge)).map(|kind| kind.name.to_owned().into())
+}
+
+/// Replaces what was found of the backlog with what there is in `tracker`, which `repo` has.
+pub(super) async fn examine_instead(
+    repo: &OpenRepo,
+    tracker: TrackerKind,
+    findings: &mut Findings,
+) {
+    findings.checks.retain(|check| check.subject != Subject::Tickets);
+    findings.lacks_backlog = false;
+    findings.tracker = Some(tracker.clone());
+    findings.likely_tracker = Some(tracker);
+    examine(repo, findings).await;
 }
 
 pub(super) async fn token_need(repo: &OpenRepo) -> Option<TokenNeed> {
     let source = repo.source.as_ref()?;
     let page = (source.kind.token_page)(source).map(Into::into);
     let scopes = Some(source.kind.token_scopes.into());
-    Some(TokenNeed::of(repo, source.host.clone(), page, scopes).await)
+    Some(TokenNeed::of(repo, source.host.clone(), page, scopes, source.kind.forge).await)
 }
 
 pub(super) async fn create_label(repo: &OpenRepo, name: &str) -> Result<(), String> {
     let tracker = repo.tracker().await.map_err(|error| worded(repo, &error))?;
     let tracker = tracker.ok_or("a backlog has no labels")?;
+    // An earlier try may have made it, and Gitea would make a second.
+    if tracker.check().await.is_ok() {
+        return Ok(());
+    }
     tracker.create_label(name).await.map_err(|error| worded(repo, &error.into()))
 }
 

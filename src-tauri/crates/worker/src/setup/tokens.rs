@@ -8,6 +8,7 @@ use nightjar_model::{
 };
 use nightjar_services::{
     Token,
+    forges::{ForgeKind, ForgeTool},
     keychain::{self, KeychainError},
     trackers::Source,
 };
@@ -16,7 +17,7 @@ use ts_rs::TS;
 
 use super::{Findings, Setup, SetupError};
 use crate::{
-    credentials::{CredentialError, Credentials},
+    credentials::{self, CredentialError, Credentials},
     repo::{Offered, OpenRepo},
 };
 
@@ -49,6 +50,8 @@ pub struct TokenNeed {
     pub is_known: bool,
     /// Without a keychain, the token must come from a variable or a command.
     pub has_keychain: bool,
+    /// If `gh` or `glab` is logged in to the host: its command that prints the token.
+    pub tool_command: Option<String>,
 }
 
 impl NewTokens {
@@ -68,6 +71,7 @@ impl TokenNeed {
         host: Host,
         page: Option<String>,
         scopes: Option<String>,
+        forge: Option<&ForgeKind>,
     ) -> Self {
         // The worker remembers each token that it looks up, and must not learn one that is only being tried.
         let is_from_new_source = repo.config.tokens.contains_key(&host)
@@ -78,8 +82,36 @@ impl TokenNeed {
             keychain::get(&host).await,
             Err(KeychainError::Missing | KeychainError::NotUpYet | KeychainError::Failed(_))
         );
-        Self { host, page, scopes, is_known, has_keychain }
+        let tool_command = match forge.and_then(|forge| forge.tool.as_ref()) {
+            Some(tool) => logged_in_command(repo, tool, &host).await.map(|it| it.to_string()),
+            None => None,
+        };
+        Self { host, page, scopes, is_known, has_keychain, tool_command }
     }
+}
+
+/// `None` unless the tool has a login of its own for `host`, and one that lasts.
+async fn logged_in_command(repo: &OpenRepo, tool: &ForgeTool, host: &Host) -> Option<CommandLine> {
+    let OpenRepo { context, config, .. } = repo;
+    let for_host = |words: &[&str]| {
+        let words = words.iter().copied().chain([host.as_str()]).map(String::from);
+        CommandLine::try_from(Vec::from_iter(words)).ok()
+    };
+    let printed = async |command: &CommandLine, environment| {
+        let reader = Credentials::new(environment, context.home.root().to_owned());
+        reader.first_line_of(command).await.ok().filter(|line| !line.is_empty())
+    };
+    let command = for_host(tool.prints_token)?;
+    // These tools print a token from the environment for any host, though it may be another's.
+    let own = printed(&command, credentials::without_tokens(context.environment(), config)).await?;
+    let is_overridden = printed(&command, context.environment()).await != Some(own);
+    let is_short_lived = match tool.prints_is_short_lived.and_then(for_host) {
+        Some(asking) => {
+            printed(&asking, context.environment()).await.is_some_and(|it| it == "true")
+        }
+        None => false,
+    };
+    (!is_overridden && !is_short_lived).then_some(command)
 }
 
 impl Setup {

@@ -31,6 +31,7 @@ pub(crate) const KIND: ForgeKind = ForgeKind {
     needs_git_suffix: false,
     token_scopes: "`repository` and `issue`, read and write, and `user`, read",
     token_page: |site| http::join(site, ["user", "settings", "applications"]),
+    tool: None,
     new_file_form: Form { path: "_new", fields: ["filename", "value"] },
     new_issue_form: Form { path: "issues/new", fields: ["title", "body"] },
     api,

@@ -11,7 +11,7 @@ use url::Url;
 use super::{
     client::RepoClient,
     github_style,
-    kind::{ForgeKind, Form, Probe},
+    kind::{ForgeKind, ForgeTool, Form, Probe},
 };
 use crate::{
     Token,
@@ -37,6 +37,10 @@ pub(crate) const KIND: ForgeKind = ForgeKind {
         let page = http::join(site, ["settings", "tokens", "new"]);
         http::with_query(page, [("scopes", "repo"), ("description", "Nightjar")])
     },
+    tool: Some(ForgeTool {
+        prints_token: &["gh", "auth", "token", "--hostname"],
+        prints_is_short_lived: None,
+    }),
     new_file_form: Form { path: "new", fields: ["filename", "value"] },
     new_issue_form: Form { path: "issues/new", fields: ["title", "body"] },
     api,

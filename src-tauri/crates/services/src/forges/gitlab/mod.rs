@@ -12,7 +12,7 @@ use url::Url;
 
 use super::{
     client::RepoClient,
-    kind::{ForgeKind, Form, Probe},
+    kind::{ForgeKind, ForgeTool, Form, Probe},
 };
 use crate::{
     Token,
@@ -36,6 +36,10 @@ pub(crate) const KIND: ForgeKind = ForgeKind {
         let page = http::join(site, ["-", "user_settings", "personal_access_tokens"]);
         http::with_query(page, [("name", "Nightjar"), ("scopes", "api")])
     },
+    tool: Some(ForgeTool {
+        prints_token: &["glab", "config", "get", "token", "--host"],
+        prints_is_short_lived: Some(&["glab", "config", "get", "is_oauth2", "--host"]),
+    }),
     new_file_form: Form { path: "-/new", fields: ["file_name", "content"] },
     new_issue_form: Form { path: "-/issues/new", fields: ["issue[title]", "issue[description]"] },
     api,

@@ -154,7 +154,7 @@ fn base_is_red(
         code_span(&result.command),
         failed.status,
         base.as_str(),
-        commands::sandbox_advice(cx, failed),
+        commands::sandbox_advice(cx.repo, cx.worktree, failed),
     );
     Ok(FindingKind::BaseRed.saying(text).into_blocking())
 }

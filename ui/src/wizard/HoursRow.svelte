@@ -1,19 +1,17 @@
-<!-- @component The wizard's step for choosing the working hours. -->
+<!-- @component The wizard's row for the working hours. -->
 <script lang="ts">
   import { api } from '../api/routes';
-  import Callout from '../components/Callout.svelte';
   import RadioRow from '../components/RadioRow.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Setting from '../components/Setting.svelte';
   import Switch from '../components/Switch.svelte';
   import { Resource } from '../lib/resource.svelte';
   import { EVENING_QUESTIONS, KEEP_AWAKE } from '../pages/settings/limits';
-  import type { StepProps } from './answers.svelte';
-  import Step from './Step.svelte';
+  import { HOURS, type Answers } from './answers.svelte';
+  import ConfirmRow from './ConfirmRow.svelte';
 
-  let { answers, ...navigation }: StepProps = $props();
+  let { answers }: { answers: Answers } = $props();
 
-  const PATH = 'worker.schedule.active';
   const choices = new Resource(async () => {
     const [{ presets }, { hours, values }] = await Promise.all([
       api.hoursChoices(),
@@ -37,7 +35,7 @@
   });
   const chosen = $derived.by(() => {
     const { presets, hours } = choices.value ?? {};
-    const wanted = answers.settings.get(PATH) ?? (hours?.active.length ? hours.active : undefined);
+    const wanted = answers.settings.get(HOURS) ?? (hours?.active.length ? hours.active : undefined);
     return presets?.find(({ active }) => String(active) === String(wanted)) ?? presets?.[0];
   });
   const preview = new Resource(async () =>
@@ -46,17 +44,15 @@
       : null,
   );
 
-  async function saveAnswer(): Promise<boolean> {
-    if (chosen) answers.settings.set(PATH, chosen.active);
-    return Boolean(chosen);
-  }
+  $effect(() => {
+    if (chosen) answers.settings.set(HOURS, chosen.active);
+  });
 </script>
 
-<Step
-  title="When may it work?"
-  subtitle="You can paint your own week later, and Run now works at any hour."
-  before={saveAnswer}
-  {...navigation}
+<ConfirmRow
+  name="Hours"
+  summary={chosen ? `${chosen.name}: ${chosen.description}` : ''}
+  note={preview.value?.outlook}
 >
   <Loaded from={choices}>
     {#snippet children({ presets })}
@@ -67,13 +63,12 @@
             title={name}
             text={description}
             checked={id === chosen?.id}
-            onchoose={() => answers.settings.set(PATH, active)}
+            onchoose={() => answers.settings.set(HOURS, active)}
           />
         {/each}
       </fieldset>
     {/snippet}
   </Loaded>
-  {#if preview.value}<Callout tone="accent" text={preview.value.outlook} />{/if}
   {#if chosen?.active.length}
     <div class="panel">
       {#each [KEEP_AWAKE, EVENING_QUESTIONS] as { label, hint, path } (path)}
@@ -88,4 +83,4 @@
       {/each}
     </div>
   {/if}
-</Step>
+</ConfirmRow>

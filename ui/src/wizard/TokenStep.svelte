@@ -10,12 +10,12 @@
   import Checks from '../components/Checks.svelte';
   import Field from '../components/Field.svelte';
   import Section from '../components/Section.svelte';
-  import type { StepProps } from './answers.svelte';
+  import type { Answers } from './answers.svelte';
   import Step from './Step.svelte';
   import { isGiven, noToken } from './token';
   import TokenQuestion from './TokenQuestion.svelte';
 
-  let { answers, ...navigation }: StepProps = $props();
+  let { answers }: { answers: Answers } = $props();
 
   const findings = $derived(answers.findings);
   const need = $derived(findings?.token);
@@ -27,16 +27,21 @@
       findings?.checks.some((it) => it.subject === 'forge' && it.verdict !== 'pass'),
   );
   const nextLabel = $derived.by(() => {
-    if (!answers.isExamined) return 'Check';
+    if (!answers.isExamined) return 'Check and continue';
     if (!isTried) return 'Continue without a token';
-    return answers.failures.length ? 'Continue anyway' : 'Continue';
+    return answers.accessFailures.length ? 'Continue anyway' : 'Continue';
   });
 
-  /** What was just typed is checked first, and its findings are left to be read. */
+  /** What was just typed is checked first. If that fails, the findings are left to be read. */
   async function check(): Promise<boolean> {
     if (answers.isExamined) return true;
     await answers.examine();
-    return false;
+    return !answers.accessFailures.length && !isForgeUncertain;
+  }
+
+  async function takeFromTool(command: string): Promise<void> {
+    answers.token = { ...noToken(), source: 'command', command };
+    if ((await check()) && answers.step === 'token') answers.step = 'confirm';
   }
 
   function checkPasted(field: HTMLInputElement): void {
@@ -45,12 +50,13 @@
 </script>
 
 <Step
-  title="Can it work unattended?"
-  subtitle="All that a run needs is tried now, so that nothing waits for you at night."
+  title="A token for {findings?.forge ?? 'the repository'}"
+  subtitle="Nightjar reads tickets, pushes branches and opens pull requests with it. No agent ever sees it."
   {nextLabel}
   busyText="Trying the repository…"
   before={check}
-  {...navigation}
+  onback={() => (answers.step = 'repository')}
+  onnext={() => (answers.step = 'confirm')}
 >
   {#if findings && answers.repo}
     <dl class="panel padded">
@@ -87,6 +93,15 @@
           text="The page was loaded again. Your answers are kept, but a token never is, so paste it once more."
         />
       {/if}
+      {#if need.toolCommand}
+        {const command = $derived(need.toolCommand)}
+        <Callout
+          tone="accent"
+          text={`The \`${command.split(' ')[0]}\` tool is logged in to ${need.host}. Nightjar can ask it for the token each time, and store nothing.`}
+        >
+          <Button look="primary" onclick={() => takeFromTool(command)}>Use its token</Button>
+        </Callout>
+      {/if}
       <TokenQuestion {need} path="token" bind:answer={answers.token} onpasted={checkPasted} />
     {/if}
     {#if (isTried || isUnknownHost) && answers.isExamined}
@@ -96,9 +111,7 @@
             Check again
           </Button>
         {/snippet}
-        <Checks
-          checks={findings.checks.filter((it) => it.subject !== 'tickets' || it.verdict === 'fail')}
-        />
+        <Checks checks={findings.checks.filter((it) => it.subject !== 'tickets')} />
       </Section>
     {/if}
   {/if}

@@ -1,0 +1,97 @@
+//! Finding the agent, and choosing another.
+
+use anyhow::{Result, anyhow};
+use nightjar_model::config::edit::Edit;
+use nightjar_worker::setup::AgentFinding;
+
+use super::{answers::Answers, questions::Questions::Asked};
+use crate::{args::InitArgs, doctor, output, progress, workspace};
+
+/// What an agent that is given by its command is called.
+const CUSTOM: &str = "custom";
+
+/// Takes the one that a flag names, or for the first repository the readiest.
+pub(super) async fn detect(answers: &mut Answers<'_>, args: &InitArgs) -> Result<()> {
+    if let Some(command) = &args.agent_command {
+        let taken = take_custom(answers, command, &args.agent_env).await?;
+        return taken.map_err(|advice| anyhow!("the custom agent will not do: {advice}"));
+    }
+    if let Some(name) = &args.agent {
+        answers.agent_edits = vec![Edit::new("defaults.agent", name)];
+        let mut all = look(answers).await?.into_iter();
+        answers.agent = all.find(|it| it.name.eq_ignore_ascii_case(name.trim()));
+    } else if answers.is_first
+        && let Some(readiest) = look(answers).await?.into_iter().next()
+    {
+        take(answers, readiest);
+    }
+    Ok(())
+}
+
+pub(super) async fn choose(answers: &mut Answers<'_>) -> Result<()> {
+    let mut found = look(answers).await?;
+    // One that was typed a moment ago is typed again, and so can be corrected.
+    let is_saved = workspace::trying(answers.home, async |setup| {
+        Ok(setup.config()?.agents.contains_key(CUSTOM))
+    });
+    let is_saved = is_saved.await?;
+    found.retain(|it| is_saved || it.name != CUSTOM);
+    doctor::print(&Vec::from_iter(found.iter().map(|it| it.check.clone())))?;
+    let titles = found.iter().map(|it| it.check.title.clone());
+    let titles = Vec::from_iter(titles.chain((!is_saved).then(|| "A custom agent".into())));
+    loop {
+        let chosen = Asked.choice("Which does the work?", &titles)?;
+        if chosen < found.len() {
+            take(answers, found.swap_remove(chosen));
+            return Ok(());
+        }
+        output::line("It runs in the worktree, and reads the prompt on standard input.")?;
+        let command = Asked.text("Its command", "")?;
+        let variables = Asked.list("The variables that it needs, such as its key", &[])?;
+        match take_custom(answers, &command, &variables).await? {
+            Ok(()) => break,
+            Err(advice) => output::line(output::cell(advice))?,
+        }
+    }
+    let hosts = &mut answers.draft.allow_hosts;
+    *hosts = Asked.hosts("The hosts that it needs, such as its model's", hosts)?;
+    Ok(())
+}
+
+pub(super) async fn check_again(answers: &mut Answers<'_>) -> Result<()> {
+    if let Some(AgentFinding { name, .. }) = answers.agent.take() {
+        answers.agent = look(answers).await?.into_iter().find(|it| it.name == name);
+    }
+    Ok(())
+}
+
+fn take(answers: &mut Answers<'_>, agent: AgentFinding) {
+    answers.agent_edits = vec![Edit::new("defaults.agent", &agent.name)];
+    answers.agent = Some(agent);
+}
+
+/// The inner error is advice on what was typed.
+async fn take_custom(
+    answers: &mut Answers<'_>,
+    command: &str,
+    variables: &[String],
+) -> Result<Result<(), String>> {
+    let edits = workspace::trying(answers.home, async |setup| {
+        Ok(setup.custom_agent(command).and_then(|edits| {
+            Ok([edits, vec![setup.custom_agents_variables(variables)?]].concat())
+        }))
+    });
+    match edits.await? {
+        Ok(edits) => answers.agent_edits = edits,
+        Err(advice) => return Ok(Err(advice)),
+    }
+    answers.agent = look(answers).await?.into_iter().find(|it| it.name == CUSTOM);
+    Ok(Ok(()))
+}
+
+/// The readiest first.
+async fn look(answers: &Answers<'_>) -> Result<Vec<AgentFinding>> {
+    let config = answers.config()?;
+    let looking = workspace::trying(answers.home, async |setup| Ok(setup.agents(&config).await));
+    progress::during("Looking for agents", looking).await
+}
