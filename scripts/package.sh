@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # ./dev sets root and target
 # ./dev package: the installers, in target/release/bundle.
 
+# It names no person, and its address reaches nobody. Set NIGHTJAR_MAINTAINER for a package that you publish.
+USUAL_MAINTAINER="Nightjar maintainers <nightjar@example.org>"
+
 # Packed relocations save 3 MB. The programs then need this glibc, so they are packed only on a system that has it.
 PACKING_GLIBC=2.36
 
@@ -20,25 +23,77 @@ build_release() {
 }
 
 package() {
-  local parts=$root/packaging/parts cli=$target/release/nightjar ending='' kinds=deb shell own='{}'
+  local kind kinds=deb
   case $(uname -s) in
     Darwin) kinds=dmg ;;
-    MINGW* | MSYS* | CYGWIN*) kinds=nsis ending=.exe ;;
+    MINGW* | MSYS* | CYGWIN*) kinds=nsis ;;
   esac
+  kinds=${1:-$kinds}
   cd "$root" || return
   need_build_tools
-  install_node_packages "$root/packaging"
   build_release --bins
-  mkdir -p "$parts"
-  cp "$cli$ending" "$parts/nightjar-$(rustc --print host-tuple)$ending"
-  for shell in bash fish zsh; do "$cli" completions $shell >"$parts/$shell"; done
-  if has dpkg; then
-    own="{\"bundle\": {\"linux\": {\"deb\": {\"depends\": [\"bubblewrap\", \"ca-certificates\", \"git\", \"libayatana-appindicator3-1\", \"libc6 (>= $(needed_glibc))\"]}}}}"
-  fi
-  packaging/node_modules/.bin/tauri bundle --ci --bundles "${1:-$kinds}" --config packaging/bundle.json --config "$own"
+  for kind in ${kinds//,/ }; do
+    if [ "$kind" = deb ]; then make_deb; else bundle_with_tauri "$kind"; fi
+  done
 }
 
-# The bundler names GTK and WebKit by itself.
+bundle_with_tauri() {
+  local ending=''
+  case $(uname -s) in MINGW* | MSYS* | CYGWIN*) ending=.exe ;; esac
+  install_node_packages "$root/packaging"
+  mkdir -p packaging/parts
+  cp "$target/release/nightjar$ending" "packaging/parts/nightjar-$(rustc --print host-tuple)$ending"
+  packaging/node_modules/.bin/tauri bundle --ci --bundles "$1" --config packaging/bundle.json
+}
+
+# With dpkg's own tool, because Tauri's bundler cannot make a package that follows Debian's policy.
+make_deb() (
+  local out=$target/release/bundle/deb version architecture control
+  local tree=$out/tree
+  has dpkg-deb || give_up "dpkg-deb, which makes the .deb"
+  version=$("$target/release/nightjar" --version | cut -d' ' -f2)
+  architecture=$(dpkg --print-architecture)
+  umask 022
+  rm -rf "$out"
+  lay_out_programs "$tree/usr"
+  lay_out_documents "$tree/usr/share"
+
+  install -D -t "$tree/DEBIAN" packaging/deb/post{inst,rm}
+  (cd "$tree" && find usr -type f -print0 | sort --zero-terminated | xargs --null md5sum >DEBIAN/md5sums)
+  control=$(<packaging/deb/control)
+  control=${control/@VERSION@/$version}
+  control=${control/@ARCHITECTURE@/$architecture}
+  control=${control/@MAINTAINER@/"${NIGHTJAR_MAINTAINER:-$USUAL_MAINTAINER}"}
+  control=${control/@SIZE@/$(du -sk --apparent-size "$tree/usr" | cut -f1)}
+  echo "${control/@GLIBC@/$(needed_glibc)}" >"$tree/DEBIAN/control"
+  dpkg-deb --root-owner-group -Zxz --build "$tree" "$out/Nightjar_${version}_$architecture.deb"
+  rm -r "$tree"
+)
+
+lay_out_programs() {
+  local share=$1/share cli=$target/release/nightjar
+  install -D -t "$1/bin" "$cli" "$cli-app"
+  put packaging/deb/Nightjar.desktop "$share/applications/Nightjar.desktop"
+  put icons/app.png "$share/icons/hicolor/256x256/apps/nightjar-app.png"
+  put icons/app.svg "$share/icons/hicolor/scalable/apps/nightjar-app.svg"
+  put packaging/deb/apparmor-profile "$share/nightjar/apparmor-profile"
+  put packaging/deb/lintian-overrides "$share/lintian/overrides/nightjar"
+  "$cli" completions bash | put /dev/stdin "$share/bash-completion/completions/nightjar"
+  "$cli" completions fish | put /dev/stdin "$share/fish/vendor_completions.d/nightjar.fish"
+  "$cli" completions zsh | put /dev/stdin "$share/zsh/vendor-completions/_nightjar"
+}
+
+lay_out_documents() {
+  local page pages=$1/man/man1 doc=$1/doc/nightjar
+  put packaging/deb/nightjar-app.1 "$pages/nightjar-app.1"
+  "$target/release/nightjar" man-pages "$pages"
+  put CHANGELOG.md "$doc/changelog"
+  gzip --best --no-name "$pages"/*.1 "$doc/changelog"
+  while read -r page; do put "docs/$page" "$doc/manual/$page"; done < <(find docs -type f -printf '%P\n')
+}
+
+put() { install -D -m 644 "$1" "$2"; }
+
 needed_glibc() {
   objdump --private-headers "$target"/release/nightjar{,-app} | sed "s/GLIBC_ABI_DT_RELR/GLIBC_$PACKING_GLIBC/" |
     grep -oP 'GLIBC_\K[0-9.]+' | sort --version-sort | tail -n 1

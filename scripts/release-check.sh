@@ -4,6 +4,8 @@
 ACTIONLINT_VERSION=1.7.12
 CROSS_RUST_VERSION=1.96.0
 CROSS_TARGETS=(aarch64-apple-darwin x86_64-pc-windows-msvc)
+# Each of the two programs holds the whole worker, so that either works alone and the CLI needs no GTK.
+MAX_PACKAGE_MB=55
 
 release_check() {
   local part
@@ -38,17 +40,18 @@ check_workflow() {
 
 check_deb() {
   local deb file library usr=$scratch/deb/usr
-  install_packages desktop-file-utils
-  rm -rf "$target/release/bundle/deb"
+  install_packages desktop-file-utils lintian
   package deb
   deb=$(echo "$target"/release/bundle/deb/*.deb)
   dpkg-deb --extract "$deb" "$scratch/deb"
   echo "Installed size: $(du -sb "$scratch/deb" | cut -f1) bytes"
   for file in bash-completion/completions/nightjar zsh/vendor-completions/_nightjar fish/vendor_completions.d/nightjar.fish \
+    man/man1/nightjar{,-app,-worker-init}.1.gz doc/nightjar/manual/README.md \
     nightjar/apparmor-profile icons/hicolor/{256x256/apps/nightjar-app.png,scalable/apps/nightjar-app.svg}; do
     [ -s "$usr/share/$file" ] || refuse "the package lacks $file"
   done
   desktop-file-validate "$usr"/share/applications/*.desktop
+  check_with_lintian "$deb"
 
   # What apt would install on an empty machine must hold every library. The tray's is loaded by name.
   apt-get --simulate --no-install-recommends -o Dir::State::status=/dev/null install "$deb" |
@@ -58,7 +61,14 @@ check_deb() {
   done
   check_programs "$usr/bin"
   check_profile_is_installed "$deb"
-  [ "$(du -sb "$scratch/deb" | cut -f1)" -lt 40000000 ] || refuse "the package takes 40 MB or more"
+  [ "$(du -sb "$scratch/deb" | cut -f1)" -lt $((MAX_PACKAGE_MB * 1000000)) ] ||
+    refuse "the package takes $MAX_PACKAGE_MB MB or more"
+}
+
+# The one error that it may find is the want of a licence, which is the owner's to choose.
+check_with_lintian() {
+  lintian --allow-root --fail-on none "$1" | tee "$scratch/lintian"
+  [ "$(awk '$1 == "E:" && $3 != "no-copyright-file"' "$scratch/lintian")" = "" ] || refuse "lintian has found an error"
 }
 
 # Runs the package's own scripts with a stand-in for /etc and for AppArmor's parser.
