@@ -29,7 +29,7 @@ pub fn pages() -> Vec<Page> {
     all.filter(|path| path.extension().is_some_and(|it| it == "md")).map(Page::read).collect()
 }
 
-fn files_below(path: &Path) -> Vec<PathBuf> {
+pub fn files_below(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| files_below(&entry.unwrap().path())).collect(),
         Err(_) => vec![path.to_owned()],

@@ -188,7 +188,8 @@ impl Workspace {
 
     /// Makes a shell script the agent. In it, `hold` leaves the mark `held` and waits for `release`.
     pub fn agent(&self, script: &str) {
-        let prelude = r#"echo "$NIGHTJAR_TASK" >> "$MARKS/starts"
+        // A repository that the wizard has added does not pass MARKS on.
+        let prelude = r#"[ -z "$MARKS" ] || echo "$NIGHTJAR_TASK" >> "$MARKS/starts"
 hold() { echo $$ > "$MARKS/held"; until [ -e "$MARKS/released" ]; do sleep 0.05; done; }"#;
         write_script(&self.path("agent"), &format!("{prelude}\n{script}"));
     }

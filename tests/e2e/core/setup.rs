@@ -7,7 +7,7 @@ use nightjar_tests::{
     doubles::{Double, Service},
     http::Method,
     json,
-    process::{built, on_path},
+    process::{built, on_path, working_in},
     repository::{write, write_script},
     wait_until,
 };
@@ -227,7 +227,7 @@ fn a_new_workspace_names_its_schema_and_takes_a_custom_agent_from_flags() {
             "cat -u",
             "--agent-env",
             variable,
-            "--allow-host",
+            "--agent-host",
             "api.example.com",
         ];
         workspace.nightjar(
@@ -261,4 +261,19 @@ fn the_doctor_and_a_failed_run_name_an_entry_that_explain_prints() {
         "base_branch"
     );
     assert_has!(workspace.nightjar(&["explain", "wombat"]).fails(), "lists them all");
+}
+
+#[test]
+fn ctrl_c_during_the_trial_ends_its_commands_and_leaves_nothing() {
+    let workspace = Workspace::local();
+    workspace.install("bwrap");
+    workspace.repo.commit(&[("Makefile", "test:\n\t@echo Working hard; sleep 1000\n")]);
+    workspace.install("make");
+    workspace.be_new();
+    let answers = [("folder or address", "\r"), ("Cancel", &entry(1)), ("Working hard", "\u{3}")];
+    assert_has!(answer_init(&workspace, &answers), "Nothing was saved");
+
+    assert_eq!(working_in(&workspace.path("user")), [""; 0]);
+    let left = std::fs::read_dir(workspace.path("user")).unwrap().map(|it| it.unwrap().file_name());
+    assert!(!format!("{:?}", Vec::from_iter(left)).contains("nightjar"));
 }

@@ -2,13 +2,14 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    fs,
     process::Command,
 };
 
 use nightjar_model::config::{Config, Employee, Workflow};
 use nightjar_tests::{
     Workspace, assert_has, json,
-    manual::{pages, root},
+    manual::{files_below, pages, root},
     process::{Ran, on_path, tool},
 };
 use regex::Regex;
@@ -136,4 +137,27 @@ fn every_command_and_flag_that_is_shown_exists() {
         }
     }
     assert!(tried > 100);
+}
+
+#[test]
+fn every_message_that_troubleshooting_quotes_is_one_that_nightjar_has() {
+    let read_all = |folder: &str, ending: &str| {
+        let files = files_below(&root().join(folder)).into_iter();
+        let wanted = files.filter(|file| file.extension().is_some_and(|it| it == ending));
+        String::from_iter(wanted.map(|file| fs::read_to_string(file).unwrap())).to_lowercase()
+    };
+    let line_break = Regex::new(r"\\\n *").unwrap();
+    let source = line_break.replace_all(&read_all("src-tauri", "rs"), "").replace("\\\"", "\"");
+    let quoted = read_all("docs/troubleshooting", "md");
+    // A message is often put together from several clauses.
+    let clause_end = Regex::new("…|[.:,] ").unwrap();
+    let clauses = quoted
+        .lines()
+        .filter_map(|line| line.strip_prefix('>'))
+        .flat_map(|line| clause_end.split(line));
+    let clauses = Vec::from_iter(
+        clauses.map(|it| it.trim_matches(|c| " .:,()$`\"/".contains(c))).filter(|it| it.len() > 15),
+    );
+    assert!(clauses.len() > 100);
+    assert_eq!(Vec::from_iter(clauses.into_iter().filter(|it| !source.contains(it))), [""; 0]);
 }

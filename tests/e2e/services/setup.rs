@@ -34,6 +34,8 @@ fn init_finishes_with_no_keychain_no_label_and_no_known_agent() {
             ("A command that prints it", "\r"),
             ("The command, such as", "print-token 'for gitea'\r"),
             ("Caps", &entry(2)),
+            ("Where do tickets come from?", "q"),
+            ("Caps", &entry(2)),
             ("Where do tickets come from?", "j\r"),
             ("What makes a ticket ready", "\r"),
             ("will be made", &entry(4)),

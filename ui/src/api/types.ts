@@ -616,6 +616,10 @@ agentCommand: string | null,
  */
 agentVariables: Array<string>, 
 /**
+ * The hosts that it needs, such as its model's.
+ */
+agentHosts: Array<string>, 
+/**
  * The other settings that were chosen.
  */
 edits: Array<Edit>, };

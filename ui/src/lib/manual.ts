@@ -8,7 +8,7 @@ const MAX_MATCHES = 30;
 const EXCERPT_CHARS = 180;
 /** People type whole questions, and these say nothing about the subject. */
 const FILLERS = new Set(
-  'a an and are can did do does how i is it let my of the to what where why'.split(' '),
+  'a an and are can did do does how i is it let my of the to what where why will'.split(' '),
 );
 
 export interface Match {
@@ -57,16 +57,22 @@ export function search(pages: ManualPage[], query: string): Match[] {
   const words = [...new Set(typed.filter((word) => !FILLERS.has(word)))];
   const countIn = (text: string): number =>
     words.filter((word) => text.toLowerCase().includes(word)).length;
+  const index = pages.find(({ path }) => path === INDEX)?.text.split('\n') ?? [];
   const matches = pages.flatMap((page) => {
+    // The index says in a reader's words what a page is for.
+    const purpose = index.find(
+      (line) => line.startsWith('| [') && line.includes(`](${page.path})`),
+    );
     const [pageTitle, body] = split(page);
     return body.split(/^## /m).map((section, place) => {
       const heading = place ? (section.split('\n')[0]?.trim() ?? '') : '';
       const text = withoutMarkup(section.slice(heading.length));
       const title = withoutMarkup(heading) || pageTitle;
-      const found = countIn(`${title} ${text}`);
+      const about = place ? title : `${title} ${withoutMarkup(purpose ?? '')}`;
+      const found = countIn(`${about} ${text}`);
       const excerpt = text.length > EXCERPT_CHARS ? `${text.slice(0, EXCERPT_CHARS)}…` : text;
       const match = { href: addressOf(page.path, anchorOf(heading)), title, pageTitle, excerpt };
-      return { match, found, score: found + countIn(title) };
+      return { match, found, score: found + countIn(about) };
     });
   });
   return matches

@@ -73,7 +73,7 @@
           bind:value={answers.customAgent.variables}
         />
       </Field>
-      <Field label="Its model’s host" hint="The sandbox lets it reach this.">
+      <Field label="Its model’s host" hint="The sandbox lets it reach this." path="agentHosts">
         <input
           spellcheck="false"
           placeholder="api.example.com"

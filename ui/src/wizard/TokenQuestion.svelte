@@ -20,7 +20,7 @@
   let { need, path, answer = $bindable(), onchange, onpasted }: Props = $props();
 
   const SOURCE_NAMES = {
-    keychain: 'The keychain',
+    keychain: 'What I paste',
     command: 'A command',
     variable: 'A variable',
   } as const;
@@ -28,7 +28,7 @@
     command: {
       label: 'The command that prints the token',
       hint: 'Its first line is the token.',
-      placeholder: 'gh auth token',
+      placeholder: 'pass show forge',
     },
     variable: {
       label: 'The variable that holds the token',

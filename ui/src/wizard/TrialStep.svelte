@@ -16,8 +16,10 @@
     !trial.isOver && trial.commands.every(({ state }) => state === 'waiting'),
   );
   const hasFailed = $derived(trial.failed.length > 0 || trial.trouble !== undefined);
+  let lacksTests = $state(false);
   const [title, nextLabel] = $derived.by(() => {
     if (!trial.isOver) return ['Trying the set-up and the checks', 'Finish without waiting'];
+    if (!hasFailed && lacksTests) return ['Results will not be tested', 'Finish anyway'];
     return hasFailed ? ['That would fail at night too', 'Finish anyway'] : ['It works', 'Finish'];
   });
 
@@ -25,6 +27,7 @@
     if (answers.repo)
       answers.repo.verify = answers.repo.verify.filter((it) => it.trim() !== check.command);
     trial.commands = trial.commands.filter((it) => it !== check);
+    lacksTests ||= check.command === answers.findings?.likelyVerify || !answers.repo?.verify.length;
   }
 
   async function finish(): Promise<void> {
@@ -78,6 +81,11 @@
     <Callout
       tone="warn"
       text="Go back to change a command, or to allow a host that it needs. If a tool is missing, install it and try again."
+    />
+  {:else if lacksTests}
+    <Callout
+      tone="warn"
+      text="You have left out the tests, so Nightjar cannot tell whether an agent’s work passes them. You can add them in Settings later."
     />
   {/if}
 </Step>

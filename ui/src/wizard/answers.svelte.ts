@@ -208,7 +208,6 @@ export class Answers {
     return {
       repo: {
         ...this.repo,
-        allowHosts: [...this.repo.allowHosts, this.customAgent?.host ?? ''],
         branch: this.conventions?.branch ?? null,
         labels: this.conventions?.labels.split(',') ?? [],
         reviewers: this.conventions?.reviewers.split(',') ?? [],
@@ -221,6 +220,7 @@ export class Answers {
       createLabel: null,
       agentCommand: this.customAgent?.command ?? null,
       agentVariables: this.customAgent?.variables.split(',') ?? [],
+      agentHosts: this.customAgent?.host.split(',') ?? [],
       edits: [...this.settings].map(([path, value]) => edit(path, value)),
     };
   }

@@ -1,3 +1,6 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
 import { expect, test } from 'vitest';
 
 import { anchorOf, linkFrom, search } from '../../src/lib/manual';
@@ -33,4 +36,20 @@ test('a question finds its section, and one with the words in its heading comes 
     excerpt: 'Use allow_hosts.',
   });
   expect([search(pages, 'wombat'), search(pages, ' ')]).toEqual([[], []]);
+});
+
+const DOCS = join(import.meta.dirname, '../../../docs');
+const MANUAL = readdirSync(DOCS, { recursive: true })
+  .filter((path) => path.endsWith('.md'))
+  .map((path) => ({ path, text: readFileSync(join(DOCS, path), 'utf8') }));
+
+test.each([
+  ['why did nothing run last night?', 'troubleshooting/nothing-runs.md'],
+  ['what can the agent read?', 'safety/sandbox.md'],
+  ['how do I let it reach my database?', 'safety/network.md'],
+  ['how much will it cost', 'safety/spending.md'],
+  ['where are my tokens kept?', 'safety/tokens.md'],
+  ['uninstall', 'start/install.md'],
+])('in the real manual, "%s" leads to %s first', (question, page) => {
+  expect(decodeURIComponent(search(MANUAL, question)[0].href)).toContain(page);
 });

@@ -135,7 +135,7 @@ pub(crate) enum Command {
         /// How many to list [default: 20, or all with --json]
         #[arg(long, short = 'n', value_name = "COUNT")]
         limit: Option<u32>,
-        /// Only those with this in their key, title, repository or reason
+        /// Only those with all of these words in their key, title, repository, branch or reason
         #[arg(long, value_name = "TEXT")]
         search: Option<String>,
         #[command(flatten)]
@@ -326,6 +326,9 @@ pub(crate) struct InitArgs {
     /// A variable that the custom agent needs, such as its key; repeat for more
     #[arg(long, value_name = "NAME", requires = "agent_command")]
     pub agent_env: Vec<String>,
+    /// A host that the custom agent needs, such as its model's; repeat for more
+    #[arg(long, value_name = "HOST", requires = "agent_command")]
+    pub agent_host: Vec<String>,
     /// A further host that runs may reach, such as localhost:5432; repeat for more
     #[arg(long, value_name = "HOST")]
     pub allow_host: Vec<String>,

@@ -6,8 +6,10 @@ use nightjar_model::{help::HelpTopic, text::pattern};
 
 use crate::output;
 
-/// A shorter piece of a message, such as "the token", is in too many others.
+/// Less of a message, such as "the token", is in too many others.
 const MIN_TELLING_CHARS: usize = 15;
+/// Shorter words, such as "the" and "why", say nothing about the subject.
+const MIN_WORD_CHARS: usize = 4;
 
 /// What follows a message that the manual has an entry for.
 pub(crate) fn pointer(topic: HelpTopic) -> String {
@@ -30,27 +32,40 @@ pub(crate) fn print(words: &str) -> Result<()> {
     }
 }
 
-/// The entry of that topic, or else those that quote the message best, or else those with the words.
+/// The entry of that topic, or else the one that quotes the message best, or else those that have
+/// the most of its words.
 fn find<'a>(entries: &'a [HelpEntry], words: &str) -> Vec<&'a HelpEntry> {
     let words = plain(words);
     let named = entries.iter().find(|it| it.topic.to_string() == words.replace(' ', "-"));
     let best_quote = entries.iter().max_by_key(|it| quoted_chars(it, &words));
-    match named.or(best_quote.filter(|it| quoted_chars(it, &words) > 0)) {
-        Some(entry) => vec![entry],
-        None => entries
-            .iter()
-            .filter(|it| plain(&[it.title, it.text].join(" ")).contains(&words))
-            .collect(),
+    if let Some(entry) =
+        named.or(best_quote.filter(|it| quoted_chars(it, &words) >= MIN_TELLING_CHARS))
+    {
+        return vec![entry];
     }
+    let telling = Vec::from_iter(
+        words.split(|c: char| !c.is_alphanumeric()).filter(|it| it.len() >= MIN_WORD_CHARS),
+    );
+    let count_in =
+        |text: &str| telling.iter().filter(|word| text.to_lowercase().contains(*word)).count();
+    let score = |entry: &HelpEntry| 2 * count_in(entry.title) + count_in(entry.text);
+    let best = entries.iter().map(score).max().filter(|best| *best > 0 || words.is_empty());
+    entries.iter().filter(|entry| Some(score(entry)) == best).collect()
 }
 
-/// The length of the longest piece of `message` that `entry` quotes. In a quotation, `…` stands for
-/// what varies.
+/// How much of `message` is in the best of the quotations of `entry`. There, `…` stands for what varies.
 fn quoted_chars(entry: &HelpEntry, message: &str) -> usize {
-    let quotations = entry.text.lines().filter_map(|line| line.strip_prefix('>'));
-    let pieces = quotations.flat_map(|line| line.split('…')).map(plain);
-    let found = pieces.filter(|piece| piece.len() >= MIN_TELLING_CHARS && message.contains(piece));
-    found.map(|piece| piece.len()).max().unwrap_or(0)
+    let matching_chars = |quotation: &str| {
+        let clauses = quotation.split(['…', '.', ',', ':']).map(plain);
+        clauses.filter(|clause| message.contains(clause)).map(|clause| clause.len()).sum()
+    };
+    entry
+        .text
+        .lines()
+        .filter_map(|line| line.strip_prefix('>'))
+        .map(matching_chars)
+        .max()
+        .unwrap_or(0)
 }
 
 /// Without what a shell or a copy may change: letter case, spacing and backticks.
@@ -75,6 +90,17 @@ mod tests {
         }
         let rejected = "app is held: example.com rejects the token. Replace it with `nightjar auth set example.com`";
         assert_eq!(topics(rejected), [HelpTopic::TheTokenIsRejected]);
+        for (words, topic) in [
+            ("the cap of $50 in 24 hours is reached", HelpTopic::ADailyCapIsReached),
+            ("the remote does not let git in with this token", HelpTopic::TheTokenIsRejected),
+            (
+                "The sandbox blocked example.com. Add what the work needs to allow_hosts",
+                HelpTopic::ACheckOrTheSetUpFailed,
+            ),
+            ("why did nothing run last night?", HelpTopic::NothingRanLastNight),
+        ] {
+            assert_eq!(topics(words), [topic], "{words}");
+        }
         for refusal in [
             StartRefusal::Paused,
             StartRefusal::RunCap(50),

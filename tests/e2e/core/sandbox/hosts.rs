@@ -149,3 +149,14 @@ fn a_hook_that_is_refused_a_host_at_the_claim_names_it() {
     workspace.git_config("core.hooksPath", workspace.path("user/hooks"));
     assert_has!(workspace.work_once(), "git cannot commit", "The sandbox blocked docs.test");
 }
+
+#[test]
+fn a_host_in_an_agents_own_table_is_open_to_it_in_any_repository() {
+    let (mut workspace, _internet) = with_internet();
+    workspace.configure(json!({"agents": {"scripted": {"allow_hosts": "one.test"}}}));
+    workspace.agent(r#"touch new; curl -s one.test/file two.test/file > "$MARKS/seen""#);
+    workspace.work_once();
+
+    assert_eq!(workspace.only_run("shipped")["blockedHosts"], json!(["two.test"]));
+    assert!(workspace.mark("seen").starts_with("one\n"));
+}

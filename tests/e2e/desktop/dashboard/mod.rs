@@ -243,6 +243,7 @@ fn tour(theme: &str, gtk_theme: &str) {
     window.click("Time zone");
     visit("Time zone", "Africa/Accra", "hours-zones");
     visit("Settings", "Read from", "settings");
+    window.click("Doctor");
     visit("Run the checks", "Push unattended", "doctor");
     visit("Pause", "Until tomorrow", "pause");
     window.click("For an hour");

@@ -2,6 +2,7 @@
 <script lang="ts">
   import { session } from '../../api/session.svelte';
   import type { Values } from '../../api/types';
+  import Button from '../../components/Button.svelte';
   import Fold from '../../components/Fold.svelte';
   import Section from '../../components/Section.svelte';
   import { CONNECTION_LIMITS, KEEP_AWAKE, MACHINE_LIMITS } from './limits';
@@ -15,6 +16,13 @@
 <Section title="This machine">
   <div class="panel">
     {#if !session.isDemo}<LoginItem />{/if}
+    <div class="row" data-setting="Working hours" data-key="worker.schedule.timezone">
+      <div class="grow">
+        <h3>Working hours</h3>
+        <p class="muted small">The schedule and its time zone have a page of their own.</p>
+      </div>
+      <Button href="#/hours">Open Hours</Button>
+    </div>
     <Toggle {...KEEP_AWAKE} saved={values[KEEP_AWAKE.path]} />
     <Limits limits={MACHINE_LIMITS} {values} />
   </div>
@@ -22,3 +30,9 @@
     <div class="panel"><Limits limits={CONNECTION_LIMITS} {values} /></div>
   </Fold>
 </Section>
+
+<style>
+  h3 {
+    font-weight: 500;
+  }
+</style>

@@ -50,7 +50,9 @@
   async function goTo(element: HTMLElement | undefined): Promise<void> {
     if (!element) return;
     await reveal(element, 'center');
-    element.querySelector<HTMLElement>('input, select, textarea')?.focus({ preventScroll: true });
+    element
+      .querySelector<HTMLElement>('input, select, textarea, a')
+      ?.focus({ preventScroll: true });
   }
 </script>
 

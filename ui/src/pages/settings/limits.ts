@@ -17,7 +17,7 @@ export const SPENDING_CAPS: Limit[] = [
   {
     path: 'worker.max_usd_per_day',
     label: 'Dollars in 24 hours',
-    hint: 'No run starts once this is spent.',
+    hint: 'The daily budget. No run starts once it is spent.',
   },
   {
     path: 'worker.max_runs_per_day',

@@ -1,5 +1,7 @@
 /** Finds settings by the words on the page, so that no separate index can fall out of date. */
 
+const LONGEST_NAME = 1000;
+
 export interface FoundSetting {
   element: HTMLElement;
   name: string;
@@ -16,13 +18,14 @@ function placeOf(element: Element): string[] {
   return part ? [...placeOf(part), part.dataset.place ?? ''] : [];
 }
 
-/** The settings and sections in `page` that have all the words. Those that have them in their name come first. */
+/** The settings and sections in `page` that have all the words. Those that have them in a short name come first. */
 export function findSettings(page: HTMLElement, query: string): FoundSetting[] {
   const wanted = wordsOf(query);
   const hasAll = (text: string): boolean => {
     const words = wordsOf(text);
     return wanted.every((start) => words.some((word) => word.startsWith(start)));
   };
+  const distance = ({ name }: FoundSetting): number => (hasAll(name) ? name.length : LONGEST_NAME);
   const all = [...page.querySelectorAll<HTMLElement>('[data-setting], section')].map((element) => {
     const { setting, key = '' } = element.dataset;
     const name = setting ?? element.getAttribute('aria-label') ?? '';
@@ -31,8 +34,6 @@ export function findSettings(page: HTMLElement, query: string): FoundSetting[] {
     return { element, name, place, text };
   });
   return wanted.length
-    ? all
-        .filter(({ text }) => hasAll(text))
-        .sort((a, b) => Number(hasAll(b.name)) - Number(hasAll(a.name)))
+    ? all.filter(({ text }) => hasAll(text)).sort((a, b) => distance(a) - distance(b))
     : [];
 }

@@ -18,7 +18,11 @@ use std::{path::PathBuf, time::Duration};
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use nightjar_exec::{Environment, Workspace};
-use nightjar_model::{config::Agent, network::AllowedHost, run::Billing};
+use nightjar_model::{
+    config::Agent,
+    network::{AllowReason, AllowedHost},
+    run::Billing,
+};
 
 use crate::{
     driver::{AgentDriver, Progress, Turn, TurnReport},
@@ -122,6 +126,11 @@ impl AgentDriver for CliDriver {
     fn hosts(&self, agent: &Agent, user: &Environment) -> Vec<AllowedHost> {
         let own = Environment::default().with_matching(user, &self.0.variables(agent).all);
         let vendors = self.0.vendor_hosts(agent, user);
-        hosts::all(&vendors, &own.passing(user, &agent.pass_env), &self.0.files(user).settings)
+        let mut all =
+            hosts::all(&vendors, &own.passing(user, &agent.pass_env), &self.0.files(user).settings);
+        all.extend(
+            agent.allow_hosts.iter().map(|host| AllowReason::AgentAddress.allowing(host.clone())),
+        );
+        all
     }
 }

@@ -67,6 +67,7 @@ impl FakeWorkspace {
             command,
             model: None,
             pass_env: Vec::new(),
+            allow_hosts: Vec::new(),
             prices: Default::default(),
         };
         Login::new(self, agent, "agent".into())

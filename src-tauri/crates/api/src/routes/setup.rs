@@ -54,6 +54,9 @@ pub(crate) struct Plan {
     /// The names of the variables that this program needs.
     #[serde(default)]
     agent_variables: Vec<String>,
+    /// The hosts that it needs, such as its model's.
+    #[serde(default)]
+    agent_hosts: Vec<String>,
     /// The other settings that were chosen.
     #[serde(default)]
     edits: Vec<Edit>,
@@ -107,6 +110,8 @@ impl Plan {
         if self.agent_command.is_some() {
             let variables = setup.custom_agents_variables(&self.agent_variables);
             agent.push(variables.map_err(|advice| ApiError::invalid("agentVariables", advice))?);
+            let hosts = Setup::custom_agents_hosts(&self.agent_hosts);
+            agent.push(hosts.map_err(|advice| ApiError::invalid("agentHosts", advice))?);
         }
         Ok([&self.edits[..], &agent].concat())
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use nightjar_model::config::edit::Edit;
-use nightjar_worker::setup::AgentFinding;
+use nightjar_worker::setup::{AgentFinding, Setup};
 
 use super::{answers::Answers, questions::Questions::Asked};
 use crate::{args::InitArgs, doctor, output, progress, workspace};
@@ -13,7 +13,7 @@ const CUSTOM: &str = "custom";
 /// Takes the one that a flag names, or for the first repository the readiest.
 pub(super) async fn detect(answers: &mut Answers<'_>, args: &InitArgs) -> Result<()> {
     if let Some(command) = &args.agent_command {
-        let taken = take_custom(answers, command, &args.agent_env).await?;
+        let taken = take_custom(answers, command, &args.agent_env, &args.agent_host).await?;
         return taken.map_err(|advice| anyhow!("the custom agent will not do: {advice}"));
     }
     if let Some(name) = &args.agent {
@@ -48,14 +48,12 @@ pub(super) async fn choose(answers: &mut Answers<'_>) -> Result<()> {
         output::line("It runs in the worktree, and reads the prompt on standard input.")?;
         let command = Asked.text("Its command", "")?;
         let variables = Asked.list("The variables that it needs, such as its key", &[])?;
-        match take_custom(answers, &command, &variables).await? {
-            Ok(()) => break,
+        let hosts = Asked.hosts("The hosts that it needs, such as its model's", &[])?;
+        match take_custom(answers, &command, &variables, &hosts).await? {
+            Ok(()) => return Ok(()),
             Err(advice) => output::line(output::cell(advice))?,
         }
     }
-    let hosts = &mut answers.draft.allow_hosts;
-    *hosts = Asked.hosts("The hosts that it needs, such as its model's", hosts)?;
-    Ok(())
 }
 
 pub(super) async fn check_again(answers: &mut Answers<'_>) -> Result<()> {
@@ -75,14 +73,18 @@ async fn take_custom(
     answers: &mut Answers<'_>,
     command: &str,
     variables: &[String],
+    hosts: &[String],
 ) -> Result<Result<(), String>> {
     let edits = workspace::trying(answers.home, async |setup| {
-        Ok(setup.custom_agent(command).and_then(|edits| {
-            Ok([edits, vec![setup.custom_agents_variables(variables)?]].concat())
-        }))
+        let parts = [
+            setup.custom_agent(command),
+            setup.custom_agents_variables(variables).map(|edit| vec![edit]),
+            Setup::custom_agents_hosts(hosts).map(|edit| vec![edit]),
+        ];
+        Ok(parts.into_iter().collect::<Result<Vec<_>, _>>())
     });
     match edits.await? {
-        Ok(edits) => answers.agent_edits = edits,
+        Ok(edits) => answers.agent_edits = edits.concat(),
         Err(advice) => return Ok(Err(advice)),
     }
     answers.agent = look(answers).await?.into_iter().find(|it| it.name == CUSTOM);

@@ -15,6 +15,7 @@ use crate::{args::InitArgs, doctor, output, progress, workspace};
 
 pub(super) struct Answers<'a> {
     pub home: &'a Home,
+    args: &'a InitArgs,
     pub draft: RepoDraft,
     pub tokens: NewTokens,
     /// Of the draft as it stands.
@@ -34,7 +35,7 @@ impl<'a> Answers<'a> {
     /// It asks only for the repository and for a token.
     pub(super) async fn detect(
         home: &'a Home,
-        args: &InitArgs,
+        args: &'a InitArgs,
         questions: Questions,
     ) -> Result<Self> {
         let file = SettingsFile::read(home)?;
@@ -45,6 +46,7 @@ impl<'a> Answers<'a> {
         let located = locate(home, args, questions).await?;
         let mut answers = Self {
             home,
+            args,
             draft: RepoDraft {
                 name: args.name.clone().unwrap_or(located.name),
                 forge_url: args.forge_url.clone(),
@@ -68,13 +70,22 @@ impl<'a> Answers<'a> {
             relay: args.relay.clone().unwrap_or_default(),
         };
         agent::detect(&mut answers, args).await?;
-        answers.find_tracker(questions).await?;
-        while questions == Questions::Asked && answers.ask_for_token().await? {
-            answers.find_tracker(questions).await?;
-        }
-        answers.draft.tracker = answers.findings.likely_tracker.clone().or(answers.draft.tracker);
-        answers.take_suggestions(args);
+        answers.reach_repository(questions).await?;
         Ok(answers)
+    }
+
+    /// Tries it, with a token if it needs one. What it suggests is taken when it is first read.
+    pub(super) async fn reach_repository(&mut self, questions: Questions) -> Result<()> {
+        let was_read = self.findings.default_branch.is_some();
+        self.find_tracker(questions).await?;
+        while questions == Questions::Asked && self.ask_for_token().await? {
+            self.find_tracker(questions).await?;
+        }
+        self.draft.tracker = self.findings.likely_tracker.clone().or(self.draft.tracker.take());
+        if !was_read {
+            self.take_suggestions();
+        }
+        Ok(())
     }
 
     pub(super) async fn examine(&mut self) -> Result<()> {
@@ -108,7 +119,7 @@ impl<'a> Answers<'a> {
     }
 
     /// Returns whether it has been given a new token for the forge.
-    pub(super) async fn ask_for_token(&mut self) -> Result<bool> {
+    async fn ask_for_token(&mut self) -> Result<bool> {
         let lacks_rights = self.failures().any(|it| {
             [Subject::Read, Subject::Push, Subject::Forge, Subject::Token, Subject::Keychain]
                 .contains(&it.subject)
@@ -126,8 +137,8 @@ impl<'a> Answers<'a> {
         Ok(is_new)
     }
 
-    fn take_suggestions(&mut self, args: &InitArgs) {
-        let Self { draft, findings, .. } = self;
+    fn take_suggestions(&mut self) {
+        let Self { draft, findings, args, .. } = self;
         let given_or = |given: &[String], likely: &[String]| {
             let chosen = if given.is_empty() { likely } else { given };
             Vec::from_iter(chosen.iter().filter(|it| !it.trim().is_empty()).cloned())

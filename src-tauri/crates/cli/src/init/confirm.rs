@@ -8,7 +8,11 @@ use nightjar_model::{
 use nightjar_worker::setup::SetupError;
 
 use super::{
-    agent, answers::Answers, conventions, hours, questions::Questions::Asked, summary, tracker,
+    agent,
+    answers::Answers,
+    conventions, hours,
+    questions::{Escaped, Questions::Asked},
+    summary, tracker,
 };
 use crate::{doctor, output};
 
@@ -40,12 +44,14 @@ pub(super) async fn until_agreed(answers: &mut Answers<'_>, is_forced: bool) -> 
         let has_failed = troubles.iter().any(|it| it.verdict == Verdict::Fail);
         let (choices, titles): (Vec<_>, Vec<_>) =
             menu(answers, has_failed && !is_forced).into_iter().unzip();
-        let changed = match choices[Asked.choice("Is this right?", &titles)?] {
-            Choice::GoOn => return Ok(()),
-            Choice::Cancel => bail!("cancelled. Nothing was saved"),
-            choice => change(answers, choice).await,
+        let changed = match Asked.choice("Is this right?", &titles).map(|place| choices[place]) {
+            Ok(Choice::GoOn) => return Ok(()),
+            Ok(Choice::Cancel) => bail!("cancelled. Nothing was saved"),
+            Ok(choice) => change(answers, choice).await,
+            Err(error) => Err(error),
         };
         match changed {
+            Err(error) if error.is::<Escaped>() => {}
             // What was typed is wrong, and the other answers must not be lost for that.
             Err(error) if error.is::<SetupError>() => output::line(output::cell(error))?,
             other => other?,
@@ -82,14 +88,15 @@ async fn change(answers: &mut Answers<'_>, choice: Choice) -> Result<()> {
         Choice::CheckAgain => {
             answers.check_sandbox().await?;
             agent::check_again(answers).await?;
-            answers.examine().await?;
-            while answers.ask_for_token().await? {
-                answers.examine().await?;
-            }
+            answers.reach_repository(Asked).await?;
         }
         Choice::Tickets => {
-            let before = answers.draft.clone();
-            tracker::choose(answers).await.inspect_err(|_| answers.draft = before)?;
+            let before = (answers.draft.clone(), answers.tokens.clone());
+            if let Err(error) = tracker::choose(answers).await {
+                (answers.draft, answers.tokens) = before;
+                answers.examine().await?;
+                return Err(error);
+            }
         }
         Choice::Commands => {
             let draft = &mut answers.draft;

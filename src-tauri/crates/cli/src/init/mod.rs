@@ -16,10 +16,10 @@ mod trial;
 
 use std::io::{self, IsTerminal};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use nightjar_model::{check::Verdict, status::SANDBOX_OFF_ADVICE};
 use nightjar_services::{login_item::LoginItem, trackers::USUAL_LABEL};
-use nightjar_worker::{Home, setup::Setup};
+use nightjar_worker::{Home, StopSignals, setup::Setup};
 
 use crate::{args::InitArgs, doctor, listings, output, relay, workspace};
 use answers::Answers;
@@ -34,10 +34,10 @@ pub(crate) async fn run(home: &Home, args: InitArgs) -> Result<()> {
         "the tray app is not installed beside this program"
     );
 
-    let mut answers = Answers::detect(home, &args, questions).await?;
+    let mut answers = unless_stopped(Answers::detect(home, &args, questions)).await?;
     if has_person {
         loop {
-            confirm::until_agreed(&mut answers, args.force).await?;
+            unless_stopped(confirm::until_agreed(&mut answers, args.force)).await?;
             if args.no_trial || trial::ask_after(&mut answers).await? {
                 break;
             }
@@ -49,6 +49,16 @@ pub(crate) async fn run(home: &Home, args: InitArgs) -> Result<()> {
 
     let ticket = first_ticket::offer(&answers, questions)?;
     start::work(home, &args, questions, ticket.as_ref()).await
+}
+
+/// Ends `work` at Ctrl+C, so that its throwaway clone is removed. Once anything has listened for
+/// that signal, it no longer ends the program by itself.
+async fn unless_stopped<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let mut signals = StopSignals::listen()?;
+    tokio::select! {
+        done = work => done,
+        () = signals.next() => bail!("cancelled"),
+    }
 }
 
 /// With nobody to ask, only Nightjar's own label is made, and only if nothing else is wrong.

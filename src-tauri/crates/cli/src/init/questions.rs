@@ -1,6 +1,9 @@
 //! Asking a person, or with nobody to ask, taking the suggestion.
 
-use anyhow::{Result, bail};
+use std::io;
+
+use anyhow::{Result, anyhow};
+use console::Term;
 use dialoguer::{Confirm, Input, Password, Select, theme::ColorfulTheme};
 use nightjar_model::network::HostPattern;
 
@@ -12,6 +15,11 @@ pub(super) enum Questions {
     Skipped,
 }
 
+/// The user has left a menu with Esc.
+#[derive(Debug, thiserror::Error)]
+#[error("cancelled")]
+pub(super) struct Escaped;
+
 impl Questions {
     pub(super) fn text(self, question: &str, suggestion: &str) -> Result<String> {
         if self == Self::Skipped {
@@ -19,7 +27,7 @@ impl Questions {
         }
         let theme = ColorfulTheme::default();
         let input = Input::with_theme(&theme).with_prompt(question).allow_empty(true);
-        Ok(input.with_initial_text(suggestion).interact_text()?)
+        input.with_initial_text(suggestion).interact_text().map_err(unanswered)
     }
 
     /// Entries with commas between them.
@@ -43,10 +51,11 @@ impl Questions {
 
     pub(super) fn secret(self, question: &str) -> Result<String> {
         let theme = ColorfulTheme::default();
-        Ok(Password::with_theme(&theme)
+        Password::with_theme(&theme)
             .with_prompt(question)
             .allow_empty_password(true)
-            .interact()?)
+            .interact()
+            .map_err(unanswered)
     }
 
     /// The first is the suggestion.
@@ -59,10 +68,11 @@ impl Questions {
             .with_prompt(question)
             .items(choices)
             .default(0)
-            .interact_opt()?
+            .interact_opt()
+            .map_err(unanswered)?
         {
             Some(chosen) => Ok(chosen),
-            None => bail!("cancelled"),
+            None => Err(Escaped.into()),
         }
     }
 
@@ -70,6 +80,16 @@ impl Questions {
     pub(super) fn agrees(self, question: &str, suggestion: bool) -> Result<bool> {
         let theme = ColorfulTheme::default();
         Ok(self == Self::Asked
-            && Confirm::with_theme(&theme).with_prompt(question).default(suggestion).interact()?)
+            && Confirm::with_theme(&theme)
+                .with_prompt(question)
+                .default(suggestion)
+                .interact()
+                .map_err(unanswered)?)
     }
+}
+
+/// A menu that is left with Ctrl+C leaves the cursor hidden.
+fn unanswered(dialoguer::Error::IO(error): dialoguer::Error) -> anyhow::Error {
+    Term::stderr().show_cursor().ok();
+    if error.kind() == io::ErrorKind::Interrupted { anyhow!("cancelled") } else { error.into() }
 }

@@ -5,7 +5,7 @@ use nightjar_model::ticket::TicketName;
 use nightjar_services::login_item::{self, LoginItem};
 use nightjar_worker::{Holder, Home, Mode};
 
-use super::questions::Questions;
+use super::{questions::Questions, unless_stopped};
 use crate::{args::InitArgs, output, run_one, service, work, workspace};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub(super) async fn work(
 
     // Before a service starts, which would compete for the home. The rest is done even if it fails.
     let ran = match ticket {
+        // It then only watches, and does not listen for Ctrl+C.
+        Some(ticket) if holder.is_some() => unless_stopped(run_one::run(home, ticket)).await,
         Some(ticket) => run_one::run(home, ticket).await,
         None => Ok(()),
     };

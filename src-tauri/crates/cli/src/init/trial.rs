@@ -11,7 +11,10 @@ use nightjar_worker::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{answers::Answers, questions::Questions::Asked};
+use super::{
+    answers::Answers,
+    questions::{Escaped, Questions::Asked},
+};
 use crate::{
     output::{self, cell},
     progress::Spinner,
@@ -34,10 +37,21 @@ pub(super) async fn ask_after(answers: &mut Answers<'_>) -> Result<bool> {
     if !is_broken && failed_checks.is_empty() {
         return Ok(true);
     }
+    let loses_tests =
+        answers.findings.likely_verify.iter().any(|tests| failed_checks.contains(tests))
+            || failed_checks.len() == answers.draft.verify.len();
+    let without = if loses_tests {
+        "Save it without those checks, though results then go untested"
+    } else {
+        "Save it without the checks that failed"
+    };
     let mut choices = vec!["Go back, and change something or try again", "Save it all the same"];
-    choices.extend((!is_broken).then_some("Save it without the checks that failed"));
+    choices.extend((!is_broken).then_some(without));
     let choices = Vec::from_iter(choices.into_iter().map(String::from));
-    let chosen = Asked.choice("That would fail at night too. What now?", &choices)?;
+    let chosen = match Asked.choice("That would fail at night too. What now?", &choices) {
+        Err(error) if error.is::<Escaped>() => 0,
+        other => other?,
+    };
     if chosen == 2 {
         answers.draft.verify.retain(|check| !failed_checks.contains(check));
     }

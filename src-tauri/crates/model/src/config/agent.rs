@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{CommandLine, schema::OneOrMany, values};
+use crate::network::HostPattern;
 
 /// How Nightjar starts an agent and reads what it prints.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -53,6 +54,10 @@ pub struct AgentSettings {
     #[serde(deserialize_with = "values::variable_names")]
     #[schemars(with = "OneOrMany")]
     pub pass_env: Vec<String>,
+    /// Hosts that it may reach from the sandbox in every repository, such as its model's.
+    #[serde(deserialize_with = "values::host_patterns")]
+    #[schemars(with = "OneOrMany")]
+    pub allow_hosts: Vec<HostPattern>,
     /// What a million tokens cost, for an agent that reports tokens but no cost.
     pub prices: Prices,
 }
@@ -101,6 +106,7 @@ pub struct Agent {
     pub model: Option<String>,
     /// Variables that it gets beside the usual ones and its vendor's.
     pub pass_env: Vec<String>,
+    pub allow_hosts: Vec<HostPattern>,
     pub prices: Prices,
 }
 
@@ -123,7 +129,15 @@ impl Agent {
         let on_path = (protocol != Protocol::Custom)
             .then(|| CommandLine { program: protocol.to_string(), args: Vec::new() });
         let command = settings.command.clone().or(on_path)?;
-        let AgentSettings { model, pass_env, prices, .. } = settings;
-        Some(Self { name: name.to_owned(), protocol, command, model, pass_env, prices })
+        let AgentSettings { model, pass_env, allow_hosts, prices, .. } = settings;
+        Some(Self {
+            name: name.to_owned(),
+            protocol,
+            command,
+            model,
+            pass_env,
+            allow_hosts,
+            prices,
+        })
     }
 }

@@ -99,7 +99,7 @@ pub struct Repo {
     #[schemars(with = "OneOrMany")]
     pub pass_env: Vec<String>,
     /// What its commands may reach from the sandbox, beside the hosts that Nightjar finds itself.
-    #[serde(default, deserialize_with = "host_patterns")]
+    #[serde(default, deserialize_with = "values::host_patterns")]
     #[schemars(with = "OneOrMany")]
     pub allow_hosts: Vec<HostPattern>,
     /// Shell commands that run before the agent.
@@ -211,10 +211,6 @@ fn lessons<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Lesson>, D::Error> 
 
 fn logins<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
     Ok(names(from)?.iter().map(|name| name.trim_start_matches('@').to_owned()).collect())
-}
-
-fn host_patterns<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<HostPattern>, D::Error> {
-    values::one_or_many(from)?.iter().map(|host| host.parse().map_err(D::Error::custom)).collect()
 }
 
 fn ref_folder<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {

@@ -8,6 +8,7 @@ use strum::VariantArray;
 use url::Url;
 
 use super::schema::OneOrMany;
+use crate::network::HostPattern;
 
 const SECONDS_PER_DAY: u64 = 24 * 60 * 60;
 const LONGEST_DURATION: Duration = Duration::from_secs(7 * SECONDS_PER_DAY);
@@ -171,6 +172,12 @@ pub(super) fn variable_names<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<S
     // What was written is not repeated: it may be NAME=secret.
     let advice = "write the names of variables, such as [\"NPM_TOKEN\"], and never their values";
     names.iter().all(is_name).then_some(names).ok_or_else(|| D::Error::custom(advice))
+}
+
+pub(super) fn host_patterns<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Vec<HostPattern>, D::Error> {
+    one_or_many(from)?.iter().map(|host| host.parse().map_err(D::Error::custom)).collect()
 }
 
 /// Shell commands. In a file saved on Windows a script's lines end in CRLF, which no shell accepts.

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde_yaml_ng::Value;
 
-use super::{Texts, VENV};
-use crate::text::without_bom;
+use super::{Texts, VENV, purpose::ships};
+use crate::text::{pattern, without_bom};
 
 const GITLAB_FILE: &str = ".gitlab-ci.yml";
 const WORKFLOW_FOLDERS: [&str; 3] = [".github/workflows", ".gitea/workflows", ".forgejo/workflows"];
@@ -61,7 +61,7 @@ pub(super) fn is_ci_file(path: &str) -> bool {
 }
 
 /// What the project's CI runs on every change. A file that is not valid YAML has nothing.
-pub(super) fn commands(texts: &Texts) -> Vec<CiCommand> {
+pub(super) fn commands(has: impl Fn(&str) -> bool, texts: &Texts) -> Vec<CiCommand> {
     let mut commands = Vec::new();
     for (file, text) in texts.iter().filter(|(path, _)| is_ci_file(path)) {
         let Ok(mut yaml) = serde_yaml_ng::from_str::<Value>(without_bom(text)) else { continue };
@@ -69,7 +69,7 @@ pub(super) fn commands(texts: &Texts) -> Vec<CiCommand> {
         let scripts =
             if file == GITLAB_FILE { gitlab_scripts(&yaml) } else { workflow_scripts(&yaml) };
         for (folder, script) in scripts {
-            commands.extend(plain_commands(file, folder, &script));
+            commands.extend(plain_commands(file, folder, &settled(&script, &has)));
         }
     }
     commands
@@ -81,14 +81,16 @@ fn workflow_scripts(workflow: &Value) -> Vec<(&str, String)> {
         return Vec::new();
     }
     let is_optional = |part: &Value| part["continue-on-error"] == true;
-    let counts = |job: &&Value| {
+    let counts = |(name, job): &(&Value, &Value)| {
         let system = job["runs-on"].as_str().unwrap_or_default();
         !is_optional(job)
+            && !is_named_as_shipping(&[name, &job["name"]])
+            && !depends_on_ref(&job["if"])
             && job["environment"].is_null()
             && !["windows", "macos"].iter().any(|other| system.starts_with(other))
     };
     let mut scripts = Vec::new();
-    for job in values_of(&workflow["jobs"]).filter(counts) {
+    for (_, job) in workflow["jobs"].as_mapping().into_iter().flatten().filter(counts) {
         let steps = job["steps"].as_sequence().into_iter().flatten();
         for step in steps.filter(|step| step["if"].is_null() && !is_optional(step)) {
             let places = [step, &job["defaults"]["run"], &workflow["defaults"]["run"]];
@@ -114,12 +116,14 @@ fn runs_on_changes(events: &Value) -> bool {
 /// Each job's lines run in one shell, so they are one script.
 fn gitlab_scripts(pipeline: &Value) -> Vec<(&str, String)> {
     let is_template = |name: &Value| name.as_str().is_none_or(|it| it.starts_with('.'));
-    let counts = |job: &Value| {
+    let counts = |name: &Value, job: &Value| {
         !job["script"].is_null()
             && job["environment"].is_null()
             && job["allow_failure"] != true
             && job["when"] != "manual"
-            && job["stage"] != "deploy"
+            && !is_named_as_shipping(&[name, &job["stage"]])
+            && !depends_on_ref(&job["only"])
+            && !depends_on_ref(&job["rules"])
     };
     let jobs = pipeline.as_mapping().into_iter().flatten();
     let script_of = |(_, job): (_, &Value)| {
@@ -128,16 +132,33 @@ fn gitlab_scripts(pipeline: &Value) -> Vec<(&str, String)> {
         let lines = before.into_iter().chain([&job["script"]]).flat_map(strings_in);
         ("", Vec::from_iter(lines).join("\n"))
     };
-    jobs.filter(|(name, job)| !is_template(name) && counts(job)).map(script_of).collect()
+    jobs.filter(|(name, job)| !is_template(name) && counts(name, job)).map(script_of).collect()
 }
 
-fn values_of(table: &Value) -> impl Iterator<Item = &Value> {
-    table.as_mapping().into_iter().flat_map(|it| it.values())
+fn is_named_as_shipping(names: &[&Value]) -> bool {
+    names.iter().filter_map(|name| name.as_str()).any(ships)
+}
+
+/// Whether a job's condition keeps it to some branch, tag or event, and so from proposed changes.
+fn depends_on_ref(condition: &Value) -> bool {
+    let text = strings_in(condition).join(" ").to_lowercase();
+    let is_for_changes =
+        ["pull_request", "merge_request", "branches"].iter().any(|it| text.contains(it));
+    let names_a_ref = pattern("ref|tag|branch|main|master|release|schedule|manual|event_name");
+    !is_for_changes && names_a_ref.is_match(&text)
+}
+
+/// With each `if [ -f FILE ]; then COMMAND; fi` decided, as GitHub's starter workflows write it.
+fn settled(script: &str, has: impl Fn(&str) -> bool) -> String {
+    let if_exists = pattern(r"if \[ -f (\S+) \]; then ([^;\n]+); fi");
+    let decide = |it: &regex::Captures| if has(&it[1]) { it[2].to_owned() } else { String::new() };
+    if_exists.replace_all(script, decide).into_owned()
 }
 
 fn strings_in(value: &Value) -> Vec<&str> {
     match value {
         Value::Sequence(items) => items.iter().flat_map(strings_in).collect(),
+        Value::Mapping(table) => table.values().flat_map(strings_in).collect(),
         other => Vec::from_iter(other.as_str()),
     }
 }

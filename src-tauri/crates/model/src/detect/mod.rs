@@ -9,8 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use ci::CiCommand;
 use purpose::Purpose;
 
-/// Every ticket pays for each of them, and a CI with more has a matrix or slow extras.
-const MAX_CHECKS: usize = 6;
+/// Of tests, and again of other checks, so that linters cannot crowd the tests out. Every ticket
+/// pays for each of them.
+const MAX_OF_A_KIND: usize = 6;
 
 /// The text of each file that `is_read`, by its path.
 pub type Texts = BTreeMap<String, String>;
@@ -36,8 +37,8 @@ pub fn is_read(path: &str) -> bool {
 
 /// `has` says whether the repository has a file at a path.
 pub fn likely_commands(has: impl Fn(&str) -> bool, texts: &Texts) -> LikelyCommands {
-    let usual = tools::usual_commands(has, texts);
-    let from_ci = distinct(ci::commands(texts));
+    let usual = tools::usual_commands(&has, texts);
+    let from_ci = distinct(ci::commands(&has, texts));
     let has_pip = |folder: &str| {
         from_ci.iter().any(|(it, purpose)| it.folder == folder && *purpose == Purpose::PipInstall)
     };
@@ -51,11 +52,18 @@ pub fn likely_commands(has: impl Fn(&str) -> bool, texts: &Texts) -> LikelyComma
         let has_venv = setup.iter().any(makes_venv);
         let is_known = |it: &CiCommand| it.folder == command.folder && it.tool() == command.tool();
         match purpose {
-            Purpose::Install if setup.iter().any(is_known) => continue,
-            Purpose::Install => setup.push(command.clone()),
+            Purpose::Install => match setup.iter_mut().find(|it| is_known(it)) {
+                None => setup.push(command.clone()),
+                // Their options choose the extras that the tests need.
+                Some(usual)
+                    if usual.file.is_empty() && ["uv", "poetry"].contains(&usual.tool()) =>
+                {
+                    *usual = command.clone();
+                }
+                Some(_) => continue,
+            },
             Purpose::PipInstall if has_venv => setup.push(command.in_venv()),
             Purpose::PipInstall => setup.push(command.in_venv().after("python3 -m venv .venv")),
-            Purpose::Test | Purpose::Lint if checks.len() == MAX_CHECKS => continue,
             Purpose::Test | Purpose::Lint => {
                 let check = if has_venv { command.in_venv() } else { command.clone() }.to_string();
                 tests = tests.or((*purpose == Purpose::Test).then(|| check.clone()));
@@ -82,18 +90,19 @@ pub fn likely_commands(has: impl Fn(&str) -> bool, texts: &Texts) -> LikelyComma
 /// The sandbox's Python is read-only, so what CI installs with pip goes here.
 const VENV: &str = ".venv/bin/";
 
-/// The commands that have a use here. Of those that differ only in their options, the first counts.
+/// The commands that have a use here, each once.
 fn distinct(commands: Vec<CiCommand>) -> Vec<(CiCommand, Purpose)> {
-    let mut seen = BTreeSet::new();
-    let with_purpose = |command: CiCommand| Purpose::of(&command.line).map(|it| (command, it));
-    let is_new = |(command, purpose): &(CiCommand, Purpose)| {
-        let words = command.line.split_whitespace();
-        let telling = words.take_while(|it| {
-            *purpose == Purpose::PipInstall || !it.starts_with('-') || *it == "-m"
-        });
-        seen.insert((command.folder.clone(), Vec::from_iter(telling).join(" ")))
-    };
-    commands.into_iter().filter_map(with_purpose).filter(is_new).collect()
+    let mut kept: Vec<(CiCommand, Purpose)> = Vec::new();
+    for command in commands {
+        let Some(purpose) = Purpose::of(&command.line) else { continue };
+        let alike = Vec::from_iter(kept.iter().filter(|(_, other)| *other == purpose));
+        if alike.len() < MAX_OF_A_KIND
+            && alike.iter().all(|(it, _)| it.to_string() != command.to_string())
+        {
+            kept.push((command, purpose));
+        }
+    }
+    kept
 }
 
 #[cfg(test)]

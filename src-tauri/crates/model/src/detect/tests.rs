@@ -71,7 +71,7 @@ jobs:
           npm run lint  # the style
           npm run build && npm test -- \\
             --reporter dot
-      - run: npm test -- --coverage
+      - run: npm run lint
       - run: npm run types -- ${{ matrix.flags }}
       - {run: npm run check:links, continue-on-error: true}
       - {run: npm run check:size, if: github.ref == 'main'}
@@ -110,6 +110,45 @@ pages: {stage: deploy, script: [make build]}
     assert_eq!(likely.setup, [first, ".venv/bin/pip install -e ."]);
     assert_eq!(likely.checks, [".venv/bin/ruff check .", ".venv/bin/python -m pytest -q"]);
     assert_eq!(likely.caches, [".venv"]);
+}
+
+#[test]
+fn no_test_is_lost_to_one_that_looks_like_it() {
+    let steps =
+        ["--no-run", "-p core", "-p cli", "--doc"].map(|it| format!("{{run: cargo test {it}}}"));
+    let workflow = format!("on: push\njobs: {{a: {{steps: [{}]}}}}", steps.join(", "));
+    let likely = detect(&[("Cargo.toml", ""), (WORKFLOW, &workflow)]);
+    assert_eq!(likely.checks, ["cargo test -p core", "cargo test -p cli", "cargo test --doc"]);
+}
+
+#[test]
+fn what_the_tests_need_is_installed_as_ci_installs_it() {
+    let running = |script: &str| format!("on: push\njobs: {{a: {{steps: [{{run: {script:?}}}]}}}}");
+    let extras = running("uv sync --all-extras");
+    let files = [("uv.lock", ""), (WORKFLOW, extras.as_str())];
+    assert_suggests(&files, &["uv sync --all-extras"], Some("uv run pytest"));
+
+    let if_there = |file| format!("if [ -f {file} ]; then pip install -r {file}; fi\n");
+    let starter = running(&(if_there("a.txt") + &if_there("b.txt") + "pytest"));
+    let setup = ["python3 -m venv .venv && .venv/bin/pip install -r b.txt"];
+    assert_suggests(&[("b.txt", ""), (WORKFLOW, &starter)], &setup, Some(".venv/bin/pytest"));
+}
+
+#[test]
+fn a_job_that_ships_or_is_not_for_proposed_changes_is_passed_over() {
+    let workflow = |job: &str| format!("on: push\njobs: {{{job}, steps: [{{run: make test}}]}}}}");
+    let pipeline = |job: &str| format!("{job}, script: [make test]}}");
+    for (file, text, counts) in [
+        (WORKFLOW, workflow("a: {if: github.ref == 'refs/heads/main'"), false),
+        (WORKFLOW, workflow("deploy-docs: {runs-on: any"), false),
+        (WORKFLOW, workflow("a: {if: github.event.pull_request.draft == false"), true),
+        (".gitlab-ci.yml", pipeline("a: {stage: release"), false),
+        (".gitlab-ci.yml", pipeline("a: {only: [tags]"), false),
+        (".gitlab-ci.yml", pipeline("a: {rules: [{if: $CI_COMMIT_TAG}]"), false),
+        (".gitlab-ci.yml", pipeline("a: {only: [main, merge_requests]"), true),
+    ] {
+        assert_suggests(&[(file, &text)], &[], counts.then_some("make test"));
+    }
 }
 
 #[test]

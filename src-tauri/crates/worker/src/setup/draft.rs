@@ -1,8 +1,9 @@
 //! From a folder or an address to a `[[repos]]` table.
 
 use nightjar_model::{
-    config::{CommandLine, Remote, Statuses, edit::Edit},
+    config::{CommandLine, Remote, Statuses, TokenSource, edit::Edit},
     ids::{RepoName, TrackerKind},
+    network::HostPattern,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -63,10 +64,7 @@ pub struct RepoDraft {
 impl RepoDraft {
     pub(super) fn edits(&self, place: usize) -> Vec<Edit> {
         let key = |name: &str| format!("repos.{place}.{name}");
-        let list = |typed: &[String]| {
-            let filled = typed.iter().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
-            Some(filled.collect::<Vec<_>>()).filter(|list| !list.is_empty())
-        };
+        let list = |typed: &[String]| entries(typed.iter().map(String::as_str));
         let filled = |text: &Option<String>| {
             text.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned)
         };
@@ -104,6 +102,12 @@ impl RepoDraft {
     }
 }
 
+/// Those that are not blank. `None` leaves the key out of the file.
+fn entries<'a>(typed: impl Iterator<Item = &'a str>) -> Option<Vec<String>> {
+    let filled = typed.map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned);
+    Some(Vec::from_iter(filled)).filter(|list| !list.is_empty())
+}
+
 fn front_page_of(page: &str) -> &str {
     let ends =
         ["/browse/", "/jira/software/", "/jira/your-work", "/secure/", "/projects/", "/issues"]
@@ -125,15 +129,30 @@ impl Setup {
         ])
     }
 
-    /// The edit that gives that agent the variables of these names. They must be set, which also
-    /// keeps a key that was pasted by mistake out of the file.
+    /// The edit that gives that agent the variables of these names.
     pub fn custom_agents_variables(&self, typed: &[String]) -> Result<Edit, String> {
-        let names = typed.iter().map(|it| it.trim().trim_start_matches('$'));
-        let names = Vec::from_iter(names.filter(|it| !it.is_empty()));
-        if names.iter().any(|name| self.0.environment().get_or_from_profile(name).is_none()) {
-            return Err("write the names of variables that are set where Nightjar starts, and not their values".into());
+        let names = entries(typed.iter().map(|it| it.trim().trim_start_matches('$')));
+        let environment = self.0.environment();
+        match names.iter().flatten().find(|name| environment.get_or_from_profile(name).is_none()) {
+            None => Ok(Edit::new("agents.custom.pass_env", names)),
+            Some(name) if TokenSource::variable(name).is_ok() => Err(format!(
+                "{name} is not set where Nightjar starts. Set it, and start Nightjar again"
+            )),
+            // It may be the key itself, so it is not repeated.
+            Some(_) => {
+                Err("write the names of variables, such as `MY_API_KEY`, and not their values"
+                    .into())
+            }
         }
-        Ok(Edit::new("agents.custom.pass_env", Some(names).filter(|it| !it.is_empty())))
+    }
+
+    /// The edit that lets that agent reach these hosts, in every repository.
+    pub fn custom_agents_hosts(typed: &[String]) -> Result<Edit, String> {
+        let hosts = entries(typed.iter().map(String::as_str));
+        match hosts.iter().flatten().find_map(|host| host.parse::<HostPattern>().err()) {
+            Some(advice) => Err(advice.to_string()),
+            None => Ok(Edit::new("agents.custom.allow_hosts", hosts)),
+        }
     }
 
     /// A folder stands for its `origin`, or with none for itself.

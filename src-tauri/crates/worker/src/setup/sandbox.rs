@@ -88,7 +88,7 @@ fn needs_on_network(repo: &OpenRepo, agents: &[Agent], text: &str) -> Vec<String
         let own = driver_for(agent.protocol).hosts(agent, user);
         if own.is_empty() && settings.allow_hosts.is_empty() {
             needs.push(format!(
-                "Nightjar cannot tell what {} needs. Add its model's host to allow_hosts, \
+                "Nightjar cannot tell what {0} needs. Add its model's host to agents.{0}.allow_hosts, \
                  and its own folders to worker.sandbox_readable",
                 agent.name
             ));

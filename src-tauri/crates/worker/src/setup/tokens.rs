@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use nightjar_model::{
     check::{Check, Subject, Verdict},
     config::{CommandLine, Config, Host, Repo, TokenSource},
+    help::HelpTopic,
 };
 use nightjar_services::{
     Token,
@@ -179,6 +180,11 @@ pub(super) async fn check_keychain(given: &TokensByHost) -> Option<Check> {
 
 /// The usual advice on a missing token leads to Settings or to the file, but a wizard asks for it.
 pub(super) fn leave_out_advice(findings: &mut Findings) {
+    for check in &mut findings.checks {
+        check
+            .help
+            .take_if(|it| matches!(it, HelpTopic::ThereIsNoToken | HelpTopic::TheTokenIsRejected));
+    }
     for TokenNeed { host, .. } in findings.token.iter().chain(&findings.tracker_token) {
         for missing in [
             CredentialError::NotStored(host.clone()),

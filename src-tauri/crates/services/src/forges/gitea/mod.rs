@@ -29,7 +29,7 @@ pub(crate) const KIND: ForgeKind = ForgeKind {
     },
     has_subgroups: false,
     needs_git_suffix: false,
-    token_scopes: "`repository` and `issue`, read and write, and `user`, read",
+    token_scopes: "the rights to write `repository` and `issue`, and to read `user`",
     token_page: |site| http::join(site, ["user", "settings", "applications"]),
     tool: None,
     new_file_form: Form { path: "_new", fields: ["filename", "value"] },
