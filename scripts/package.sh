@@ -2,7 +2,7 @@
 # ./dev package: the installers, in target/release/bundle.
 
 # It names no person, and its address reaches nobody. Set NIGHTJAR_MAINTAINER for a package that you publish.
-USUAL_MAINTAINER="Nightjar maintainers <nightjar@example.org>"
+MAINTAINER=${NIGHTJAR_MAINTAINER:-"Nightjar maintainers <nightjar@example.org>"}
 
 # Packed relocations save 3 MB. The programs then need this glibc, so they are packed only on a system that has it.
 PACKING_GLIBC=2.36
@@ -56,14 +56,14 @@ make_deb() (
   umask 022
   rm -rf "$out"
   lay_out_programs "$tree/usr"
-  lay_out_documents "$tree/usr/share"
+  lay_out_documents "$tree/usr/share" "$version"
 
   install -D -t "$tree/DEBIAN" packaging/deb/post{inst,rm}
   (cd "$tree" && find usr -type f -print0 | sort --zero-terminated | xargs --null md5sum >DEBIAN/md5sums)
   control=$(<packaging/deb/control)
   control=${control/@VERSION@/$version}
   control=${control/@ARCHITECTURE@/$architecture}
-  control=${control/@MAINTAINER@/"${NIGHTJAR_MAINTAINER:-$USUAL_MAINTAINER}"}
+  control=${control/@MAINTAINER@/"$MAINTAINER"}
   control=${control/@SIZE@/$(du -sk --apparent-size "$tree/usr" | cut -f1)}
   echo "${control/@GLIBC@/$(needed_glibc)}" >"$tree/DEBIAN/control"
   dpkg-deb --root-owner-group -Zxz --build "$tree" "$out/Nightjar_${version}_$architecture.deb"
@@ -83,12 +83,15 @@ lay_out_programs() {
   "$cli" completions zsh | put /dev/stdin "$share/zsh/vendor-completions/_nightjar"
 }
 
+# Takes the folder, and the version.
 lay_out_documents() {
   local page pages=$1/man/man1 doc=$1/doc/nightjar
   put packaging/deb/nightjar-app.1 "$pages/nightjar-app.1"
   "$target/release/nightjar" man-pages "$pages"
-  put CHANGELOG.md "$doc/changelog"
-  gzip --best --no-name "$pages"/*.1 "$doc/changelog"
+  put CHANGELOG.md "$doc/NEWS"
+  printf 'nightjar (%s) unstable; urgency=medium\n\n  * %s\n\n -- %s  %s\n' "$2" \
+    "NEWS.gz lists the changes, and the steps to upgrade." "$MAINTAINER" "$(date --rfc-email)" >"$doc/changelog"
+  gzip --best --no-name "$pages"/*.1 "$doc"/{NEWS,changelog}
   while read -r page; do put "docs/$page" "$doc/manual/$page"; done < <(find docs -type f -printf '%P\n')
 }
 

@@ -7,7 +7,7 @@ use nightjar_model::{
 };
 use nightjar_worker::{
     Home, SettingsFile,
-    setup::{AgentFinding, Findings, NewTokens, RepoDraft},
+    setup::{AgentFinding, Findings, NewToken, NewTokens, RepoDraft},
 };
 
 use super::{agent, hours, questions::Questions, token};
@@ -36,6 +36,7 @@ impl<'a> Answers<'a> {
     pub(super) async fn detect(
         home: &'a Home,
         args: &'a InitArgs,
+        token: Option<NewToken>,
         questions: Questions,
     ) -> Result<Self> {
         let file = SettingsFile::read(home)?;
@@ -59,7 +60,7 @@ impl<'a> Answers<'a> {
                 sign_off: args.sign_off,
                 ..located
             },
-            tokens: NewTokens { forge: token::from_flags(home, args).await?, tracker: None },
+            tokens: NewTokens { forge: token, tracker: None },
             findings: Findings::default(),
             is_first: config.repos.is_empty(),
             agent: None,

@@ -34,7 +34,9 @@ pub(crate) async fn run(home: &Home, args: InitArgs) -> Result<()> {
         "the tray app is not installed beside this program"
     );
 
-    let mut answers = unless_stopped(Answers::detect(home, &args, questions)).await?;
+    // First, since waiting for standard input could not be ended with Ctrl+C afterwards.
+    let token = token::from_flags(home, &args).await?;
+    let mut answers = unless_stopped(Answers::detect(home, &args, token, questions)).await?;
     if has_person {
         loop {
             unless_stopped(confirm::until_agreed(&mut answers, args.force)).await?;
@@ -69,6 +71,8 @@ async fn accept_unasked(answers: &mut Answers<'_>, args: &InitArgs) -> Result<()
         make_label(answers).await?;
         answers.examine().await?;
     }
+    // Any other label is not made, since no person has agreed to it.
+    answers.findings.missing_label = None;
     output::heading("Checks")?;
     doctor::print(&Vec::from_iter(answers.checks().cloned()))?;
     summary::print(answers)?;
@@ -92,8 +96,6 @@ async fn accept_unasked(answers: &mut Answers<'_>, args: &InitArgs) -> Result<()
         !has_failed || args.force,
         "a check failed, so nothing was saved. {remedy}, or pass --force"
     );
-    // A label that a person has not agreed to is not made.
-    answers.findings.missing_label = None;
     if !args.no_trial && !has_failed {
         trial::unasked(answers, args.verify.is_empty()).await?;
     }
