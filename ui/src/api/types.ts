@@ -1312,7 +1312,7 @@ isKnown: boolean,
  */
 hasKeychain: boolean, 
 /**
- * If `gh` or `glab` is logged in to the host: its command that prints the token.
+ * In a wizard, if `gh` or `glab` is logged in to the host: its command that prints the token.
  */
 toolCommand: string | null, };
 

@@ -22,10 +22,6 @@
   const isTried = $derived(isGiven(answers.token) || !need || need.isKnown);
   // Until there is a token its failures go without saying, but not those of a mistyped address.
   const isUnknownHost = $derived(!findings?.forge);
-  const isForgeUncertain = $derived(
-    !findings?.forge &&
-      findings?.checks.some((it) => it.subject === 'forge' && it.verdict !== 'pass'),
-  );
   const nextLabel = $derived.by(() => {
     if (!answers.isExamined) return 'Check and continue';
     if (!isTried) return 'Continue without a token';
@@ -36,7 +32,7 @@
   async function check(): Promise<boolean> {
     if (answers.isExamined) return true;
     await answers.examine();
-    return !answers.accessFailures.length && !isForgeUncertain;
+    return !answers.accessFailures.length && !answers.isForgeUncertain;
   }
 
   async function takeFromTool(command: string): Promise<void> {
@@ -73,7 +69,7 @@
         <dd>{findings.defaultBranch ?? '–'}</dd>
       </div>
     </dl>
-    {#if isForgeUncertain || answers.repo.forgeUrl}
+    {#if answers.isForgeUncertain || answers.repo.forgeUrl}
       <Field
         label="The forge’s front page"
         path="repos.*.forge_url"

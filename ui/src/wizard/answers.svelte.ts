@@ -86,6 +86,14 @@ export class Answers {
     return this.checks.filter((it) => it.verdict === 'fail' && subjects.includes(it.subject));
   }
 
+  /** Whether the host may run a forge that has not been recognised. */
+  get isForgeUncertain(): boolean {
+    return (
+      !this.findings?.forge &&
+      this.checks.some((it) => it.subject === 'forge' && it.verdict !== 'pass')
+    );
+  }
+
   get agent(): AgentFinding | undefined {
     return this.agents.find(({ name }) => name === this.settings.get(AGENT) && !this.customAgent);
   }
@@ -100,10 +108,9 @@ export class Answers {
     // A token is for one host, and must not be tried on the next.
     [this.token, this.trackerToken] = [noToken(), noToken()];
     [this.findings, this.conventions] = [undefined, undefined];
-    const { token, forge } = (await this.examine()) ?? {};
-    const isForgeUncertain =
-      !forge && this.checks.some((it) => it.subject === 'forge' && it.verdict !== 'pass');
-    this.needsToken = isForgeUncertain || Boolean(token && this.accessFailures.length);
+    const findings = await this.examine();
+    this.needsToken =
+      this.isForgeUncertain || Boolean(findings?.token && this.accessFailures.length);
     this.#located = this.source;
   }
 

@@ -93,8 +93,7 @@ impl Context {
             let last_run = || home.transcribed_runs().pop_last().unwrap_or(RunId(0));
             Store::replace_if_damaged(&home.database(), last_run, clock.now())?;
         }
-        // Only editors read it, so a full disk must not keep the worker from starting.
-        home.write_schema().ok();
+        home.write_schema();
         Self::open(home, environment, clock)
     }
 

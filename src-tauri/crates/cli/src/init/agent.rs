@@ -2,7 +2,10 @@
 
 use anyhow::{Result, anyhow};
 use nightjar_model::config::edit::Edit;
-use nightjar_worker::setup::{AgentFinding, Setup};
+use nightjar_worker::{
+    SettingsFile,
+    setup::{AgentFinding, Setup},
+};
 
 use super::{answers::Answers, questions::Questions::Asked};
 use crate::{args::InitArgs, doctor, output, progress, workspace};
@@ -31,10 +34,7 @@ pub(super) async fn detect(answers: &mut Answers<'_>, args: &InitArgs) -> Result
 pub(super) async fn choose(answers: &mut Answers<'_>) -> Result<()> {
     let mut found = look(answers).await?;
     // One that was typed a moment ago is typed again, and so can be corrected.
-    let is_saved = workspace::trying(answers.home, async |setup| {
-        Ok(setup.config()?.agents.contains_key(CUSTOM))
-    });
-    let is_saved = is_saved.await?;
+    let is_saved = SettingsFile::read(answers.home)?.config()?.agents.contains_key(CUSTOM);
     found.retain(|it| is_saved || it.name != CUSTOM);
     doctor::print(&Vec::from_iter(found.iter().map(|it| it.check.clone())))?;
     let titles = found.iter().map(|it| it.check.title.clone());

@@ -1,7 +1,8 @@
 //! Reading the plain commands out of the CI files of GitHub, Gitea, Forgejo and GitLab.
 
-use std::fmt;
+use std::{fmt, sync::LazyLock};
 
+use regex::Regex;
 use serde_yaml_ng::Value;
 
 use super::{Texts, VENV, purpose::ships};
@@ -11,6 +12,11 @@ const GITLAB_FILE: &str = ".gitlab-ci.yml";
 const WORKFLOW_FOLDERS: [&str; 3] = [".github/workflows", ".gitea/workflows", ".forgejo/workflows"];
 const PYTHON_TOOLS: [&str; 10] =
     ["python", "python3", "pip", "pip3", "pytest", "ruff", "mypy", "flake8", "pylint", "black"];
+
+static NAMES_A_REF: LazyLock<Regex> =
+    LazyLock::new(|| pattern("ref|tag|branch|main|master|release|schedule|manual|event_name"));
+static IF_FILE_EXISTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"if \[ -f (\S+) \]; then ([^;\n]+); fi"));
 
 #[derive(Debug, Clone)]
 pub(super) struct CiCommand {
@@ -144,15 +150,13 @@ fn depends_on_ref(condition: &Value) -> bool {
     let text = strings_in(condition).join(" ").to_lowercase();
     let is_for_changes =
         ["pull_request", "merge_request", "branches"].iter().any(|it| text.contains(it));
-    let names_a_ref = pattern("ref|tag|branch|main|master|release|schedule|manual|event_name");
-    !is_for_changes && names_a_ref.is_match(&text)
+    !is_for_changes && NAMES_A_REF.is_match(&text)
 }
 
 /// With each `if [ -f FILE ]; then COMMAND; fi` decided, as GitHub's starter workflows write it.
 fn settled(script: &str, has: impl Fn(&str) -> bool) -> String {
-    let if_exists = pattern(r"if \[ -f (\S+) \]; then ([^;\n]+); fi");
     let decide = |it: &regex::Captures| if has(&it[1]) { it[2].to_owned() } else { String::new() };
-    if_exists.replace_all(script, decide).into_owned()
+    IF_FILE_EXISTS.replace_all(script, decide).into_owned()
 }
 
 fn strings_in(value: &Value) -> Vec<&str> {

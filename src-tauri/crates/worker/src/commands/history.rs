@@ -12,8 +12,7 @@ use nightjar_model::{
     help::HelpTopic,
     ids::RunId,
     missed_window::MissedWindow,
-    run::{FailureCause, RunStatus},
-    run::{Run, Stage, Step},
+    run::{FailureCause, Run, RunStatus, Stage, Step},
     text::clip,
 };
 use nightjar_store::{RunFilter, StoreError};
@@ -84,7 +83,6 @@ impl History {
         Ok([(Stage::Setup, run.started_at)].into_iter().chain(later).collect())
     }
 
-    /// The names of the pictures that its agent has left.
     /// The manual's entry about why `run` has failed, if it has.
     pub fn help(&self, run: &Run) -> Result<Option<HelpTopic>, StoreError> {
         if run.status != RunStatus::Failed {
@@ -94,6 +92,7 @@ impl History {
         Ok(Some(cause.help()))
     }
 
+    /// The names of the pictures that its agent has left.
     pub fn pictures(&self, run: RunId) -> Vec<String> {
         pictures::names(&self.0.home, run)
     }

@@ -1,6 +1,6 @@
 //! The JSON Schema of `workspace.toml`, which lies in the home for editors to find.
 
-use nightjar_files::{PathError, replace_file};
+use nightjar_files::replace_file;
 
 use super::Home;
 
@@ -12,8 +12,9 @@ pub const SETTINGS_SCHEMA: &str =
 pub(super) const DIRECTIVE: &str = "#:schema ./state/workspace.schema.json";
 
 impl Home {
-    pub(crate) fn write_schema(&self) -> Result<(), PathError> {
-        replace_file(&self.state().join("workspace.schema.json"), SETTINGS_SCHEMA)
+    /// Only editors read it, so a failure stops nothing.
+    pub(crate) fn write_schema(&self) {
+        replace_file(&self.state().join("workspace.schema.json"), SETTINGS_SCHEMA).ok();
     }
 }
 

@@ -211,7 +211,7 @@ pub(super) async fn token_need(
         .next()
         .filter(|_| forge.is_some() || settings.remote.http_url().is_some())?;
     let page = forge.and_then(|forge| Some((forge.token_page)(&forge.locate(settings)?.0).into()));
-    Some(TokenNeed::of(repo, host, page, forge.map(|forge| forge.token_scopes.into()), forge).await)
+    Some(TokenNeed::of(repo, host, page, forge.map(|forge| forge.token_scopes.into())).await)
 }
 
 async fn commit(

@@ -99,6 +99,9 @@ impl Setup {
         let (offered, mut checks) = self.read_tokens(&config, &tokens).await;
         checks.extend(tokens::check_keychain(&tokens).await);
         let (mut findings, clone) = examine::repository(&self.0, &config, &repo, offered).await;
+        if let Some(clone) = &clone {
+            tokens::offer_tools(clone, &mut findings).await;
+        }
         if finds_tracker
             && draft.tracker.is_none()
             && findings.lacks_backlog
@@ -154,7 +157,7 @@ impl Setup {
             }
         }
         file.save(&edits)?;
-        self.0.home.write_schema().map_err(SaveError::from)?;
+        self.0.home.write_schema();
         if tokens.values().any(|new| matches!(new, NewToken::From(_))) {
             Control::new(self.0.clone()).tokens_changed()?;
         }

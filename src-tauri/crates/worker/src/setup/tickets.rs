@@ -73,7 +73,7 @@ pub(super) async fn token_need(repo: &OpenRepo) -> Option<TokenNeed> {
     let source = repo.source.as_ref()?;
     let page = (source.kind.token_page)(source).map(Into::into);
     let scopes = Some(source.kind.token_scopes.into());
-    Some(TokenNeed::of(repo, source.host.clone(), page, scopes, source.kind.forge).await)
+    Some(TokenNeed::of(repo, source.host.clone(), page, scopes).await)
 }
 
 pub(super) async fn create_label(repo: &OpenRepo, name: &str) -> Result<(), String> {

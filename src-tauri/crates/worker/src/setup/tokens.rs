@@ -9,7 +9,7 @@ use nightjar_model::{
 };
 use nightjar_services::{
     Token,
-    forges::{ForgeKind, ForgeTool},
+    forges::ForgeTool,
     keychain::{self, KeychainError},
     trackers::Source,
 };
@@ -51,7 +51,7 @@ pub struct TokenNeed {
     pub is_known: bool,
     /// Without a keychain, the token must come from a variable or a command.
     pub has_keychain: bool,
-    /// If `gh` or `glab` is logged in to the host: its command that prints the token.
+    /// In a wizard, if `gh` or `glab` is logged in to the host: its command that prints the token.
     pub tool_command: Option<String>,
 }
 
@@ -72,7 +72,6 @@ impl TokenNeed {
         host: Host,
         page: Option<String>,
         scopes: Option<String>,
-        forge: Option<&ForgeKind>,
     ) -> Self {
         // The worker remembers each token that it looks up, and must not learn one that is only being tried.
         let is_from_new_source = repo.config.tokens.contains_key(&host)
@@ -83,11 +82,19 @@ impl TokenNeed {
             keychain::get(&host).await,
             Err(KeychainError::Missing | KeychainError::NotUpYet | KeychainError::Failed(_))
         );
-        let tool_command = match forge.and_then(|forge| forge.tool.as_ref()) {
-            Some(tool) => logged_in_command(repo, tool, &host).await.map(|it| it.to_string()),
-            None => None,
-        };
-        Self { host, page, scopes, is_known, has_keychain, tool_command }
+        Self { host, page, scopes, is_known, has_keychain, tool_command: None }
+    }
+}
+
+/// Asks `gh` or `glab` about each token that is needed. Only a wizard has a use for the answer.
+pub(super) async fn offer_tools(repo: &OpenRepo, findings: &mut Findings) {
+    let of_tracker = repo.source.as_ref().and_then(|source| source.kind.forge);
+    let needs = [(&mut findings.token, findings.forge), (&mut findings.tracker_token, of_tracker)];
+    for (need, forge) in needs {
+        if let Some((need, tool)) = need.as_mut().zip(forge.and_then(|it| it.tool.as_ref())) {
+            need.tool_command =
+                logged_in_command(repo, tool, &need.host).await.map(|it| it.to_string());
+        }
     }
 }
 
