@@ -8,7 +8,7 @@ use nightjar_tests::{
     doubles::{Double, Service, TOKEN},
     json,
     process::{Ran, on_path, working_in},
-    repository::{DEFAULT_BRANCH, write_script},
+    repository::{DEFAULT_BRANCH, write, write_script},
     tracker_fixture::{TrackerFixture, Who},
     wait_until,
     window::{ENTER, Window},
@@ -179,4 +179,24 @@ fn the_trial_shows_a_check_that_would_fail_at_night_and_ends_with_the_wizard() {
     window.double_click("Finish");
     window.wait_for("Nightjar is running");
     assert_has!(workspace.settings_text(), "verify = [\"ci/test\"]");
+}
+
+#[test]
+fn the_token_of_a_logged_in_gh_is_taken_with_one_click() {
+    let (github, mut workspace) = Double::with_workspace(Service::GitHub);
+    workspace.install("gh");
+    let login = format!("\"{}\":\n  oauth_token: {TOKEN}\n  user: someone\n", github.host);
+    write(&workspace.path("user/.config/gh/hosts.yml"), &login);
+    let (desktop, window) = first_launch(&mut workspace);
+    window.click("Set up Nightjar");
+    window.fill("Folder or address", &format!("http://{}/acme/app.git{ENTER}", github.host));
+    window.wait_for("is logged in to");
+    window.audit("wizard-gh");
+    window.double_click("Use its token");
+    window.wait_for_all(&["Is this right?", "Every night", "runs in 24 hours"]);
+    window.click("Finish");
+    window.wait_for("Nightjar is running");
+
+    assert_has!(workspace.settings_text(), r#"command = ["gh", "auth", "token""#);
+    assert_eq!(desktop.stored_token(&workspace, &github.host), "");
 }

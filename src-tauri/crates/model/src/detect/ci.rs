@@ -15,6 +15,8 @@ const PYTHON_TOOLS: [&str; 10] =
 
 static NAMES_A_REF: LazyLock<Regex> =
     LazyLock::new(|| pattern("ref|tag|branch|main|master|release|schedule|manual|event_name"));
+static RULES_OUT_CHANGES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"!= *.(pull|merge)_request|merge_request\S* never"));
 static IF_FILE_EXISTS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"if \[ -f (\S+) \]; then ([^;\n]+); fi"));
 
@@ -150,7 +152,7 @@ fn depends_on_ref(condition: &Value) -> bool {
     let text = strings_in(condition).join(" ").to_lowercase();
     let is_for_changes =
         ["pull_request", "merge_request", "branches"].iter().any(|it| text.contains(it));
-    !is_for_changes && NAMES_A_REF.is_match(&text)
+    RULES_OUT_CHANGES.is_match(&text) || (!is_for_changes && NAMES_A_REF.is_match(&text))
 }
 
 /// With each `if [ -f FILE ]; then COMMAND; fi` decided, as GitHub's starter workflows write it.

@@ -140,6 +140,8 @@ fn a_job_that_ships_or_is_not_for_proposed_changes_is_passed_over() {
     let pipeline = |job: &str| format!("{job}, script: [make test]}}");
     for (file, text, counts) in [
         (WORKFLOW, workflow("a: {if: github.ref == 'refs/heads/main'"), false),
+        (WORKFLOW, workflow("a: {if: github.event_name != 'pull_request'"), false),
+        (".gitlab-ci.yml", pipeline("a: {rules: [{if: $CI_MERGE_REQUEST_ID, when: never}]"), false),
         (WORKFLOW, workflow("deploy-docs: {runs-on: any"), false),
         (WORKFLOW, workflow("a: {if: github.event.pull_request.draft == false"), true),
         (".gitlab-ci.yml", pipeline("a: {stage: release"), false),
