@@ -84,7 +84,7 @@ need_test_tools() {
     case $folder in services | full_stack) install_gitea ;; esac
     case $folder in services | full_stack) install_ntfy ;; esac
     case $folder in services | full_stack) install_glab ;; esac
-    case $folder in agents | full_stack) install_node_packages "$root/tests/tools/agents" ;; esac
+    case $folder in agents | runners | full_stack) install_node_packages "$root/tests/tools/agents" ;; esac
     case $folder in desktop | full_stack) install_packages "${APP_PACKAGES[@]}" "${DESKTOP_PACKAGES[@]}" ;; esac
   done
 }

@@ -14,7 +14,7 @@ release_check() {
   need_test_tools
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
-  [ $# -gt 0 ] || set -- workflow nights kills corpus deb install systems
+  [ $# -gt 0 ] || set -- workflow nights kills corpus runners deb install systems
   for part; do
     "check_$part"
     echo "Passed: $part"
@@ -146,6 +146,13 @@ check_kills() {
 check_corpus() {
   install_packages golang-go
   CORPUS=whole test_matching core::corpus
+}
+
+# The tests are built first, because the engines' namespaces have no network.
+check_runners() {
+  need_engines
+  build --bins --test e2e
+  "$root/tests/tools/with-engines" bash -c "$(declare -f cargo_test); cargo_test --offline --test e2e -- --ignored ${RUNNER_TESTS:-runners::}"
 }
 
 # No C is compiled and nothing is linked, so this finds type errors alone.

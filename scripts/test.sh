@@ -19,7 +19,7 @@ test_everything() {
   need_rust_linters
   need_test_tools
   install_packages shellcheck
-  shellcheck --external-sources dev .ci/run scripts/*.sh scripts/clippy-compiler icons/render packaging/deb/post{inst,rm} tests/tools/with-desktop
+  shellcheck --external-sources dev .ci/run scripts/*.sh scripts/clippy-compiler icons/render packaging/deb/post{inst,rm} tests/tools/{with-desktop,with-engines,bwrap-as-docker}
   install_node_packages ui
   npm run --prefix ui lint
   npm test --prefix ui

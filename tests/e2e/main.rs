@@ -10,4 +10,5 @@ mod core;
 mod desktop;
 mod full_stack;
 mod helpers;
+mod runners;
 mod services;

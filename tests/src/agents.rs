@@ -127,7 +127,7 @@ fn choose(workspace: &mut Workspace, name: &str, program: PathBuf) {
 
 /// A file of one of the agents' npm packages.
 fn installed(path: &str) -> PathBuf {
-    assert_test_is_in(&["agents"], "A real agent");
+    assert_test_is_in(&["agents", "runners"], "A real agent");
     tool(&format!("agents/node_modules/{path}"))
 }
 

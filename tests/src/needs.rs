@@ -5,7 +5,7 @@
 
 use std::thread;
 
-const FOLDERS: [&str; 5] = ["core", "services", "agents", "desktop", "full_stack"];
+const FOLDERS: [&str; 6] = ["core", "services", "agents", "runners", "desktop", "full_stack"];
 
 /// Fails the current test unless it is in one of `folders`, or in `full_stack`.
 pub(crate) fn assert_test_is_in(folders: &[&str], component: &str) {

@@ -21,7 +21,7 @@ function keyOf(path: string, settings?: Settings): string {
 
 /** Every setting by its key, with its path in the file. */
 function byKey(settings: Settings): Record<string, { path: string; value: unknown }> {
-  const { values, hours, notifications, repos } = settings;
+  const { values, hours, notifications, repos, runners } = settings;
   const snakeCase = (name: string): string =>
     name.replace(/[A-Z]/g, (it) => `_${it.toLowerCase()}`);
   const below = (table: string, keys: [string, unknown][]): [string, unknown][] =>
@@ -31,6 +31,7 @@ function byKey(settings: Settings): Record<string, { path: string; value: unknow
     ...below('worker.schedule', Object.entries(hours)),
     ...below('notifications', notifications),
     ...repos.flatMap((repo, index) => below(`repos.${index}`, Object.entries(repo))),
+    ...runners.flatMap((runner) => below(`runners.${runner.name}`, Object.entries(runner))),
   ];
   return Object.fromEntries(all.map(([path, value]) => [keyOf(path, settings), { path, value }]));
 }

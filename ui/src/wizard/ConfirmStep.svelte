@@ -22,6 +22,7 @@
   import CommandsRow from './CommandsRow.svelte';
   import ConfirmRow from './ConfirmRow.svelte';
   import HoursRow from './HoursRow.svelte';
+  import RunnerRow from './RunnerRow.svelte';
   import Step from './Step.svelte';
   import StyleRow from './StyleRow.svelte';
   import TicketsRow from './TicketsRow.svelte';
@@ -36,12 +37,13 @@
 
   const { findings } = $derived(answers);
   const isTurnedOff = $derived(answers.settings.get(SANDBOX) === 'off');
-  const lacksSandbox = $derived(settings.value?.sandbox.verdict === 'fail');
+  const sandbox = $derived(answers.repo?.runner ? undefined : settings.value?.sandbox);
+  const lacksSandbox = $derived(sandbox?.verdict === 'fail');
   const checks = $derived(
     [
       answers.checks,
       answers.agent?.check ?? [],
-      (!isTurnedOff && settings.value?.sandbox) || [],
+      (!isTurnedOff && sandbox) || [],
     ].flat(),
   );
   const troubles = $derived(checks.filter(({ verdict }) => verdict !== 'pass'));
@@ -68,6 +70,11 @@
     // Without its hours, a new workspace would work at any time.
     const isLoaded = settings.value && (!isFirst || answers.settings.has(HOURS));
     if (!isLoaded || !(await tickets?.canContinue())) return false;
+    if (!answers.isRunnerTried) {
+      await answers.examine();
+      // What it has found is shown first. Going on once more accepts that.
+      if (isHeld) return false;
+    }
     const host = answers.agent?.needsToken;
     if (host && answers.agentToken.trim()) {
       await api.replaceToken(host, { token: answers.agentToken });
@@ -101,6 +108,7 @@
       <TicketsRow {answers} bind:this={tickets} onrefusal={(failure) => (refusal = failure)} />
       <CommandsRow bind:repo={answers.repo} ciFiles={findings.ciFiles} />
       <StyleRow {answers} />
+      <RunnerRow {answers} />
       {#if isFirst}
         <AgentRow {answers} />
         <HoursRow {answers} />

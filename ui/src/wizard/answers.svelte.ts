@@ -51,7 +51,7 @@ export class Answers {
   /** `undefined` until the repository has been read. */
   conventions = $state<Conventions>();
   /** The readiest first. Empty for a further repository, which does not choose the agent. */
-  agents = $state.raw<AgentFinding[]>([]);
+  agentsHere = $state.raw<AgentFinding[]>([]);
   /** `undefined` while one of `agents` is chosen. */
   customAgent = $state<CustomAgent>();
   /** For an agent whose own login the sandbox keeps from it. */
@@ -68,6 +68,18 @@ export class Answers {
   /** Only these are remembered: what the worker refuses may be a token in the wrong field. */
   #acceptedSources = $state.raw<StoredAnswers['tokens']>([noToken(), noToken()]);
   #examined = $state('');
+  #triedRunner = $state<string>();
+
+  /** Whether the findings are for the runner as it is chosen now, or for having none. */
+  get isRunnerTried(): boolean {
+    return this.#triedRunner === JSON.stringify(this.repo?.runner);
+  }
+
+  /** With a runner, those of its image. */
+  get agents(): AgentFinding[] {
+    const inImage = this.isRunnerTried && this.agentsHere.length ? this.findings?.agents : null;
+    return inImage ?? this.agentsHere;
+  }
 
   /** Whether the findings are for the answers as they stand. */
   get isExamined(): boolean {
@@ -77,7 +89,9 @@ export class Answers {
   /** The repository's checks. A missing label is left out, since `finish` makes it. */
   get checks(): Check[] {
     const { checks = [], missingLabel } = this.findings ?? {};
-    return checks.filter(({ subject }) => subject !== 'tickets' || !missingLabel);
+    return checks
+      .filter(({ subject }) => subject !== 'tickets' || !missingLabel)
+      .filter(({ subject }) => subject !== 'runner' || this.isRunnerTried);
   }
 
   /** The failures that another token, or the forge's address, may cure. */
@@ -117,7 +131,7 @@ export class Answers {
   /** The answer is `undefined` if a later check has overtaken it. */
   async examine(): Promise<Findings | undefined> {
     const [access, checkId] = [this.#access(), ++this.#latestCheckId];
-    const plan = { ...this.#plan(), edits: [] };
+    const [plan, runner] = [{ ...this.#plan(), edits: [] }, JSON.stringify(this.repo?.runner)];
     // Going on shows why these are refused.
     Object.assign(plan.repo, { branch: null, caches: [], allowHosts: [] });
     const sources: StoredAnswers['tokens'] = [
@@ -127,6 +141,9 @@ export class Answers {
     const findings = await api.examine(plan, this.#aborter.signal);
     if (checkId !== this.#latestCheckId) return undefined;
     [this.findings, this.#examined, this.#acceptedSources] = [findings, access, sources];
+    this.#triedRunner = runner;
+    const [readiest] = findings.agents ?? [];
+    if (readiest && this.agent?.check.verdict === 'fail') this.settings.set(AGENT, readiest.name);
     if (this.repo && findings.likelyTracker) this.repo.tracker = findings.likelyTracker;
     if (this.repo && findings.defaultBranch && !this.conventions)
       this.#suggest(this.repo, findings);
@@ -145,7 +162,7 @@ export class Answers {
   }
 
   async findAgents(): Promise<void> {
-    this.agents = await api.agents();
+    this.agentsHere = await api.agents();
     const [readiest] = this.agents;
     if (readiest && !this.settings.has(AGENT)) this.settings.set(AGENT, readiest.name);
   }
@@ -158,8 +175,8 @@ export class Answers {
 
   /** Keeps the answers for a reload of the page. A browser may write them to disk, so no token is kept. */
   store(): void {
-    const { step, repo, findings, needsToken, conventions, agents, relay, startsAtLogin } = this;
-    const answers = { step, repo, findings, needsToken, conventions, agents, relay, startsAtLogin };
+    const { step, repo, findings, needsToken, conventions, agentsHere, relay, startsAtLogin } = this;
+    const answers = { step, repo, findings, needsToken, conventions, agentsHere, relay, startsAtLogin };
     const customAgent = this.customAgent && { ...this.customAgent, variables: '' };
     const stepOfTrackerSecret = toSend(this.trackerToken).token ? 'confirm' : undefined;
     const kept: StoredAnswers = {

@@ -54,6 +54,11 @@ pub trait AgentDriver: Send + Sync {
         None
     }
 
+    /// The `user`'s variables that are the agent's own.
+    fn variables(&self, agent: &Agent, user: &Environment) -> Environment {
+        Environment::default().passing(user, &agent.pass_env)
+    }
+
     /// What the agent keeps in the user's home.
     fn files(&self, _user: &Environment) -> AgentFiles {
         AgentFiles::default()

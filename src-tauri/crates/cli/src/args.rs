@@ -7,6 +7,7 @@ use clap_complete::Shell;
 use nightjar_model::{
     Timestamp,
     config::parse_duration,
+    config::{RunnerKind, parse_keyword},
     ids::RunId,
     outcomes::{MAX_WEEKS, USUAL_WEEKS},
     pause::PauseLength,
@@ -350,6 +351,18 @@ pub(crate) struct InitArgs {
     /// Run without a sandbox, so that agents can do whatever you can
     #[arg(long)]
     pub no_sandbox: bool,
+    /// Run its commands in containers: docker, podman or kubernetes
+    #[arg(long, value_name = "KIND", value_parser = parse_keyword::<RunnerKind>)]
+    pub runner: Option<RunnerKind>,
+    /// The runner's image [default: the one in devcontainer.json]
+    #[arg(long, requires = "runner")]
+    pub image: Option<String>,
+    /// The runner's Kubernetes namespace [default: the context's]
+    #[arg(long, requires = "runner")]
+    pub namespace: Option<String>,
+    /// Let the runner's containers reach any host
+    #[arg(long, requires = "runner")]
+    pub open_network: bool,
     /// Start the tray app at login
     #[arg(long)]
     pub start_at_login: bool,

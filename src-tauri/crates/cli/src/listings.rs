@@ -166,7 +166,10 @@ fn print_runs(runs: &[Run]) -> io::Result<()> {
         [
             cell(run.id),
             cell(run.started_at.with_timezone(&Local).format("%b %-d %H:%M")),
-            cell(&run.repo),
+            cell(match &run.runner {
+                Some(runner) => format!("{} on {}", run.repo, runner.name),
+                None => run.repo.to_string(),
+            }),
             cell(match run.kind {
                 kind if kind.policy().takes_ticket => clip(&run.task_key.label(), 40),
                 kind => format!("{} ({kind})", clip(&run.task_key.label(), 40)),

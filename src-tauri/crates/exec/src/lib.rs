@@ -15,7 +15,6 @@ mod no_sandbox;
 #[cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "only a sandbox has caches"))]
 mod packages;
 pub mod process;
-#[cfg(unix)]
 mod proxy;
 #[cfg(unix)]
 mod reaper;
@@ -32,7 +31,8 @@ pub use local::Local;
 pub use login_shell::{refreshed, with_login_shell};
 pub use network::Network;
 pub use no_sandbox::NoSandbox;
-pub use packages::PackageFiles;
+pub use packages::{CACHE_VARIABLES, PackageFiles};
+pub use proxy::WayOut;
 pub use workspace::{
     ClosedWorkspace, Confinement, Executor, SandboxFolders, Workspace, WorkspaceSpec,
 };

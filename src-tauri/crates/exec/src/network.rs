@@ -59,10 +59,7 @@ impl Network {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-#[cfg_attr(not(unix), expect(dead_code, reason = "only a sandbox's proxy calls these"))]
-impl Network {
     /// The list for one command, which may reach its own `hosts` too.
     pub(crate) fn list_with(&self, hosts: &[AllowedHost]) -> AllowList {
         let mut list = self.state().list.clone();

@@ -12,10 +12,13 @@ use std::{
     time::Duration,
 };
 
+use nightjar_model::runner::RunnerError;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufReader},
     process::Command,
+    sync::oneshot,
+    task::JoinHandle,
     time::{sleep, timeout},
 };
 
@@ -37,6 +40,8 @@ pub enum ProcessError {
     Io { program: String, cause: io::Error },
     #[error("no answer within {} s", .0.as_secs())]
     TimedOut(Duration),
+    #[error(transparent)]
+    Runner(#[from] RunnerError),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +59,13 @@ pub enum Ending<Why> {
 /// How a process ended, in words: `exit code 2`, `signal: 9 (SIGKILL)`.
 pub fn describe(status: ExitStatus) -> String {
     status.code().map_or_else(|| status.to_string(), |code| format!("exit code {code}"))
+}
+
+fn exit_status(code: u8) -> ExitStatus {
+    #[cfg(unix)]
+    return std::os::unix::process::ExitStatusExt::from_raw(i32::from(code) << 8);
+    #[cfg(windows)]
+    return std::os::windows::process::ExitStatusExt::from_raw(code.into());
 }
 
 pub type Reader = Box<dyn AsyncRead + Send + Unpin>;
@@ -93,33 +105,40 @@ impl Child {
 
     /// One that has printed this and exited, for a fake workspace to return.
     pub fn exited(code: u8, stdout: &str, stderr: &str) -> Self {
-        #[cfg(unix)]
-        let status = std::os::unix::process::ExitStatusExt::from_raw(i32::from(code) << 8);
-        #[cfg(windows)]
-        let status = std::os::windows::process::ExitStatusExt::from_raw(code.into());
+        let state = State::Ended(exit_status(code));
         Self {
             stdin: Box::new(tokio::io::sink()),
             stdout: Box::new(io::Cursor::new(stdout.to_owned())),
             stderr: Box::new(io::Cursor::new(stderr.to_owned())),
-            process: Process { program: String::new(), state: State::Ended(status), kept: None },
+            process: Process { program: String::new(), state, kept: None },
         }
     }
 
     /// Gives it `input`, waits for its end, and returns what it printed.
     pub async fn capture(self, input: &[u8], limit: Duration) -> Result<Output, ProcessError> {
         let mut stdout = Vec::new();
+        let output = self.pipe(input, &mut stdout, limit).await?;
+        Ok(Output { stdout, ..output })
+    }
+
+    /// Like `capture`, for more than fits in memory. What it prints goes to `output` instead.
+    pub async fn pipe(
+        self,
+        input: impl AsyncRead + Unpin,
+        mut output: impl AsyncWrite + Unpin,
+        limit: Duration,
+    ) -> Result<Output, ProcessError> {
         let mut stderr = Vec::new();
-        let kept_out = &mut stdout;
         let kept_err = &mut stderr;
         let read = move |mut out: Reader, mut err: Reader| async move {
             let read_stderr = async {
                 (&mut err).take(MAX_STDERR_BYTES).read_to_end(kept_err).await?;
                 tokio::io::copy(&mut err, &mut tokio::io::sink()).await
             };
-            tokio::try_join!(out.read_to_end(kept_out), read_stderr).map(drop)
+            tokio::try_join!(tokio::io::copy(&mut out, &mut output), read_stderr).map(drop)
         };
         match self.supervise(input, sleep(limit), read).await? {
-            Ending::Exited(status) => Ok(Output { status, stdout, stderr }),
+            Ending::Exited(status) => Ok(Output { status, stdout: Vec::new(), stderr }),
             Ending::Stopped(()) => Err(ProcessError::TimedOut(limit)),
         }
     }
@@ -141,7 +160,7 @@ impl Child {
 
     async fn supervise<Why, Reading: Future<Output = io::Result<()>>>(
         self,
-        input: &[u8],
+        mut input: impl AsyncRead + Unpin,
         stop: impl Future<Output = Why>,
         read: impl FnOnce(Reader, Reader) -> Reading,
     ) -> Result<Ending<Why>, ProcessError> {
@@ -149,7 +168,7 @@ impl Child {
         let program = process.program.clone();
         let feed = async move {
             // A program need not read its input.
-            stdin.write_all(input).await.ok();
+            tokio::io::copy(&mut input, &mut stdin).await.ok();
             drop(stdin);
             std::future::pending().await
         };
@@ -157,11 +176,11 @@ impl Child {
             tokio::select! { read = read(stdout, stderr) => read, never = feed => never }
         });
         let mut waiting = pin!(process.wait_or_stop(stop));
-        let ending = tokio::select! {
-            ending = &mut waiting => timeout(PIPE_GRACE, reading).await.unwrap_or(Ok(())).and(ending),
-            read = &mut reading => read.and(waiting.await),
+        let (read, ending) = tokio::select! {
+            ending = &mut waiting => (timeout(PIPE_GRACE, reading).await.unwrap_or(Ok(())), ending),
+            read = &mut reading => (read, waiting.await),
         };
-        ending.map_err(|cause| ProcessError::Io { program, cause })
+        read.map_err(|cause| ProcessError::Io { program, cause }).and(ending)
     }
 }
 
@@ -190,33 +209,66 @@ pub struct Process {
 
 enum State {
     Running(Box<dyn ChildWrapper>),
+    /// Dropping the sender asks it to end.
+    Remote(Option<oneshot::Sender<()>>, JoinHandle<Result<u8, RunnerError>>),
     Ended(ExitStatus),
 }
 
 impl Process {
+    /// One that runs elsewhere. `supervise` sees it to its end, and returns its exit code. It goes on
+    /// if this is dropped, and has to stop the command when the future that it is given ends.
+    pub fn remote<Supervising>(supervise: impl FnOnce(oneshot::Receiver<()>) -> Supervising) -> Self
+    where
+        Supervising: Future<Output = Result<u8, RunnerError>> + Send + 'static,
+    {
+        let (stop, stopped) = oneshot::channel();
+        let state = State::Remote(Some(stop), tokio::spawn(supervise(stopped)));
+        Self { program: "the container's command".into(), state, kept: None }
+    }
+
     /// Waits until the child exits or `stop` ends, and then ends all that is left of its group.
     pub async fn wait_or_stop<Why>(
         &mut self,
         stop: impl Future<Output = Why>,
-    ) -> io::Result<Ending<Why>> {
-        let leader = match &mut self.state {
-            State::Running(leader) => leader,
-            State::Ended(status) => return Ok(Ending::Exited(*status)),
+    ) -> Result<Ending<Why>, ProcessError> {
+        let failed = |cause| ProcessError::Io { program: self.program.clone(), cause };
+        let (status, why) = match &mut self.state {
+            State::Ended(status) => (*status, None),
+            State::Running(leader) => wait_for_group(&mut **leader, stop).await.map_err(failed)?,
+            State::Remote(asking, task) => {
+                let (ended, why) = tokio::select! {
+                    ended = &mut *task => (ended, None),
+                    why = stop => {
+                        *asking = None;
+                        (task.await, Some(why))
+                    }
+                };
+                let code = ended.map_err(|panic| failed(panic.into()))?;
+                // The caller's reason comes first, even if the container has been lost meanwhile.
+                (exit_status(if why.is_some() { code.unwrap_or(1) } else { code? }), why)
+            }
         };
-        // The inner child is the leader alone; waiting on the wrapper would wait for stragglers too.
-        let ending = tokio::select! {
-            status = leader.inner_mut().wait() => Ending::Exited(status?),
-            why = stop => Ending::Stopped(why),
-        };
-        if matches!(ending, Ending::Stopped(_)) {
-            ask_to_end(&mut **leader);
-            timeout(GRACE, leader.inner_mut().wait()).await.ok();
-        }
-        // This fails when the group is empty, which is what we want of it.
-        leader.start_kill().ok();
-        self.state = State::Ended(leader.inner_mut().wait().await?);
-        Ok(ending)
+        self.state = State::Ended(status);
+        Ok(why.map_or(Ending::Exited(status), Ending::Stopped))
     }
+}
+
+async fn wait_for_group<Why>(
+    leader: &mut dyn ChildWrapper,
+    stop: impl Future<Output = Why>,
+) -> io::Result<(ExitStatus, Option<Why>)> {
+    // The inner child is the leader alone; waiting on the wrapper would wait for stragglers too.
+    let why = tokio::select! {
+        status = leader.inner_mut().wait() => status.map(|_| None)?,
+        why = stop => Some(why),
+    };
+    if why.is_some() {
+        ask_to_end(leader);
+        timeout(GRACE, leader.inner_mut().wait()).await.ok();
+    }
+    // This fails when the group is empty, which is what we want of it.
+    leader.start_kill().ok();
+    Ok((leader.inner_mut().wait().await?, why))
 }
 
 impl Drop for Process {

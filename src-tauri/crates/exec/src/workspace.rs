@@ -39,6 +39,11 @@ pub trait Workspace: Send + Sync {
         self.confinement()?.network.as_deref()
     }
 
+    /// `text` with this machine's paths in it as commands here know them.
+    fn translate(&self, text: &str) -> String {
+        text.to_owned()
+    }
+
     /// Starts `command`, with its standard input left open.
     async fn spawn(&self, command: CommandSpec) -> Result<Child, ProcessError>;
 }

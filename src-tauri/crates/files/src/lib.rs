@@ -3,10 +3,10 @@
 mod error;
 pub mod folder;
 mod lock;
-mod read;
 mod replace;
+mod within;
 
 pub use error::{AtPath, PathError};
 pub use lock::Lock;
-pub use read::read_within;
 pub use replace::replace_file;
+pub use within::{create_within, read_within, remove_within};

@@ -10,6 +10,7 @@ use nightjar_exec::{
     CommandSpec,
     process::{Child, Ending, Pipe, ProcessError},
 };
+use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::{Git, GitError};
 
@@ -126,6 +127,19 @@ impl<'a> Call<'a> {
                 Err(GitError::from_output(self.subcommand, &output))
             }
             Ending::Stopped(()) => Err(self.timed_out()),
+        }
+    }
+
+    /// For more than fits in memory, in either direction.
+    pub(crate) async fn pipe(
+        self,
+        input: impl AsyncRead + Unpin,
+        output: impl AsyncWrite + Unpin,
+    ) -> Result<(), GitError> {
+        let ended = self.spawn().await?.pipe(input, output, self.limit).await;
+        match ended.map_err(GitError::Process)? {
+            ended if ended.status.success() => Ok(()),
+            ended => Err(GitError::from_output(self.subcommand, &ended)),
         }
     }
 

@@ -9,7 +9,7 @@ use std::{
 };
 
 use nightjar_exec::Workspace;
-use nightjar_files::{AtPath, Lock, replace_file};
+use nightjar_files::{AtPath, Lock, folder, replace_file};
 use nightjar_model::branch::{BranchName, CommitId};
 use walkdir::WalkDir;
 
@@ -221,6 +221,21 @@ impl ManagedClone {
         let commit =
             self.commit_tree(&tree, &[&ours, theirs], message, Signing::AsConfigured).await?;
         self.set_branch(branch, Some(&commit)).await
+    }
+
+    /// Whether git itself may have a hook to run: by the user's settings, or from their template.
+    pub fn has_hooks(&self) -> bool {
+        self.settings.get("core.hookspath").is_some()
+            || self.settings.names_hooks()
+            || self.own_hooks().is_some()
+    }
+
+    /// The folder of those from the user's template, if there are any and they count.
+    pub fn own_hooks(&self) -> Option<PathBuf> {
+        let is_hook = |file: PathBuf| file.extension().is_none_or(|it| it != "sample");
+        let hooks = self.path.join("hooks");
+        let count = self.settings.get("core.hookspath").is_none();
+        (count && folder::entries(&hooks).any(is_hook)).then_some(hooks)
     }
 
     pub(crate) fn signs(&self) -> bool {

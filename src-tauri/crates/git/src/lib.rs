@@ -38,8 +38,8 @@ pub use objects::ChangedFile;
 pub use objects::TreeFile;
 pub use remote::{Depth, Origin, RemoteState};
 pub use worktree::{
-    Caches, CommitOptions, Gathered, LooseFile, Moment, SetAside, Worktree, WorktreePaths,
-    cached_worktree_of, drop_cached_worktrees,
+    Caches, CommitOptions, Gathered, LooseFile, Moment, SetAside, Snapshot, Transfer, Worktree,
+    WorktreePaths, cached_worktree_of, drop_cached_worktrees,
 };
 
 /// `environment` as git, or an agent that runs git, should have it.

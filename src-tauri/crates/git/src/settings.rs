@@ -54,6 +54,11 @@ impl Settings {
         self.get(key).is_some_and(is_yes)
     }
 
+    /// Newer versions of git also take hooks from their settings.
+    pub(crate) fn names_hooks(&self) -> bool {
+        self.0.iter().any(|setting| setting.key.starts_with("hook."))
+    }
+
     /// The user's own settings files, and the credentials that they name. A path may start with `~`.
     pub fn private_files(&self) -> impl Iterator<Item = &str> {
         self.users().flat_map(|Setting { origin, key, value, .. }| {
@@ -110,7 +115,7 @@ impl Settings {
     }
 }
 
-fn entry(key: &str, value: &str) -> Option<String> {
+pub(crate) fn entry(key: &str, value: &str) -> Option<String> {
     let quoted = |text: &str| {
         format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
     };

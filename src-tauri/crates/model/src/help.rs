@@ -78,6 +78,13 @@ pub enum HelpTopic {
     SomethingElseEndedTheRun,
     TheWorkIsNotDeliveredYet,
 
+    // troubleshooting/runners.md
+    TheContainerDoesNotStart,
+    TheImageIsMissingOrLacksAProgram,
+    TheClusterDoesNotCloseTheNetwork,
+    TheRunRanOutOfMemory,
+    TheContainerWasLost,
+
     // troubleshooting/other-problems.md
     AnAlertDoesNotArrive,
     InstantEventsDoNotArrive,

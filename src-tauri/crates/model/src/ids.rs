@@ -62,6 +62,13 @@ impl fmt::Display for RepoName {
 pub struct Name(String);
 
 impl Name {
+    /// The first of `stem`, `stem-2` and so on that is not taken. `stem` is a plain word.
+    pub fn first_free<'a>(stem: &str, taken: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let mut names = [stem.to_owned()].into_iter().chain(numbered).map(Self);
+        names.find(|name| taken.clone().all(|other| other != name)).expect("the names never end")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -42,6 +42,7 @@ pub mod retry;
 pub mod review;
 pub mod routing;
 pub mod run;
+pub mod runner;
 pub mod schedule;
 pub mod secrets;
 pub mod stack;

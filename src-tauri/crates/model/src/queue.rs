@@ -207,6 +207,8 @@ pub enum WaitReason {
         "it could be for several repositories: {0}. Give them routes that tell them apart, or name one with `nightjar run REPO:KEY`"
     )]
     SeveralRoutes(String),
+    #[error("it is tried again later, or when you choose Run now, because {0}")]
+    AfterRunnerError(crate::runner::RunnerError),
     #[error("it is no longer ready")]
     Withdrawn,
     #[error("another machine has just taken it")]
@@ -255,6 +257,7 @@ impl WaitReason {
                     | Self::HasPull { .. }
                     | Self::TooManyOpenPulls(_)
                     | Self::LeftOut
+                    | Self::AfterRunnerError(_)
             )
     }
 

@@ -86,6 +86,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/017_night.sql")),
     M::up(include_str!("migrations/018_morning.sql")),
     M::up(include_str!("migrations/019_help.sql")),
+    M::up(include_str!("migrations/020_runners.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]

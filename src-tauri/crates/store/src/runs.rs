@@ -12,6 +12,7 @@ use nightjar_model::{
         AgentReport, Delivered, Effect, FailureKind, Run, RunClaim, RunKind, RunState, RunStatus,
         Stage, Target,
     },
+    runner::RanOn,
     stack::StackedOn,
     start_conditions::LIKE_FAILURES,
     team::TaskTerms,
@@ -155,6 +156,11 @@ impl Store {
 
     pub fn set_sandboxed(&self, run: RunId, is_sandboxed: bool) -> Result<(), StoreError> {
         self.execute("UPDATE runs SET sandboxed = ? WHERE id = ?", params![is_sandboxed, run.0])
+    }
+
+    pub fn set_runner(&self, run: RunId, runner: Option<&RanOn>) -> Result<(), StoreError> {
+        let runner = runner.map(|it| json!(it));
+        self.execute("UPDATE runs SET runner = ? WHERE id = ?", params![runner, run.0])
     }
 
     /// Notes that the work stays in Nightjar's own clone, and the run's reason with that in it.
@@ -395,6 +401,7 @@ fn read_run(row: &Row<'_>, places: &Places) -> rusqlite::Result<Run> {
         agent: row.get(at("agent")?)?,
         billing: optional_text(row, at("billing")?)?,
         sandboxed: row.get(at("sandboxed")?)?,
+        runner: columns::json(row, at("runner")?)?,
         blocked_hosts: columns::json(row, at("blocked_hosts")?)?,
         denied_tools: columns::json(row, at("denied_tools")?)?,
 

@@ -14,7 +14,7 @@ pub struct Steering {
 }
 
 impl Store {
-    /// Returns `false`, and stores nothing, once the run is being published. The runner looks for
+    /// Returns `false`, and stores nothing, once the run is being published. The run loop looks for
     /// messages after it has stored that stage, so none that is taken here is missed.
     pub fn add_message(&self, run: RunId, text: &str) -> Result<bool, StoreError> {
         let sql = "INSERT INTO steering (run_id, text) SELECT id, ? FROM runs

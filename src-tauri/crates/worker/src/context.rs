@@ -19,6 +19,7 @@ use crate::{
     error::FatalError,
     forge_cache::ForgeCache,
     home::{Holder, Home, disk},
+    runners::Runners,
     setup_failures::SetupFailures,
 };
 
@@ -37,6 +38,7 @@ pub struct Context {
     pub(crate) commit_dates: CommitDateCache,
 
     pub(crate) executors: Executors,
+    pub(crate) runners: Runners,
     pub(crate) setup_failures: SetupFailures,
     skips_comments: AtomicBool,
     /// The public key that licences are checked with.
@@ -66,6 +68,7 @@ impl Context {
             credentials: Credentials::new(environment.clone(), home.root().to_owned()),
             forges: ForgeCache::default(),
             executors: Executors::new(Local::with_reapers(home.reapers_lock()), home.dry_runs()),
+            runners: Runners::default(),
             setup_failures: SetupFailures::default(),
             skips_comments: AtomicBool::default(),
             license_key: BUILT_IN_KEY

@@ -11,6 +11,7 @@ use nightjar_model::{
     config::Megabytes,
     ids::{Name, RepoName},
     queue::WaitReason,
+    runner::RunnerError,
     start_conditions::StartRefusal,
 };
 use nightjar_services::{forges::ForgeError, trackers::TrackerError};
@@ -50,6 +51,8 @@ pub(crate) enum RepoError {
     Path(#[from] PathError),
     #[error(transparent)]
     Process(#[from] ProcessError),
+    #[error(transparent)]
+    Runner(#[from] RunnerError),
     /// The ticket is at fault, and not its repository.
     #[error(transparent)]
     Waits(#[from] WaitReason),
@@ -157,6 +160,16 @@ pub(crate) enum ReviewRefusal {
 }
 
 impl RepoError {
+    /// Its cause, if that is a runner's.
+    pub(crate) fn of_runner(&self) -> Option<&RunnerError> {
+        match self {
+            Self::Runner(error)
+            | Self::Process(ProcessError::Runner(error))
+            | Self::Git(GitError::Process(ProcessError::Runner(error))) => Some(error),
+            _ => None,
+        }
+    }
+
     /// Whether a newer token might cure it.
     pub(crate) fn blames_token(&self) -> bool {
         matches!(

@@ -1,6 +1,7 @@
 //! Which entry of the manual explains an error. No variant is left to a wildcard, so a new error
 //! does not compile until it has one.
 
+use nightjar_exec::process::ProcessError;
 use nightjar_git::GitError;
 use nightjar_model::help::HelpTopic::{self, *};
 use nightjar_services::{
@@ -12,6 +13,7 @@ use crate::{credentials::CredentialError, error::RepoError};
 impl RepoError {
     pub(crate) fn help(&self) -> HelpTopic {
         match self {
+            Self::Runner(error) | Self::Process(ProcessError::Runner(error)) => error.help(),
             Self::Git(error) => of_git(error),
             Self::Forge(error) => of_forge(error),
             Self::Tracker(error) => of_tracker(error),
@@ -65,6 +67,7 @@ fn of_git(error: &GitError) -> HelpTopic {
         GitError::Moved(_) => TheRepositoryIsNotFound,
         GitError::NoDefaultBranch | GitError::NoBaseBranch(_) => TheBaseBranchIsMissing,
         GitError::TimedOut { .. } => TheServerCannotBeReached,
+        GitError::Process(ProcessError::Runner(error)) => error.help(),
         GitError::CannotTryMerges
         | GitError::Process(_)
         | GitError::Path(_)

@@ -23,6 +23,7 @@ mod pulls;
 mod repo;
 mod review;
 mod run;
+mod runners;
 mod scheduler;
 pub mod setup;
 mod setup_failures;

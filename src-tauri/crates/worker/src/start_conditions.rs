@@ -1,10 +1,15 @@
 //! Finding out whether an agent may start now. The rules themselves are in the model.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use nightjar_exec::NoSandbox;
 use nightjar_model::{
-    config::{Agent, Config, Repo},
+    config::{Agent, Config, Protocol, Repo},
     ids::RepoName,
     start_conditions::{Conditions, Cooldown, StartRefusal, keeps_failing},
 };
@@ -36,7 +41,9 @@ pub(crate) fn conditions(context: &Context, config: &Config) -> Result<Condition
         is_paused: context.store.is_paused(now)?,
         spent: context.store.spending(now)?,
         stop: common_stop(context, config)?,
-        no_sandbox: missing_sandbox(context, config).map(|why| why.to_string()),
+        no_sandbox: missing_sandbox(context, config)
+            .filter(|_| config.repos.iter().all(|repo| repo.runner.is_none()))
+            .map(|why| why.to_string()),
         battery_percent: (config.worker.min_battery_percent > 0)
             .then(power::discharging_percent)
             .flatten(),
@@ -64,19 +71,38 @@ pub(crate) fn refusal_of_checks(
     Ok(conditions.refusal_of_checks(&config.worker).or(license::refusal(context)?))
 }
 
-/// Those of `agents` that are installed, in the same order.
+/// Those of `agents` that are installed where the commands of `repo` run, in the same order.
 pub(crate) fn installed_agents(
     context: &Context,
+    repo: &Repo,
     agents: Vec<Agent>,
 ) -> Result<Vec<InstalledAgent>, StoreError> {
-    let environment = context.environment();
     let cooldowns = context.store.cooldowns(context.clock.now())?;
     let find = |agent: Agent| {
-        let program = environment.locate(&agent.command.program, context.home.root()).ok()?;
+        let program = locate(context, repo, &agent)?;
         let cooldown = cooldowns.iter().find(|cooldown| cooldown.agent == agent.name).cloned();
         Some(InstalledAgent { agent, program, cooldown })
     };
     Ok(agents.into_iter().filter_map(find).collect())
+}
+
+/// An image is taken to have what no trial has missed. A custom agent's script is copied into it.
+pub(crate) fn locate(context: &Context, repo: &Repo, agent: &Agent) -> Option<PathBuf> {
+    let name = &agent.command.program;
+    let here = context.environment().locate(name, context.home.root()).ok();
+    let trial = context.runners.trial(&repo.name);
+    if repo.runner.is_none() {
+        here
+    } else if trial.is_none_or(|it| !it.lacking.contains(name)) {
+        Some(name.into())
+    } else {
+        here.filter(|file| agent.protocol == Protocol::Custom && is_script(file))
+    }
+}
+
+fn is_script(file: &Path) -> bool {
+    let mut start = [0; 2];
+    File::open(file).and_then(|mut it| it.read_exact(&mut start)).is_ok() && start == *b"#!"
 }
 
 /// The repositories whose runs keep failing, or whose agents are all cooling down.
@@ -91,7 +117,9 @@ pub(crate) fn stopped_repos(
         let failing = keeps_failing(&kinds).then_some(StartRefusal::LikeFailures);
         let cooling_down = common_cooldown(context, config, repo)?
             .map(|cooldown| cooldown.refusal(config.schedule(|| context.clock.zone()).zone));
-        stops.extend(failing.or(cooling_down).map(|why| (repo.name.clone(), why)));
+        let no_sandbox = missing_sandbox(context, config).filter(|_| repo.runner.is_none());
+        let no_sandbox = no_sandbox.map(|why| StartRefusal::NoSandbox(why.to_string()));
+        stops.extend(no_sandbox.or(failing).or(cooling_down).map(|why| (repo.name.clone(), why)));
     }
     Ok(stops)
 }
@@ -115,13 +143,15 @@ fn common_cooldown(
     if context.store.cooldowns(context.clock.now())?.is_empty() {
         return Ok(None);
     }
-    let cooldowns =
-        installed_agents(context, config.agents_for(repo))?.into_iter().map(|agent| agent.cooldown);
+    let cooldowns = installed_agents(context, repo, config.agents_for(repo))?
+        .into_iter()
+        .map(|agent| agent.cooldown);
     let cooldowns: Option<Vec<_>> = cooldowns.collect();
     Ok(cooldowns.into_iter().flatten().min_by_key(|cooldown| cooldown.until))
 }
 
-/// Why the last `choose_executor` found no sandbox, if the settings ask for one.
+/// Why the last `choose_executor` found no sandbox, if the settings ask for one and have a use for it.
 pub(crate) fn missing_sandbox(context: &Context, config: &Config) -> Option<NoSandbox> {
-    context.executors.last_choice(config.worker.sandbox)?.executor().err().cloned()
+    let choice = context.executors.last_choice(config.worker.sandbox)?;
+    choice.executor().err().filter(|_| !config.uses_only_runners()).cloned()
 }

@@ -14,7 +14,7 @@ use crate::{
     delegation::ToolAccess,
     error::FatalError,
     home::{Holder, Home},
-    run::Runner,
+    run::RunLoop,
     scheduler::{Mode, Scheduler},
     webhooks::Inbox,
 };
@@ -55,9 +55,9 @@ impl Worker {
         let inbox = Arc::new(Inbox::new(context.wake.clone()));
         let shutdown = CancellationToken::new();
         let finish = CancellationToken::new();
-        let runner = Runner::new(context.clone(), tools.clone());
+        let run_loop = RunLoop::new(context.clone(), tools.clone());
         let scheduler = Scheduler::new(
-            runner,
+            run_loop,
             control.tickets.clone(),
             inbox.clone(),
             mode,

@@ -16,6 +16,7 @@
   import { costOf, dateAndClock, ticketLabel } from '../../lib/format';
   import { followRequest } from '../../lib/requests.svelte';
   import { Resource } from '../../lib/resource.svelte';
+  import { ENGINES } from '../../lib/runners';
   import { STATUS_TONES } from '../../lib/tones';
   import ApprovalCard from '../team/ApprovalCard.svelte';
   import Evidence from './Evidence.svelte';
@@ -174,8 +175,13 @@
             <dd>{run.agent ?? '–'}{run.billing ? `, on ${BILLING[run.billing]}` : ''}</dd>
           </div>
           <div>
-            <dt>Sandbox</dt>
-            <dd>{run.sandboxed ? 'On' : 'None'}</dd>
+            {#if run.runner}
+              <dt>Runner</dt>
+              <dd>{run.runner.name}: {ENGINES[run.runner.kind]}, {run.runner.image}</dd>
+            {:else}
+              <dt>Sandbox</dt>
+              <dd>{run.sandboxed ? 'On' : 'None'}</dd>
+            {/if}
           </div>
           <div>
             <dt>Cost</dt>

@@ -5,7 +5,7 @@
   import { parseLimit, type Limit } from './limits';
 
   interface Props {
-    limit: Limit;
+    limit: Omit<Limit, 'path'> & { path: string };
     saved: JsonValue;
     value: JsonValue;
     onchange: (value: JsonValue) => void;

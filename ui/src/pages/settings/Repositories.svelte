@@ -4,7 +4,7 @@
 
   import { api, edit } from '../../api/routes';
   import { session } from '../../api/session.svelte';
-  import type { RepoSettings } from '../../api/types';
+  import type { RepoSettings, RunnerValues } from '../../api/types';
   import Button from '../../components/Button.svelte';
   import ConfirmButton from '../../components/ConfirmButton.svelte';
   import Empty from '../../components/Empty.svelte';
@@ -22,9 +22,10 @@
 
   let {
     repos,
+    runners,
     agents,
     employees,
-  }: { repos: RepoSettings[]; agents: string[]; employees: string[] } = $props();
+  }: { repos: RepoSettings[]; runners: RunnerValues[]; agents: string[]; employees: string[] } = $props();
 
   async function remove(index: number): Promise<void> {
     if (settings.saved)
@@ -86,6 +87,16 @@
         path="repos.{index}.verify"
         saved={repo.verify}
       />
+      {#if runners.length}
+        <OptionalSetting
+          label="Runner"
+          hint="Its containers take the set-up, the agents and the checks."
+          placeholder="This machine"
+          options={runners.map(({ name }) => name)}
+          path="repos.{index}.runner"
+          saved={repo.runner}
+        />
+      {/if}
       <Lessons {repo} {index} />
       <Fold title="Branches and pull requests">
         <div class="columns">

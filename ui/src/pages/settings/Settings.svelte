@@ -19,6 +19,7 @@
   import Machine from './Machine.svelte';
   import PullRequests from './PullRequests.svelte';
   import Repositories from './Repositories.svelte';
+  import Runners from './Runners.svelte';
   import Sandbox from './Sandbox.svelte';
   import { findSettings } from './search';
   import Tokens from './Tokens.svelte';
@@ -30,6 +31,7 @@
     'Spending',
     'Pull requests',
     'Sandbox',
+    'Runners',
     'Alerts',
     'Machine',
     'Doctor',
@@ -96,7 +98,7 @@
     </Empty>
   {/if}
   <WithSettings>
-    {#snippet children({ values, repos, agents, employees, sandbox, notifications })}
+    {#snippet children({ values, repos, runners, agents, employees, sandbox, notifications })}
       <!-- Every part stays on the page, so that the search and a refused value can lead into it. -->
       <div bind:this={parts}>
         {#each PARTS as part (part)}
@@ -107,7 +109,7 @@
             {@attach onReveal(() => show(part))}
           >
             {#if part === 'Repositories'}
-              <Repositories {repos} {agents} {employees} />
+              <Repositories {repos} {runners} {agents} {employees} />
               {#if !session.isDemo}<Tokens />{/if}
             {:else if part === 'Agents'}
               <Agents {values} {agents} {employees} />
@@ -119,6 +121,8 @@
               <PullRequests {values} />
             {:else if part === 'Sandbox'}
               <Sandbox {values} check={sandbox} {repos} />
+            {:else if part === 'Runners'}
+              <Runners {runners} {repos} />
             {:else if part === 'Alerts'}
               <Alerts {values} {notifications} />
             {:else if part === 'Machine'}

@@ -11,7 +11,7 @@ use std::{
 use async_trait::async_trait;
 use nightjar_exec::{CommandSpec, Environment, Workspace};
 use nightjar_model::{
-    config::Agent,
+    config::{Agent, Protocol},
     run::Billing,
     transcript::{Conversation, Event},
 };
@@ -105,7 +105,9 @@ pub(crate) struct VendorVariables {
 pub(super) fn command(login: &Login, folder: &Path) -> CommandSpec {
     let command = CommandSpec::new(&login.program, folder, &login.environment);
     let arguments = &login.agent.command.args;
-    let scripts = arguments.iter().map(PathBuf::from).filter(|it| it.is_absolute() && it.is_file());
+    let own = (login.agent.protocol == Protocol::Custom).then(|| login.program.clone());
+    let scripts = own.into_iter().chain(arguments.iter().map(PathBuf::from));
+    let scripts = scripts.filter(|it| it.is_absolute() && it.is_file());
     CommandSpec {
         rules: login.files.rules.clone(),
         scripts: scripts.collect(),

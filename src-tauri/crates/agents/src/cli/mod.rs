@@ -119,15 +119,19 @@ impl AgentDriver for CliDriver {
         adapter::too_old(self.0, workspace, login).await
     }
 
+    fn variables(&self, agent: &Agent, user: &Environment) -> Environment {
+        let own = Environment::default().with_matching(user, &self.0.variables(agent).all);
+        own.passing(user, &agent.pass_env)
+    }
+
     fn files(&self, user: &Environment) -> AgentFiles {
         self.0.files(user)
     }
 
     fn hosts(&self, agent: &Agent, user: &Environment) -> Vec<AllowedHost> {
-        let own = Environment::default().with_matching(user, &self.0.variables(agent).all);
         let vendors = self.0.vendor_hosts(agent, user);
         let mut all =
-            hosts::all(&vendors, &own.passing(user, &agent.pass_env), &self.0.files(user).settings);
+            hosts::all(&vendors, &self.variables(agent, user), &self.0.files(user).settings);
         all.extend(
             agent.allow_hosts.iter().map(|host| AllowReason::AgentAddress.allowing(host.clone())),
         );

@@ -11,6 +11,7 @@ pub(crate) mod machine;
 mod open;
 pub(crate) mod report;
 pub(crate) mod reviews;
+mod runners;
 pub(crate) mod runs;
 pub(crate) mod sandbox;
 pub(crate) mod settings;

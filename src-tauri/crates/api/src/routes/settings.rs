@@ -19,7 +19,7 @@ use strum::VariantArray;
 use tokio::time::timeout;
 use ts_rs::TS;
 
-use super::hours::Hours;
+use super::{hours::Hours, runners::RunnerValues};
 use crate::{
     error::Answer,
     state::{Api, Scope},
@@ -43,6 +43,7 @@ pub(crate) struct Settings {
     workflows: Vec<Name>,
     sandbox: Check,
     repos: Vec<RepoSettings>,
+    runners: Vec<RunnerValues>,
     /// In the order of their tables in the file.
     routines: Vec<ScheduledJobStatus>,
     notifications: Vec<(AlertKind, bool)>,
@@ -153,6 +154,7 @@ pub(crate) struct RepoSettings {
     lessons: Vec<Lesson>,
     may_have_forge: bool,
     relay: Option<String>,
+    runner: Option<Name>,
 }
 
 #[derive(Deserialize, TS)]
@@ -180,6 +182,7 @@ pub(super) async fn read(scope: Scope) -> Answer<Settings> {
         workflows: config.org.workflows.keys().cloned().collect(),
         sandbox: Setup::new(scope.0.context().clone()).sandbox(&config).await,
         repos: config.repos.iter().map(|repo| RepoSettings::of(&config, repo.clone())).collect(),
+        runners: config.runners.iter().map(RunnerValues::of).collect(),
         routines: scope.0.control.scheduled_jobs(&config)?,
         notifications: AlertKind::VARIANTS
             .iter()
@@ -228,6 +231,7 @@ impl RepoSettings {
             task_query: tracker.query,
             trusted: tracker.trusted,
             name: repo.name,
+            runner: repo.runner,
             remote: repo.remote.to_string(),
             routes: repo.routes,
             lessons: repo.lessons,

@@ -1,7 +1,7 @@
 //! Finding the agent, and choosing another.
 
 use anyhow::{Result, anyhow};
-use nightjar_model::config::edit::Edit;
+use nightjar_model::{check::Verdict, config::edit::Edit};
 use nightjar_worker::{
     SettingsFile,
     setup::{AgentFinding, Setup},
@@ -63,6 +63,19 @@ pub(super) async fn check_again(answers: &mut Answers<'_>) -> Result<()> {
     Ok(())
 }
 
+/// After the commands have moved to another place, which has other agents.
+pub(super) async fn look_anew(answers: &mut Answers<'_>) -> Result<()> {
+    check_again(answers).await?;
+    let is_asked_for = answers.args.agent.is_some() || answers.args.agent_command.is_some();
+    if answers.agent.as_ref().is_some_and(|it| it.check.verdict == Verdict::Fail)
+        && !is_asked_for
+        && let Some(readiest) = look(answers).await?.into_iter().next()
+    {
+        take(answers, readiest);
+    }
+    Ok(())
+}
+
 fn take(answers: &mut Answers<'_>, agent: AgentFinding) {
     answers.agent_edits = vec![Edit::new("defaults.agent", &agent.name)];
     answers.agent = Some(agent);
@@ -95,5 +108,10 @@ async fn take_custom(
 async fn look(answers: &Answers<'_>) -> Result<Vec<AgentFinding>> {
     let config = answers.config()?;
     let looking = workspace::trying(answers.home, async |setup| Ok(setup.agents(&config).await));
-    progress::during("Looking for agents", looking).await
+    let mut here = progress::during("Looking for agents", looking).await?;
+    let Some(mut in_image) = answers.findings.agents.clone() else { return Ok(here) };
+    // A custom agent that has just been typed was not looked for in the image.
+    here.retain(|agent| in_image.iter().all(|it| it.name != agent.name));
+    in_image.append(&mut here);
+    Ok(in_image)
 }

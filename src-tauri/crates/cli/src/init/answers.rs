@@ -10,12 +10,12 @@ use nightjar_worker::{
     setup::{AgentFinding, Findings, NewToken, NewTokens, RepoDraft},
 };
 
-use super::{agent, hours, questions::Questions, token};
+use super::{agent, hours, questions::Questions, runner, token};
 use crate::{args::InitArgs, doctor, output, progress, workspace};
 
 pub(super) struct Answers<'a> {
     pub home: &'a Home,
-    args: &'a InitArgs,
+    pub args: &'a InitArgs,
     pub draft: RepoDraft,
     pub tokens: NewTokens,
     /// Of the draft as it stands.
@@ -58,6 +58,7 @@ impl<'a> Answers<'a> {
                 tracker_user: args.tracker_user.clone(),
                 allow_hosts: args.allow_host.clone(),
                 sign_off: args.sign_off,
+                runner: runner::from_flags(args),
                 ..located
             },
             tokens: NewTokens { forge: token, tracker: None },
@@ -72,6 +73,9 @@ impl<'a> Answers<'a> {
         };
         agent::detect(&mut answers, args).await?;
         answers.reach_repository(questions).await?;
+        if answers.draft.runner.is_some() {
+            agent::look_anew(&mut answers).await?;
+        }
         Ok(answers)
     }
 
@@ -155,7 +159,15 @@ impl<'a> Answers<'a> {
 
     pub(super) fn checks(&self) -> impl Iterator<Item = &Check> {
         let agent = self.agent.iter().map(|it| &it.check);
-        self.findings.checks.iter().chain(agent).chain([&self.sandbox])
+        self.findings
+            .checks
+            .iter()
+            .chain(agent)
+            .chain(self.draft.runner.is_none().then_some(&self.sandbox))
+    }
+
+    pub(super) fn lacks_sandbox(&self) -> bool {
+        self.sandbox.verdict == Verdict::Fail && self.draft.runner.is_none()
     }
 
     /// The repository's. A missing label is none, since the wizard makes it.

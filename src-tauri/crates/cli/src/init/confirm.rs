@@ -12,7 +12,7 @@ use super::{
     answers::Answers,
     conventions, hours,
     questions::{Escaped, Questions::Asked},
-    summary, tracker,
+    runner, summary, tracker,
 };
 use crate::{doctor, output};
 
@@ -28,6 +28,7 @@ enum Choice {
     Hours,
     Caps,
     Relay,
+    Runner,
     SandboxOff,
     Cancel,
 }
@@ -60,7 +61,7 @@ pub(super) async fn until_agreed(answers: &mut Answers<'_>, is_forced: bool) -> 
 }
 
 fn menu(answers: &Answers<'_>, has_failed: bool) -> Vec<(Choice, String)> {
-    let Answers { is_first, findings, sandbox, .. } = answers;
+    let Answers { is_first, findings, .. } = answers;
     let all = [
         (!has_failed, Choice::GoOn, "Yes, go on"),
         (has_failed, Choice::CheckAgain, "Check again"),
@@ -73,7 +74,8 @@ fn menu(answers: &Answers<'_>, has_failed: bool) -> Vec<(Choice, String)> {
         (*is_first, Choice::Hours, "Change the hours"),
         (*is_first, Choice::Caps, "Change the caps on spending"),
         (findings.forge.is_some(), Choice::Relay, "Pair a relay, for instant events"),
-        (sandbox.verdict == Verdict::Fail, Choice::SandboxOff, "Run without a sandbox"),
+        (true, Choice::Runner, "Run in containers, or on this machine"),
+        (answers.lacks_sandbox(), Choice::SandboxOff, "Run without a sandbox"),
         (true, Choice::Cancel, "Cancel"),
     ];
     all.into_iter()
@@ -87,8 +89,8 @@ async fn change(answers: &mut Answers<'_>, choice: Choice) -> Result<()> {
         Choice::GoOn | Choice::Cancel => {}
         Choice::CheckAgain => {
             answers.check_sandbox().await?;
-            agent::check_again(answers).await?;
             answers.reach_repository(Asked).await?;
+            agent::check_again(answers).await?;
         }
         Choice::Tickets => {
             let before = (answers.draft.clone(), answers.tokens.clone());
@@ -109,6 +111,7 @@ async fn change(answers: &mut Answers<'_>, choice: Choice) -> Result<()> {
             answers.draft.allow_hosts = Asked.hosts(question, &answers.draft.allow_hosts)?;
         }
         Choice::Agent => agent::choose(answers).await?,
+        Choice::Runner => runner::choose(answers).await?,
         Choice::Hours => hours::choose(answers)?,
         Choice::Caps => caps(answers)?,
         Choice::Relay => {

@@ -8,6 +8,7 @@ mod conventions;
 mod first_ticket;
 mod hours;
 mod questions;
+mod runner;
 mod start;
 mod summary;
 mod token;
@@ -80,7 +81,7 @@ async fn accept_unasked(answers: &mut Answers<'_>, args: &InitArgs) -> Result<()
     if let Some(agent) = answers.agent.iter().find(|it| it.check.verdict == Verdict::Fail) {
         output::line(format_args!("No ticket will be taken until {} can run.", agent.check.title))?;
     }
-    if answers.sandbox.verdict == Verdict::Fail {
+    if answers.lacks_sandbox() {
         output::line(format_args!(
             "No ticket will be taken until there is a sandbox. {SANDBOX_OFF_ADVICE}."
         ))?;

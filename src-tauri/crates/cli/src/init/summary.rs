@@ -5,7 +5,7 @@ use console::Style;
 use nightjar_model::{check::Subject, config::Config, text::counted};
 use nightjar_services::trackers::USUAL_LABEL;
 
-use super::answers::Answers;
+use super::{answers::Answers, runner};
 use crate::output::{self, cell, styled};
 
 pub(super) fn print(answers: &Answers<'_>) -> Result<()> {
@@ -26,7 +26,10 @@ pub(super) fn print(answers: &Answers<'_>) -> Result<()> {
     let if_any =
         |name, entries: &[String]| (!entries.is_empty()).then(|| (name, entries.join(", ")));
     rows.extend(if_any("Taken from", &findings.ci_files));
-    rows.extend(if_any("Caches", &draft.caches));
+    rows.extend(match &draft.runner {
+        Some(runner) => Some(("Runs", runner::describe(runner))),
+        None => if_any("Caches", &draft.caches),
+    });
     rows.extend(if_any("Allowed hosts", &draft.allow_hosts));
     let style = findings.checks.iter().find(|it| it.subject == Subject::Conventions);
     rows.extend(style.map(|it| ("Commits", it.detail.clone())));

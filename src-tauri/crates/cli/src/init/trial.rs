@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use console::style;
-use nightjar_model::{check::Verdict, text::printable};
+use nightjar_model::text::printable;
 use nightjar_worker::{
     StopSignals,
     setup::{CommandRole, TrialEvent},
@@ -75,13 +75,10 @@ pub(super) async fn unasked(answers: &mut Answers<'_>, are_guessed: bool) -> Res
 }
 
 async fn run(answers: &Answers<'_>) -> Result<Outcome> {
-    let Answers { home, draft, tokens, sandbox, .. } = answers;
+    let Answers { home, draft, tokens, .. } = answers;
     let mut outcome = Outcome::default();
     let has_commands = !(draft.setup.is_empty() && draft.verify.is_empty());
-    if !has_commands
-        || sandbox.verdict == Verdict::Fail
-        || answers.findings.default_branch.is_none()
-    {
+    if !has_commands || answers.lacks_sandbox() || answers.findings.default_branch.is_none() {
         return Ok(outcome);
     }
     output::heading("Trying the set-up and the checks once")?;

@@ -6,7 +6,7 @@ use std::{fs, io, path::Path};
 use crate::command::{Access, PathRule};
 
 /// These move a cache. A sandbox does not get them, so each tool uses its usual place.
-pub(crate) const CACHE_VARIABLES: [&str; 7] = [
+pub const CACHE_VARIABLES: [&str; 7] = [
     "XDG_CACHE_HOME",
     "CARGO_HOME",
     "GOPATH",

@@ -179,7 +179,7 @@ impl PackageFiles {
     }
 
     /// The rules that put the copies in place of the files.
-    pub(crate) fn rules(&self, logins: Logins) -> Vec<PathRule> {
+    pub fn rules(&self, logins: Logins) -> Vec<PathRule> {
         let mut rules = Vec::new();
         for file in &self.files {
             rules.push((file.path.clone(), Access::Hidden));

@@ -4,5 +4,6 @@ mod caches;
 mod files;
 mod variables;
 
-pub(crate) use caches::{CACHE_VARIABLES, private_caches};
+pub use caches::CACHE_VARIABLES;
+pub(crate) use caches::private_caches;
 pub use files::PackageFiles;

@@ -142,17 +142,23 @@ impl Dialer {
 
 /// This machine's own addresses are local, even if they are public too.
 fn scope_here(address: IpAddr) -> AddressScope {
+    if is_own(address.to_canonical()) { AddressScope::Local } else { AddressScope::of(address) }
+}
+
+#[cfg(unix)]
+fn is_own(address: IpAddr) -> bool {
     let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten();
     let mut own = interfaces.filter_map(|interface| {
         let socket = interface.address?;
         let old = socket.as_sockaddr_in().map(|it| IpAddr::from(it.ip()));
         old.or(socket.as_sockaddr_in6().map(|it| it.ip().into()))
     });
-    if own.any(|it| it == address.to_canonical()) {
-        AddressScope::Local
-    } else {
-        AddressScope::of(address)
-    }
+    own.any(|it| it == address)
+}
+
+#[cfg(not(unix))]
+fn is_own(address: IpAddr) -> bool {
+    std::net::UdpSocket::bind((address, 0)).is_ok()
 }
 
 async fn look_up(endpoint: &Endpoint) -> io::Result<Vec<IpAddr>> {

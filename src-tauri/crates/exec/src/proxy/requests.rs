@@ -14,7 +14,10 @@ use hyper::{
 };
 use hyper_util::rt::TokioIo;
 use nightjar_model::network::Endpoint;
-use tokio::{io::AsyncWriteExt, net::TcpStream};
+use tokio::{
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt},
+    net::TcpStream,
+};
 
 use super::{
     dial::{Connection, DialError, Dialer},
@@ -28,7 +31,10 @@ type Answer = Response<Either<Incoming, Full<Bytes>>>;
 /// A server that has been reached, and the client that joins it once it has been told so.
 type Tunnel = Mutex<Option<(OnUpgrade, TcpStream)>>;
 
-pub(super) async fn serve(client: TcpStream, dialer: &Dialer) {
+pub(super) async fn serve<Client>(client: Client, dialer: &Dialer)
+where
+    Client: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+{
     let tunnel = Tunnel::default();
     let service = service_fn(|request| async {
         Ok::<_, Infallible>(answer(request, dialer, &tunnel).await.unwrap_or_else(refusal))
@@ -38,7 +44,7 @@ pub(super) async fn serve(client: TcpStream, dialer: &Dialer) {
     server.serve_connection(TokioIo::new(client), service).with_upgrades().await.ok();
 
     if let Ok(Some((client, mut server))) = tunnel.into_inner()
-        && let Ok(Ok(client)) = client.await.map(|it| it.downcast::<TokioIo<TcpStream>>())
+        && let Ok(Ok(client)) = client.await.map(|it| it.downcast::<TokioIo<Client>>())
         && server.write_all(&client.read_buf).await.is_ok()
     {
         join(client.io.into_inner(), server).await;

@@ -8,15 +8,10 @@ use super::{
     init::{self, Handover},
     layout::{Entry, Layout, follow_links, make_file, make_folder, make_link},
 };
-use crate::{
-    command::CommandSpec,
-    proxy::{Proxy, variables},
-};
+use crate::{command::CommandSpec, proxy::Proxy};
 
 const FIXED: &str = "--unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL \
                      --dev /dev --proc /proc --tmpfs /tmp --tmpfs /var/tmp";
-/// The proxy's port inside, unless the user has allowed that port of their own loopback.
-const PROXY_PORT: u16 = 31280;
 
 pub(super) fn wrap(bwrap: &Path, launch: Launch<'_>) -> io::Result<Wrapped> {
     let Launch { mut command, mut layout, temporary, confinement, way_out, helper } = launch;
@@ -30,10 +25,9 @@ pub(super) fn wrap(bwrap: &Path, launch: Launch<'_>) -> io::Result<Wrapped> {
         args.push("--as-pid-1".into());
         let mut ports = Vec::new();
         if let Some(way_out) = way_out {
-            let port = (PROXY_PORT..).find(|it| !way_out.ports.contains(it)).unwrap_or(PROXY_PORT);
-            proxy = Some(Proxy::start(way_out.dialer, port, Handover::open(temporary)?.receive())?);
-            command.environment = variables::with_proxy(command.environment, port);
-            ports = [vec![port], way_out.ports].concat();
+            command.environment = way_out.with_proxy(command.environment);
+            ports = [&[way_out.proxy_port], &way_out.ports[..]].concat();
+            proxy = Some(Proxy::start(way_out, Handover::open(temporary)?.receive())?);
         }
         start = init::prefix(helper, temporary, &ports);
     }

@@ -33,7 +33,7 @@ use crate::{
     no_sandbox::NoSandbox,
     packages::CACHE_VARIABLES,
     process::{Child, ProcessError},
-    proxy::{Dialer, Proxy, variables},
+    proxy::{Proxy, WayOut, variables},
     workspace::{Confinement, Executor, SandboxFolders, Workspace, WorkspaceSpec},
 };
 use layout::Layout;
@@ -148,12 +148,6 @@ struct Launch<'a> {
     helper: &'a Path,
 }
 
-struct WayOut {
-    dialer: Dialer,
-    /// Those of the machine's own loopback that it may reach.
-    ports: Vec<u16>,
-}
-
 /// The command that starts the sandbox, and the proxy that must last as long as it runs.
 type Wrapped = (CommandSpec, Option<Proxy>);
 
@@ -170,11 +164,7 @@ impl SandboxWorkspace {
         let programs: Vec<_> = programs.chain(scripts).map(|path| (path, Access::Read)).collect();
         let rules = programs.iter().chain(&self.rules).chain(&command.rules);
         let network = self.confinement.network.as_ref().filter(|_| command.runs_users_code);
-        let way_out = network.map(|network| {
-            let list = network.list_with(&command.hosts);
-            let ports = list.localhost_ports();
-            WayOut { dialer: Dialer::new(list, &self.user, network.clone()), ports }
-        });
+        let way_out = network.map(|it| WayOut::new(it, &command.hosts, &self.user));
         let launch = Launch {
             layout: Layout::new(rules, temporary.path())?,
             command,

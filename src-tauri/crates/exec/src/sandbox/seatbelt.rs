@@ -20,11 +20,7 @@ use super::{
     Launch, Wrapped,
     layout::{Entry, Layout, follow_links, make_link},
 };
-use crate::{
-    command::CommandSpec,
-    environment::Environment,
-    proxy::{Proxy, variables},
-};
+use crate::{command::CommandSpec, environment::Environment, proxy::Proxy};
 
 pub(super) const PROGRAM: &str = "/usr/bin/sandbox-exec";
 const BASE_PROFILE: &str = include_str!("seatbelt.sb");
@@ -47,15 +43,16 @@ pub(super) fn wrap(program: &Path, launch: Launch<'_>) -> io::Result<Wrapped> {
     let mut environment = redirected(command.environment.clone(), &layout).with("TMPDIR", scratch);
     let mut reach = if confinement.network.is_some() { Reach::Nothing } else { Reach::Everything };
     let mut proxy = None;
-    if let Some(way_out) = way_out {
+    if let Some(mut way_out) = way_out {
         let open = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok();
         let listener = PROXY_PORTS.into_iter().find_map(open).ok_or(io::ErrorKind::AddrInUse)?;
         let port = listener.local_addr()?.port();
-        proxy = Some(Proxy::start(way_out.dialer, port, ready(Ok(vec![listener])))?);
-        environment = variables::with_proxy(environment, port);
+        way_out.proxy_port = port;
+        environment = way_out.with_proxy(environment);
         let taken = listening_ports()?.into_iter().chain(PROXY_PORTS);
         let closed = taken.filter(|it| *it != port && !way_out.ports.contains(it));
         reach = Reach::Loopback(closed.collect());
+        proxy = Some(Proxy::start(way_out, ready(Ok(vec![listener])))?);
     }
     let (profile, paths) = profile(&layout, &reach);
     let mut args: Vec<OsString> = vec!["-p".into(), profile.into()];

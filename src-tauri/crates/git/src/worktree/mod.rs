@@ -6,6 +6,7 @@ mod generated_files;
 mod loose_files;
 mod other_commits;
 mod side_work;
+mod transfer;
 
 use std::{
     ffi::OsStr,
@@ -25,13 +26,14 @@ use crate::{Git, GitError, Index, ManagedClone};
 pub use cache::{Caches, cached_worktree_of, drop_cached_worktrees};
 pub use gather::Gathered;
 pub use loose_files::{LooseFile, Moment, SetAside};
+pub use transfer::{Snapshot, Transfer};
 
 /// A checkout of one branch, in which one run works.
 pub struct Worktree {
     pub(crate) clone: ManagedClone,
     /// It has no more than an agent has, because what is in the worktree can make it run commands.
     pub(crate) git: Git,
-    pub(crate) branch: BranchName,
+    pub branch: BranchName,
     pub paths: WorktreePaths,
     /// For all that runs in it.
     pub workspace: Arc<dyn Workspace>,
@@ -47,6 +49,7 @@ pub struct CommitOptions {
 }
 
 /// Where the parts of a worktree are.
+#[derive(Clone)]
 pub struct WorktreePaths {
     pub files: PathBuf,
     /// Git's own record of it, in the clone.
@@ -76,7 +79,12 @@ impl WorktreePaths {
         self.meta_dir.join("gitconfig")
     }
 
-    pub(crate) fn excludes(&self) -> PathBuf {
+    /// Lists the commits that an agent has left aside in a container.
+    fn side_work(&self) -> PathBuf {
+        self.meta_dir.join("side-work")
+    }
+
+    pub fn excludes(&self) -> PathBuf {
         self.meta_dir.join("excludes")
     }
 
@@ -127,7 +135,11 @@ impl Worktree {
         let program = clone.plain.program.clone();
         let folder = paths.files.clone();
         let environment = workspace.environment().clone().with("LANGUAGE", "en");
-        let git = Git { workspace: workspace.clone(), program, folder, environment };
+        let mut git = Git { workspace: workspace.clone(), program, folder, environment };
+        if workspace.is_sandboxed() {
+            // Git LFS would otherwise ask whichever server an agent has written into `.lfsconfig`.
+            git = git.setting("lfs.url", "file:///nightjar-fetches-large-files-itself");
+        }
         Self { clone: clone.clone(), git, branch: branch.clone(), paths, workspace, caches }
     }
 
@@ -298,6 +310,11 @@ impl Worktree {
             .await
     }
 
+    /// Makes the tracked files what the index has.
+    pub async fn discard_unstaged(&self) -> Result<(), GitError> {
+        self.git.call("checkout-index", ["--force", "--index", "--all"]).run().await
+    }
+
     /// Ignored files stay.
     pub async fn remove_untracked(&self) -> Result<(), GitError> {
         self.git.call("clean", ["-d", "--force", "--quiet"]).run().await
@@ -333,7 +350,9 @@ impl Worktree {
         let call =
             self.git.call("commit", args.into_iter().chain(options.amends.then_some("--amend")));
         let call = call.input(message.as_bytes()).within(self.clone.commit_timeout);
-        if options.runs_hooks { call.with_hooks() } else { call }.run().await
+        if options.runs_hooks && self.clone.has_hooks() { call.with_hooks() } else { call }
+            .run()
+            .await
     }
 
     pub async fn last_message(&self) -> Result<String, GitError> {

@@ -3,7 +3,7 @@
 //! All worktrees of a clone share their branches and stashes, and several may start from one commit.
 //! So only those count that this worktree's own log of `HEAD` leads to.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fs};
 
 use nightjar_model::branch::{BranchName, CommitId};
 
@@ -35,14 +35,22 @@ impl Worktree {
             is_own.then(|| (CommitId::new(commit), name.to_owned()))
         };
         let mut kept = Vec::new();
+        let mut keep = async |commit: &CommitId| {
+            if !clone.is_ancestor(commit, tip).await? {
+                let place = BranchName::existing(format!("{prefix}-{:.8}", commit.as_str()));
+                clone.set_branch(&place, Some(commit)).await?;
+                kept.push(place);
+            }
+            Ok::<_, GitError>(())
+        };
+        for commit in fs::read_to_string(self.paths.side_work()).unwrap_or_default().lines() {
+            keep(&CommitId::new(commit)).await?;
+        }
+        fs::remove_file(self.paths.side_work()).ok();
         // The oldest stash first, since dropping one renumbers those before it.
         for (commit, name) in own.iter().cloned().chain(stashes.lines().rev().filter_map(own_stash))
         {
-            if !clone.is_ancestor(&commit, tip).await? {
-                let place = BranchName::existing(format!("{prefix}-{:.8}", commit.as_str()));
-                clone.set_branch(&place, Some(&commit)).await?;
-                kept.push(place);
-            }
+            keep(&commit).await?;
             match name.starts_with("refs/heads/") {
                 true => git.call("update-ref", ["-d", &name]).run().await?,
                 false => self.git.call("stash", ["drop", "--quiet", &name]).run().await?,

@@ -95,14 +95,6 @@ impl ChannelKind {
     pub fn is_for_programs(self) -> bool {
         self == Self::Webhook
     }
-
-    /// The first of `ntfy`, `ntfy-2` and so on that is not taken.
-    pub fn free_name<'a>(self, taken: impl Iterator<Item = &'a Name> + Clone) -> Name {
-        let numbered = (2..).map(|number| format!("{self}-{number}"));
-        let names = [self.to_string()].into_iter().chain(numbered).flat_map(Name::try_from);
-        let mut free = names.filter(|name| taken.clone().all(|other| other != name));
-        free.next().expect("the names never end")
-    }
 }
 
 pub(super) fn channels<'de, D: Deserializer<'de>>(
@@ -115,7 +107,7 @@ pub(super) fn channels<'de, D: Deserializer<'de>>(
     let mut taken: Vec<_> = written.iter().filter_map(|it| it.name.clone()).collect();
     let mut channels: Vec<AlertChannelSettings> = Vec::new();
     for Written { kind, name, url_env, url_command, events, at_once, .. } in written {
-        let name = name.unwrap_or_else(|| kind.free_name(taken.iter()));
+        let name = name.unwrap_or_else(|| Name::first_free(&kind.to_string(), taken.iter()));
         if channels.iter().any(|other| other.name == name) {
             return Err(D::Error::custom(format!("two are called \"{name}\". Rename one")));
         }

@@ -11,6 +11,7 @@ mod pulls;
 mod remote;
 mod repo;
 mod route;
+mod runner;
 mod scheduled_job;
 mod schema;
 mod token;
@@ -44,6 +45,7 @@ pub use pulls::{PullSettings, WebhookSettings};
 pub use remote::{Host, HostError, Remote};
 pub use repo::{ForgeSetting, Repo};
 pub use route::Route;
+pub use runner::{ClusterSettings, EngineSettings, Image, RunnerKind, RunnerSettings};
 pub use scheduled_job::{JobKind, ScheduledJob};
 use schema::OneOrMany;
 pub use schema::json_schema;
@@ -87,6 +89,9 @@ pub struct Config {
     pub estimations: Vec<ScheduledJob>,
     /// Custom agents, and settings for the built-in ones, by name.
     pub agents: BTreeMap<String, AgentSettings>,
+    /// Container engines to which a repository's commands can be sent, by name.
+    #[schemars(with = "BTreeMap<String, runner::Written>")]
+    pub runners: BTreeMap<Name, RunnerSettings>,
     /// Hosts whose token comes from somewhere other than the keychain.
     #[schemars(with = "BTreeMap<String, token::Written>")]
     pub tokens: BTreeMap<Host, TokenSource>,
@@ -260,6 +265,20 @@ impl Config {
 
     pub fn repo(&self, name: &RepoName) -> Option<&Repo> {
         self.repos.iter().find(|repo| repo.name == *name)
+    }
+
+    /// `None` if the commands of `repo` run on this machine.
+    pub fn runner_for(&self, repo: &Repo) -> Option<(&Name, &RunnerSettings)> {
+        self.runners.get_key_value(repo.runner.as_ref()?)
+    }
+
+    pub fn network_for(&self, repo: &Repo) -> NetworkSetting {
+        self.runner_for(repo).and_then(|(_, it)| it.network).unwrap_or(self.worker.network)
+    }
+
+    /// Whether nothing runs on this machine, which then needs no sandbox.
+    pub fn uses_only_runners(&self) -> bool {
+        !self.repos.is_empty() && self.repos.iter().all(|repo| repo.runner.is_some())
     }
 
     /// In order of preference. A model is one vendor's, so the repository's is for the first alone.

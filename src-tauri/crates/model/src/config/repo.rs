@@ -110,6 +110,10 @@ pub struct Repo {
     #[serde(default, deserialize_with = "values::commands")]
     #[schemars(with = "OneOrMany")]
     pub verify: Vec<String>,
+    /// The runner in whose containers its commands run. Left out, they run on this machine.
+    #[serde(default, deserialize_with = "values::unless_blank")]
+    #[schemars(with = "Option<String>")]
+    pub runner: Option<Name>,
     /// The kind of forge. Left out, it is found from the host.
     #[serde(default, deserialize_with = "values::optional_keyword")]
     pub forge: Option<ForgeSetting>,

@@ -14,7 +14,7 @@ use strum::VariantArray;
 
 use super::{
     ChannelKind, CommandLine, Config, Dollars, ForgeSetting, Megabytes, NetworkSetting, Protocol,
-    Remote, Sandbox,
+    Remote, RunnerKind, Sandbox,
 };
 use crate::{
     alert::AlertKind,
@@ -78,7 +78,7 @@ macro_rules! written_as {
 
 written_as! {
     RepoName, Remote, BranchPattern, TrackerKind, Window => json_schema!({"type": "string"});
-    AlertKind, ChannelKind, ForgeSetting, NetworkSetting, Protocol, Sandbox => keywords::<Self>();
+    AlertKind, ChannelKind, ForgeSetting, NetworkSetting, Protocol, RunnerKind, Sandbox => keywords::<Self>();
     DurationText => json_schema!({"type": "string", "examples": ["90s", "45m", "1h 30m"]});
     Dollars => json_schema!({"type": "number", "exclusiveMinimum": 0});
     Megabytes => json_schema!({"type": "integer", "minimum": 0});

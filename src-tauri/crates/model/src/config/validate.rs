@@ -197,6 +197,15 @@ fn check_repo(config: &Config, index: usize) -> Result<(), Fault> {
         key("caches"),
         "a file of copy is in one of these folders, and would be kept. Leave that folder out",
     )?;
+    if let Some(name) = &repo.runner {
+        let advice = format!("there is no [runners.{name}]. Add that table, or name another");
+        require(config.runners.contains_key(name), key("runner"), advice)?;
+        require(
+            repo.caches.is_empty(),
+            key("caches"),
+            "a runner starts each run from its image, and keeps nothing. Remove this, and put what should be warm into the image",
+        )?;
+    }
     if let Some(chosen) = &repo.agent {
         check_chosen(config, chosen, key("agent"))?;
     }

@@ -144,6 +144,8 @@ pub struct Run {
     pub agent: Option<String>,
     pub billing: Option<Billing>,
     pub sandboxed: bool,
+    /// `None` if its commands ran on the worker's own machine.
+    pub runner: Option<crate::runner::RanOn>,
     /// What its commands, or those of its sessions, asked for and the sandbox refused.
     pub blocked_hosts: Vec<HostPattern>,
     /// The tool calls that its agent's own permissions refused.

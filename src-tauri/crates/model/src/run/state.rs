@@ -138,7 +138,7 @@ pub enum StageResult {
     Wait(Wait),
 }
 
-/// What the runner is to do.
+/// What the run loop is to do.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Next {
     Run(Stage),

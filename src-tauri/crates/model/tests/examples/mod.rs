@@ -57,6 +57,7 @@ pub(crate) fn a_run() -> Run {
         agent: None,
         billing: None,
         sandboxed: false,
+        runner: None,
         blocked_hosts: Vec::new(),
         denied_tools: Vec::new(),
         head: None,

@@ -116,7 +116,9 @@ impl AlertChannels {
         change.address.as_ref().ok_or(AlertsError::NoAddress)?;
         let file = SettingsFile::read(&self.0.home)?;
         let channels = file.config()?.alerts;
-        let name = name.unwrap_or_else(|| kind.free_name(channels.iter().map(|it| &it.name)));
+        let name = name.unwrap_or_else(|| {
+            Name::first_free(&kind.to_string(), channels.iter().map(|it| &it.name))
+        });
         let place = channels.len();
         let table = Edit::new(&format!("alerts.{place}"), json!({"kind": kind, "name": name}));
         self.save(&file, place, vec![table], change).await.map(|()| name)

@@ -294,7 +294,8 @@ pub fn token_hosts(config: &Config) -> BTreeSet<Host> {
 /// The host under which Claude Code's own token is kept, if it needs one or has been given one. On
 /// macOS its login is in the keychain, which the sandbox closes.
 pub(crate) fn claude_token_host(config: &Config) -> Option<Host> {
-    let is_needed = cfg!(target_os = "macos") && config.worker.sandbox != Sandbox::Off;
+    let is_needed = cfg!(target_os = "macos")
+        && (config.worker.sandbox != Sandbox::Off || !config.runners.is_empty());
     "claude.ai".parse().ok().filter(|host| is_needed || config.tokens.contains_key(host))
 }
 

@@ -28,7 +28,8 @@ pub(crate) fn digest(repo: &OpenRepo, commit: &CommitId, commands: &[String]) ->
         &worker.sandbox_writable,
         &worker.sandbox_hidden,
     );
-    Revision::of(&format!("{:?}", (commit, commands, of_repo, of_sandbox)))
+    let of_runner = repo.config.runner_for(own).map(|it| format!("{it:?}")).unwrap_or_default();
+    Revision::of(&format!("{:?}{of_runner}", (commit, commands, of_repo, of_sandbox)))
 }
 
 /// Whether the pull request that `opener` opened is a draft because its base was red.

@@ -13,6 +13,7 @@ pub(crate) mod proposals;
 pub(crate) mod push;
 pub(crate) mod push_guard;
 pub(crate) mod readings;
+pub(crate) mod runner;
 pub(crate) mod sandbox;
 pub(crate) mod worktrees;
 
@@ -23,7 +24,7 @@ use nightjar_files::{AtPath, Lock, folder};
 use nightjar_git::{Depth, GitError, ManagedClone, Origin, RemoteState};
 use nightjar_model::{
     branch::{BranchName, CommitId},
-    config::{Config, ForgeSetting, Host, Remote, Repo, ScheduledJob},
+    config::{Agent, Config, ForgeSetting, Host, Image, Remote, Repo, ScheduledJob},
     conventions::Conventions,
     ids::{RepoName, TrackerProject},
     start_conditions::StartRefusal,
@@ -62,6 +63,8 @@ pub(crate) struct OpenRepo {
     pub user: Environment,
     address: String,
     executor: OnceCell<ExecutorChoice>,
+    /// The one that its `devcontainer.json` names.
+    image: OnceCell<Image>,
     caches_in_use: OnceCell<Lock>,
     conventions: OnceCell<Conventions>,
     dry_run: Option<DryRun>,
@@ -178,6 +181,7 @@ impl OpenRepo {
             clone,
             address,
             executor: OnceCell::new(),
+            image: OnceCell::new(),
             caches_in_use: OnceCell::new(),
             conventions: OnceCell::new(),
             dry_run,
@@ -188,6 +192,12 @@ impl OpenRepo {
     pub(crate) async fn executor(&self) -> Result<&dyn Executor, StartRefusal> {
         let choice = self.executor.get_or_init(|| self.context.choose_executor(&self.config)).await;
         choice.executor().map_err(|why| StartRefusal::NoSandbox(why.to_string()))
+    }
+
+    /// Those that a run here may start: the repository's own, and the employees'.
+    pub(crate) fn possible_agents(&self) -> Vec<Agent> {
+        let engines = self.config.org.employees.values().filter_map(|it| self.config.engine_of(it));
+        self.config.agents_for(&self.settings).into_iter().chain(engines).collect()
     }
 
     /// From now on they are not cleared until this is dropped.

@@ -7,13 +7,16 @@ use std::{
 };
 
 use nightjar_exec::{
-    Access, Network, PackageFiles, PathRule, SandboxFolders, Workspace, WorkspaceSpec, compose,
+    Access, Local, Network, PackageFiles, PathRule, SandboxFolders, Workspace, WorkspaceSpec,
+    compose,
 };
 use nightjar_files::{AtPath, PathError, folder};
 use nightjar_git::WorktreePaths;
-use nightjar_model::{config::NetworkSetting, network::AllowList, packages::Logins};
+use nightjar_model::{
+    branch::BranchName, config::NetworkSetting, network::AllowList, packages::Logins,
+};
 
-use super::{OpenRepo, hosts};
+use super::{OpenRepo, hosts, runner};
 use crate::{credentials, error::RepoError};
 
 /// Of the clone, what a commit writes, and what git needs beside that.
@@ -33,9 +36,15 @@ pub(crate) enum Trust<'a> {
 pub(crate) async fn open(
     repo: &OpenRepo,
     paths: &WorktreePaths,
+    branch: &BranchName,
     trust: Trust<'_>,
 ) -> Result<Arc<dyn Workspace>, RepoError> {
-    let executor = repo.executor().await?;
+    let runner = runner::of(repo);
+    let executor = match repo.executor().await {
+        // With a runner only Nightjar's own git runs here, on files that git itself has written.
+        Err(_) if runner.is_some() => &Local::with_reapers(repo.context.home.reapers_lock()),
+        other => other?,
+    };
     let caches = repo.caches().await?;
     let user = &repo.user;
     let mut list =
@@ -56,6 +65,8 @@ pub(crate) async fn open(
         environment =
             environment.passing(&credentials::without_tokens(user.clone(), &repo.config), &names);
     }
+    let network = Arc::new(Network::new(list));
+    let is_listed = repo.config.network_for(&repo.settings) == NetworkSetting::Listed;
     let spec = WorkspaceSpec {
         environment: nightjar_git::unattended(environment)
             // If an agent breaks the worktree, git must not go on to find a repository around it.
@@ -68,10 +79,19 @@ pub(crate) async fn open(
         worktree_inside: repo.worktrees().join(repo.settings.name.as_str()),
         folders: SandboxFolders { run: run_folder(paths), packages, agents: caches.agents() },
         logins,
-        network: (repo.config.worker.network == NetworkSetting::Listed)
-            .then(|| Arc::new(Network::new(list))),
+        network: is_listed.then(|| network.clone()),
     };
-    Ok(executor.open(&spec).await?)
+    let here = executor.open(&spec).await?;
+    match runner {
+        Some(runner) => runner::open(repo, runner, (paths, branch), here, network).await,
+        None => Ok(here),
+    }
+}
+
+/// Whether set-up on the base could be tried again with the logins of package managers. They never
+/// leave this machine, since what set-up has made of them in a container could not be cleared away.
+pub(crate) fn has_logins_to_give(repo: &OpenRepo) -> bool {
+    runner::of(repo).is_none() && PackageFiles::read(&repo.user).has_logins()
 }
 
 /// Holds the home that the worktree's commands have.
@@ -79,9 +99,12 @@ pub(crate) fn run_folder(paths: &WorktreePaths) -> PathBuf {
     paths.meta_dir.join("sandbox")
 }
 
-pub(crate) async fn empty_home(paths: &WorktreePaths) -> Result<(), PathError> {
+pub(crate) async fn empty_home(repo: &OpenRepo, paths: &WorktreePaths) -> Result<(), PathError> {
+    if let Some(container) = repo.context.runners.sessions.of(&paths.files) {
+        container.start_afresh().await;
+    }
     let folder = run_folder(paths);
-    folder::remove(folder.clone()).await.at(&folder)
+    if folder.exists() { folder::remove(folder.clone()).await.at(&folder) } else { Ok(()) }
 }
 
 /// The paths in the user's own command `line` that exist here, and not inside.

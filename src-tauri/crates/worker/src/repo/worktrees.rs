@@ -3,12 +3,14 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use nightjar_exec::{PackageFiles, compose};
 use nightjar_files::folder;
 use nightjar_git::{Caches, Worktree, WorktreePaths};
 use nightjar_model::branch::BranchName;
+use nightjar_runners::Session;
 use nightjar_services::trackers;
 
 use super::{
@@ -21,7 +23,7 @@ use crate::error::RepoError;
 /// if there is no sandbox, unless the user has turned that off.
 pub(crate) async fn open(repo: &OpenRepo, branch: &BranchName) -> Result<Worktree, RepoError> {
     let paths = paths(repo, branch);
-    let workspace = sandbox::open(repo, &paths, Trust::Agent).await?;
+    let workspace = sandbox::open(repo, &paths, branch, Trust::Agent).await?;
     Ok(Worktree::of(&repo.clone, paths, branch, workspace, caches(repo)))
 }
 
@@ -97,8 +99,7 @@ pub(crate) async fn note_secrets(repo: &OpenRepo) {
         repo.context.credentials.token(&repo.config, &host).await.ok();
     }
     let mut secrets = repo.context.credentials.secrets();
-    let engines = repo.config.org.employees.values().filter_map(|it| repo.config.engine_of(it));
-    for agent in repo.config.agents_for(&repo.settings).into_iter().chain(engines) {
+    for agent in repo.possible_agents() {
         nightjar_agents::note_secrets(&agent, &repo.user, &mut secrets);
     }
     for name in &repo.settings.pass_env {
@@ -109,9 +110,21 @@ pub(crate) async fn note_secrets(repo: &OpenRepo) {
     PackageFiles::read(&repo.user).note_secrets(&mut secrets);
 }
 
-/// Returns a line about each Compose project that was the worktree's.
+/// Removes the container that its commands ran in, or those that they have started on this machine.
+/// Returns a line about each Compose project among them.
 pub(crate) async fn stop_containers(repo: &OpenRepo, worktree: &Worktree) -> Vec<String> {
-    compose::stop(&repo.user, worktree.path()).await
+    match session(repo, worktree) {
+        Some(session) => {
+            session.end().await;
+            Vec::new()
+        }
+        None => compose::stop(&repo.user, worktree.path()).await,
+    }
+}
+
+/// `None` if its commands run on this machine.
+pub(crate) fn session(repo: &OpenRepo, worktree: &Worktree) -> Option<Arc<Session>> {
+    repo.context.runners.sessions.of(worktree.path())
 }
 
 /// Refuses if all worktrees together take more of the disk than the settings allow.

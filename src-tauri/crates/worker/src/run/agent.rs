@@ -8,6 +8,7 @@ use nightjar_agents::{
     AgentError, Login, PICTURES_FOLDER, Progress, ToolServer, Turn, TurnEnd, TurnReport,
     take_usage_left_in,
 };
+use nightjar_exec::process::ProcessError;
 use nightjar_model::{
     alert::AlertKind,
     backoff::Backoff,
@@ -174,6 +175,9 @@ async fn try_each_agent(
                 }
                 AgentError::OverBudget
             }
+            TurnEnd::Failed(AgentError::Process(error @ ProcessError::Runner(_))) => {
+                return Err(error.into());
+            }
             TurnEnd::Failed(error) => error,
         };
         if cool_down_after(repo, &name, &error)? {
@@ -238,7 +242,7 @@ pub(crate) fn readiest(
 ) -> Result<InstalledAgent, RepoError> {
     let agents = config.agents_of(assignee, repo);
     let programs: Vec<_> = agents.iter().map(|agent| agent.command.program.clone()).collect();
-    let readiest = start_conditions::installed_agents(context, agents)?
+    let readiest = start_conditions::installed_agents(context, repo, agents)?
         .into_iter()
         .min_by_key(|agent| agent.cooldown.as_ref().map(|cooldown| cooldown.until));
     readiest.ok_or_else(|| match assignee {
@@ -265,10 +269,10 @@ async fn take_turn(
     share: &Share<'_>,
     stop: BoxFuture<'_, ()>,
 ) -> Result<TurnReport, RunEnd> {
-    let StageContext { run, repo, worktree, runner, .. } = *cx;
+    let StageContext { run, repo, worktree, run_loop, .. } = *cx;
     let context = &repo.context;
     let store = &context.store;
-    let driver = (runner.drivers)(agent.protocol);
+    let driver = (run_loop.drivers)(agent.protocol);
     let last_billing = store.last_billing(&agent.name)?;
     let user = credentials::with_claude_token(
         repo.user.clone(),
@@ -278,7 +282,7 @@ async fn take_turn(
     )
     .await;
     let login = driver.login(&*worktree.workspace, agent, program, &user, last_billing).await;
-    announce(cx.transcript, &login);
+    announce(cx.transcript, &login, repo);
 
     let stage = assignment.stage;
     let session =
@@ -287,17 +291,17 @@ async fn take_turn(
     let member = store.member(run.id)?;
     let has_tools = member.as_ref().is_some_and(TeamMember::is_staff)
         || login.agent.protocol == Protocol::Custom;
-    let url = runner.tools.url().filter(|_| has_tools);
-    let token = runner.tools.issue(run.id, worktree);
+    let url = run_loop.tools.url().filter(|_| has_tools);
+    let token = run_loop.tools.issue(run.id, worktree);
     let employee = member.as_ref().and_then(|it| Some(it.employee.as_ref()?.as_str()));
     let task =
         assignment.news.as_ref().filter(|_| conversation.is_some()).unwrap_or(&assignment.prompt);
-    let ending = prompt::ending(&repo.config.worker, &repo.settings);
+    let ending = prompt::ending(&repo.config, &repo.settings);
     let turn = Turn {
         login: &login,
         worktree: worktree.path(),
         scratch: &worktree.paths.scratch(),
-        prompt: &format!("{task}{ending}"),
+        prompt: &worktree.workspace.translate(&format!("{task}{ending}")),
         task: &run.task_key,
         run: run.id,
         stage,
@@ -329,9 +333,13 @@ async fn take_turn(
     Ok(report)
 }
 
-fn announce(transcript: &mut Transcript, login: &Login) {
+fn announce(transcript: &mut Transcript, login: &Login, repo: &OpenRepo) {
     let paid = login.billing.map(|billing| format!(", {billing}")).unwrap_or_default();
-    let confined = if login.is_sandboxed() { "in a sandbox" } else { "with no sandbox" };
+    let confined = match login.is_sandboxed() {
+        _ if repo.settings.runner.is_some() => "in the container",
+        true => "in a sandbox",
+        false => "with no sandbox",
+    };
     transcript.note(format!(
         "Starting {} ({}) {confined}{paid}",
         login.agent.name,

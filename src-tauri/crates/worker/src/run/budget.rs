@@ -71,11 +71,11 @@ pub(super) async fn reserve<'a>(
     cx: &mut StageContext<'a>,
     portion: Portion,
 ) -> Result<Share<'a>, RunEnd> {
-    let StageContext { run, repo, runner, stop, .. } = *cx;
+    let StageContext { run, repo, run_loop, stop, .. } = *cx;
     let mut waiting = None;
     loop {
-        let has_room = runner.shares.has_room.notified();
-        if let Some(share) = runner.shares.take(repo, run, portion)? {
+        let has_room = run_loop.shares.has_room.notified();
+        if let Some(share) = run_loop.shares.take(repo, run, portion)? {
             return Ok(share);
         }
         waiting.get_or_insert_with(|| {

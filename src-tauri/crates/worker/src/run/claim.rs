@@ -20,7 +20,7 @@ use crate::{
     backlog,
     error::RepoError,
     home::disk,
-    repo::{OpenRepo, lease, worktrees},
+    repo::{OpenRepo, lease, runner, worktrees},
     start_conditions::InstalledAgent,
     tickets::{Brief, ReadyTicket},
 };
@@ -59,7 +59,10 @@ pub(crate) async fn check_machine(
     repo: &OpenRepo,
     assignee: &Assignee,
 ) -> Result<InstalledAgent, RepoError> {
-    repo.executor().await?;
+    match runner::of(repo) {
+        Some(_) => runner::require_working(repo).await?,
+        None => repo.executor().await.map(drop)?,
+    }
     let agent = agent::readiest(repo, assignee)?;
     worktrees::require_room(repo).await?;
     disk::keep_reserve(&repo.context.home);
@@ -69,8 +72,15 @@ pub(crate) async fn check_machine(
 /// Takes the work for this machine, and starts its run. An error leaves the work as it was, and is
 /// `WaitReason::Taken` if another machine got there first.
 pub(crate) async fn claim(repo: OpenRepo, mut spec: RunSpec) -> Result<ActiveRun, RepoError> {
+    let now = repo.context.clock.now();
+    if let Some(why) = repo.context.runners.wait(&repo.settings.name, &spec.new.key, now) {
+        return Err(why.into());
+    }
     let worktree = worktrees::open(&repo, &spec.new.attempt.branch).await?;
     if let Err(error) = acquire(&repo, &worktree, &mut spec).await {
+        if let Some(session) = worktrees::session(&repo, &worktree) {
+            session.end().await;
+        }
         return Err(back_out(&repo, &spec, error).await);
     }
     let RunSpec { mut new, ticket, .. } = spec;

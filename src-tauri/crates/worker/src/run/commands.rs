@@ -48,14 +48,19 @@ pub(crate) fn without_folder(worktree: &Worktree, text: &str) -> String {
 pub(crate) fn sandbox_advice(
     repo: &OpenRepo,
     worktree: &Worktree,
-    FailedCommand { line, tail, .. }: &FailedCommand,
+    FailedCommand { line, status, tail, .. }: &FailedCommand,
 ) -> String {
     let printed = tail.to_lowercase();
+    let has_runner = repo.settings.runner.is_some();
     if !worktree.workspace.is_sandboxed() {
         String::new()
-    } else if let Some(path) = sandbox::paths_out_of_reach(repo, line).first() {
+    } else if has_runner && *status == "exit code 127" {
+        ". The runner's image may lack a program that it needs".into()
+    } else if let Some(path) =
+        sandbox::paths_out_of_reach(repo, line).first().filter(|_| !has_runner)
+    {
         format!(". The sandbox lacks {path}: add that to worker.sandbox_readable")
-    } else if printed.contains("read-only file system") {
+    } else if printed.contains("read-only file system") && !has_runner {
         ". It tried to write outside the sandbox. Install tools yourself, and add to worker.sandbox_writable \
          only a folder from which nothing is run".into()
     } else if ["connection refused", "econnrefused"].iter().any(|it| printed.contains(it)) {

@@ -91,6 +91,9 @@ impl RunEnd {
 impl<E: Into<RepoError>> From<E> for RunEnd {
     fn from(error: E) -> Self {
         let error = error.into();
+        if let Some(of_runner) = error.of_runner() {
+            return Self::Deferred(of_runner.to_string());
+        }
         Self::failed_on(FailureCause::Error, &error, error.to_string())
     }
 }

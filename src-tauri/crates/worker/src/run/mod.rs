@@ -1,6 +1,6 @@
 //! One run, from its claim to its end.
 //!
-//! `claim` starts it, `runner` takes it through the stages of its plan, and `finish` ends it. What
+//! `claim` starts it, `run_loop` takes it through the stages of its plan, and `finish` ends it. What
 //! is then owed to the outside is the outbox's.
 
 pub(crate) mod agent;
@@ -24,7 +24,7 @@ pub(crate) mod prompt;
 mod pull_request;
 pub(crate) mod recovery;
 mod remarks;
-mod runner;
+mod run_loop;
 mod stages;
 pub(crate) mod steering;
 mod stop;
@@ -40,7 +40,7 @@ use nightjar_services::trackers::Attachment;
 
 use crate::repo::OpenRepo;
 pub(crate) use end::RunEnd;
-pub(crate) use runner::{Entry, Runner};
+pub(crate) use run_loop::{Entry, RunLoop};
 pub(crate) use stop::Stop;
 
 /// A run that is ours, with its repository and its worktree open.

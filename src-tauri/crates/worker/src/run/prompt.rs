@@ -1,7 +1,7 @@
 //! The parts of a prompt that every job has.
 
 use nightjar_model::{
-    config::{NetworkSetting, Repo, Sandbox, WorkerSettings},
+    config::{Config, NetworkSetting, Repo, Sandbox},
     evidence::Finding,
     lesson,
     run::FailedCommand,
@@ -36,8 +36,9 @@ try to get around that. If the work needs such a host, name it in your summary: 
 
 /// Ends every prompt. It has the repository's lessons, and tells an agent whose network is a list of
 /// hosts what a refusal means.
-pub(crate) fn ending(settings: &WorkerSettings, repo: &Repo) -> String {
-    let has_list = settings.sandbox != Sandbox::Off && settings.network == NetworkSetting::Listed;
+pub(crate) fn ending(config: &Config, repo: &Repo) -> String {
+    let is_confined = config.worker.sandbox != Sandbox::Off || repo.runner.is_some();
+    let has_list = is_confined && config.network_for(repo) == NetworkSetting::Listed;
     lesson::for_prompt(&repo.lessons) + if has_list { IN_SANDBOX } else { "" }
 }
 

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, fs, sync::Arc, time::Duration};
 
 use chrono::TimeDelta;
+use futures_util::future::join_all;
 use nightjar_files::Lock;
 use nightjar_git::Worktree;
 use nightjar_model::{
@@ -10,7 +11,9 @@ use nightjar_model::{
     config::Config,
     ids::RepoName,
     run::{Run, RunStatus, Wait, jobs::Publicity},
+    runner::RunnerError,
 };
+use nightjar_runners::Owner;
 use nightjar_store::StoreError;
 
 use super::{ActiveRun, RunEnd, agent, finish};
@@ -18,7 +21,7 @@ use crate::{
     backlog,
     context::Context,
     error::RepoError,
-    repo::{OpenRepo, worktrees},
+    repo::{OpenRepo, runner, worktrees},
     tickets,
     transcript::Transcript,
 };
@@ -45,11 +48,33 @@ pub(crate) async fn recover(
             );
         }
     }
+    let half_done = Vec::from_iter(orphans.into_iter().filter(is_half_done));
+    clear_containers(context, config, &half_done).await;
     let mut resumed = Vec::new();
-    for run in orphans.into_iter().filter(is_half_done) {
+    for run in half_done {
         resumed.extend(resume(context, config, run).await?);
     }
     Ok(resumed)
+}
+
+/// Brings the work of `runs` home from their containers, and removes all that have this home's label.
+async fn clear_containers(context: &Arc<Context>, config: &Arc<Config>, runs: &[Run]) {
+    let adopt = async |run: &Run| {
+        let Ok(repo) = OpenRepo::open(context, config, &run.repo).await else { return };
+        if let Some(line) = runner::adopt(&repo, &run.branch).await {
+            Transcript::open(context, run.id).note(line);
+        }
+    };
+    join_all(runs.iter().filter(|run| run.runner.is_some()).map(adopt)).await;
+    let (owner, user) = (Owner::worker(&context.machine), context.environment());
+    let user = user.without(config.token_variables());
+    let remove = async |(name, settings)| {
+        let removed = nightjar_runners::remove_all_of(&owner, settings, &user).await;
+        if let Err(RunnerError::Refused { said, .. }) = removed {
+            tracing::warn!("The runner {name} was not searched for old containers: {said}");
+        }
+    };
+    join_all(config.runners.iter().map(remove)).await;
 }
 
 fn is_half_done(run: &Run) -> bool {

@@ -22,7 +22,7 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::{ActiveRun, Entry, Runner, Stop};
+use super::{ActiveRun, Entry, RunLoop, Stop};
 use crate::{
     context::Context,
     home::Home,
@@ -171,10 +171,12 @@ impl Fixture {
     }
 
     pub(crate) async fn enter(&self, entry: Entry) {
-        let runner =
-            Runner { drivers: |_| &FakeAgent, ..Runner::new(self.context.clone(), Arc::default()) };
+        let run_loop = RunLoop {
+            drivers: |_| &FakeAgent,
+            ..RunLoop::new(self.context.clone(), Arc::default())
+        };
         let stop = Stop::new(CancellationToken::new(), CancellationToken::new());
-        runner.run(&self.config, entry, stop).await.unwrap();
+        run_loop.run(&self.config, entry, stop).await.unwrap();
     }
 
     /// Claims the task, and runs it until it ends or waits.

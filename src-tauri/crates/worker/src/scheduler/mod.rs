@@ -49,7 +49,7 @@ use crate::{
     home::{caches, disk},
     jobs::schedule,
     repo::problems,
-    run::{ActiveRun, Entry, Runner},
+    run::{ActiveRun, Entry, RunLoop},
     tickets::TicketCache,
     webhooks::Inbox,
 };
@@ -111,14 +111,14 @@ pub(crate) struct Scheduler {
 
 impl Scheduler {
     pub(crate) async fn new(
-        runner: Runner,
+        run_loop: RunLoop,
         tickets: Arc<TicketCache>,
         inbox: Arc<Inbox>,
         mode: Mode,
         shutdown: CancellationToken,
         finish: CancellationToken,
     ) -> Result<Self, StoreError> {
-        let context = runner.context.clone();
+        let context = run_loop.context.clone();
         let store = &context.store;
         let settings = Settings::load(&context.home);
         let schedule = settings.config().schedule(|| context.clock.zone());
@@ -128,7 +128,7 @@ impl Scheduler {
         }
         Ok(Self {
             phase: Phase::AwaitingSettings,
-            tasks: BackgroundTasks::new(runner, tickets, shutdown),
+            tasks: BackgroundTasks::new(run_loop, tickets, shutdown),
             hours: Hours::new(schedule, store, context.clock.now())?,
             refusals: Refusals::at_start(&context, &settings.config()).await?,
             holds: Holds::load(store, context.clock.now())?,
@@ -492,6 +492,7 @@ impl Scheduler {
         self.alerts.try_again_now();
         self.merge_checks.try_again_now();
         self.context.setup_failures.forget_all();
+        self.context.runners.forget_all();
         self.context.store.expire_base_failures(self.context.clock.now())?;
         self.jobs.start_afresh();
         self.pulls.look_soon(None);
@@ -537,7 +538,8 @@ fn tend_runs(tick: &Tick, tasks: &mut BackgroundTasks) -> Result<(), StoreError>
         }
         let is_suspended = run.wait == Some(Wait::Suspended) && !tasks.has(run.id);
         if is_suspended
-            && (run.cancel_requested || (tasks.has_room(&tick.config) && !tick.lacks_sandbox()))
+            && (run.cancel_requested
+                || (tasks.has_room(&tick.config) && !tick.lacks_sandbox(&run.repo)))
         {
             tasks.run(&tick.config, &run, Entry::Resumed(run.clone().into()));
         }

@@ -64,7 +64,11 @@ impl ParkedRuns {
     /// The times at which `tend` will have something to do.
     pub(super) fn moments(&self, tick: &Tick) -> Result<Vec<Timestamp>, StoreError> {
         let members = tick.context.store.unfinished_members()?;
-        Ok(members.iter().filter_map(|it| it.terms.deadline).chain(self.next_look(tick)).collect())
+        let deadlines = members.iter().filter_map(|it| it.terms.deadline);
+        Ok(deadlines
+            .chain(self.next_look(tick))
+            .chain(tick.context.runners.next_try(tick.now))
+            .collect())
     }
 
     fn next_look(&self, Tick { context, config, .. }: &Tick) -> Option<Timestamp> {
@@ -89,7 +93,8 @@ pub(super) fn wake_due(tick: &Tick, tasks: &mut BackgroundTasks) -> Result<(), S
         let run = context.store.existing_run(member.id)?;
         if tasks.can_start(config)
             && !tasks.has(run.id)
-            && !tick.lacks_sandbox()
+            && !tick.lacks_sandbox(&run.repo)
+            && context.runners.wait(&run.repo, &run.task_key, tick.now).is_none()
             && !is_cooling_down(tick, &member, &run)?
         {
             tasks.run(config, &run, Entry::Woken(run.id));
@@ -104,7 +109,8 @@ fn is_cooling_down(
     member: &TeamMember,
     run: &Run,
 ) -> Result<bool, StoreError> {
-    let agents = config.repo(&run.repo).map(|repo| config.agents_of(&member.terms.assignee, repo));
-    let installed = start_conditions::installed_agents(context, agents.unwrap_or_default())?;
+    let Some(repo) = config.repo(&run.repo) else { return Ok(false) };
+    let agents = config.agents_of(&member.terms.assignee, repo);
+    let installed = start_conditions::installed_agents(context, repo, agents)?;
     Ok(!installed.is_empty() && installed.iter().all(|it| it.cooldown.is_some()))
 }

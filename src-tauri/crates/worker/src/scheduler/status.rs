@@ -3,6 +3,7 @@
 use nightjar_model::{
     alert::AlertKind,
     config::Sandbox,
+    start_conditions::StartRefusal,
     status::{NO_SANDBOX_NOTICE, Problem, SANDBOX_OFF_ADVICE, Status},
 };
 use nightjar_store::StoreError;
@@ -30,6 +31,7 @@ pub(super) fn of(scheduler: &Scheduler, tick: &Tick) -> Result<Status, StoreErro
         is_trying_results: tasks.is_trying_results(),
         tonight: evening.plan(*now).cloned(),
         warns_of_no_sandbox: config.worker.sandbox == Sandbox::Off
+            && !config.uses_only_runners()
             && !context.store.has_any_run()?,
     })
 }
@@ -53,7 +55,8 @@ fn problems(scheduler: &Scheduler, tick: &Tick) -> Result<Vec<Problem>, StoreErr
     let stopped = refusals
         .by_repo
         .iter()
-        .filter(|(_, why)| refusals.everywhere.is_none() && why.needs_a_person());
+        .filter(|(_, why)| refusals.everywhere.is_none() && why.needs_a_person())
+        .filter(|(_, why)| !matches!(why, StartRefusal::NoSandbox(_)));
     problems.extend(
         holds.list().chain(stopped.map(|(repo, why)| why.holding(repo))).map(Problem::Held),
     );
@@ -103,7 +106,9 @@ pub(super) fn log_banner(
     let repos: Vec<_> = config.repos.iter().map(|repo| repo.name.as_str()).collect();
     let repos = if repos.is_empty() { "none".into() } else { repos.join(", ") };
     tracing::info!("Repositories: {repos}. Agent: {}", config.defaults.agent.join(", then "));
-    if config.worker.sandbox == Sandbox::Off {
+    if config.uses_only_runners() {
+        tracing::info!("Agents run in containers");
+    } else if config.worker.sandbox == Sandbox::Off {
         tracing::info!("{NO_SANDBOX_NOTICE}");
     } else if start_conditions::missing_sandbox(context, config).is_none() {
         tracing::info!("Agents run in a sandbox");

@@ -29,7 +29,7 @@ use crate::{
     jobs::{self, JobRequest, JobStart, Unestimated},
     license, merges,
     pulls::{PullHints, PullWatcher},
-    run::{ActiveRun, Entry, RunEnd, Runner, Stop, finish, recovery, wake},
+    run::{ActiveRun, Entry, RunEnd, RunLoop, Stop, finish, recovery, wake},
     tickets::{self, NameError, Purpose, TicketCache},
     together,
     tonight::NightPlanner,
@@ -62,7 +62,7 @@ pub(super) enum Done {
 }
 
 pub(super) struct BackgroundTasks {
-    runner: Runner,
+    run_loop: RunLoop,
     pub tickets: Arc<TicketCache>,
     pub shutdown: CancellationToken,
     tasks: JoinSet<Result<Done, StoreError>>,
@@ -94,12 +94,12 @@ struct TaskInput {
 
 impl BackgroundTasks {
     pub(super) fn new(
-        runner: Runner,
+        run_loop: RunLoop,
         tickets: Arc<TicketCache>,
         shutdown: CancellationToken,
     ) -> Self {
         Self {
-            runner,
+            run_loop,
             tickets,
             shutdown,
             tasks: JoinSet::new(),
@@ -332,7 +332,7 @@ impl BackgroundTasks {
         });
     }
 
-    /// Gives `run` a place, and hands it to the runner. It keeps that place through its first
+    /// Gives `run` a place, and hands it to the run loop. It keeps that place through its first
     /// delivery, so that results arrive in order.
     pub(super) fn run(&mut self, config: &Arc<Config>, run: &Run, entry: Entry) {
         self.stop_merge_check();
@@ -341,10 +341,10 @@ impl BackgroundTasks {
         self.working
             .insert(run.id, Working { key: run.task_key.clone(), repo: run.repo.clone(), cancel });
         let input = self.input(config);
-        let runner = self.runner.clone();
+        let run_loop = self.run_loop.clone();
         let id = run.id;
         self.tasks.spawn(async move {
-            runner.run(&input.config, entry, stop).await?;
+            run_loop.run(&input.config, entry, stop).await?;
             input.deliver(id).await
         });
     }
@@ -385,7 +385,7 @@ impl BackgroundTasks {
 
     fn input(&self, config: &Arc<Config>) -> TaskInput {
         TaskInput {
-            context: self.runner.context.clone(),
+            context: self.run_loop.context.clone(),
             config: config.clone(),
             tickets: self.tickets.clone(),
             shutdown: self.shutdown.clone(),

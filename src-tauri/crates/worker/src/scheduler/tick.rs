@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chrono::TimeDelta;
-use nightjar_model::{Timestamp, config::Config};
+use nightjar_model::{Timestamp, config::Config, ids::RepoName};
 
 use super::refusals::Refusals;
 use crate::{context::Context, start_conditions};
@@ -37,8 +37,9 @@ impl Tick {
         self.refusals.everywhere.as_ref().filter(|why| why.binds(is_named)).map(ToString::to_string)
     }
 
-    pub(super) fn lacks_sandbox(&self) -> bool {
-        start_conditions::missing_sandbox(&self.context, &self.config).is_some()
+    pub(super) fn lacks_sandbox(&self, repo: &RepoName) -> bool {
+        self.config.repo(repo).is_none_or(|it| it.runner.is_none())
+            && start_conditions::missing_sandbox(&self.context, &self.config).is_some()
     }
 
     pub(super) fn poll_interval(&self) -> TimeDelta {

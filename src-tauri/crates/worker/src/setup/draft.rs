@@ -1,7 +1,7 @@
 //! From a folder or an address to a `[[repos]]` table.
 
 use nightjar_model::{
-    config::{CommandLine, Remote, Statuses, TokenSource, edit::Edit},
+    config::{CommandLine, Config, Remote, Statuses, TokenSource, edit::Edit},
     ids::{RepoName, TrackerKind},
     network::HostPattern,
 };
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::Url;
 
-use super::{Setup, SetupError};
+use super::{RunnerDraft, Setup, SetupError};
 use crate::backlog::Checkout;
 
 /// About as many as one person reviews in a morning.
@@ -59,11 +59,17 @@ pub struct RepoDraft {
     pub tracker_user: Option<String>,
     #[serde(default)]
     pub statuses: Statuses,
+    /// Left out, its commands run on this machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub runner: Option<RunnerDraft>,
 }
 
 impl RepoDraft {
-    pub(super) fn edits(&self, place: usize) -> Vec<Edit> {
-        let key = |name: &str| format!("repos.{place}.{name}");
+    /// The edits that add it to `config`.
+    pub(super) fn edits(&self, config: &Config) -> Vec<Edit> {
+        let key = |name: &str| format!("repos.{}.{name}", config.repos.len());
+        let (runner, of_runner) = self.runner.as_ref().map(|it| it.edits(config)).unzip();
         let list = |typed: &[String]| entries(typed.iter().map(String::as_str));
         let filled = |text: &Option<String>| {
             text.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned)
@@ -78,7 +84,7 @@ impl RepoDraft {
         // People copy the address of whichever page they are on, or leave its scheme out.
         let tracker_url = filled(&self.tracker_url)
             .map(|url| if url.contains("://") { url } else { format!("https://{url}") });
-        vec![
+        let own = vec![
             Edit::new(&key("name"), self.name.trim()),
             Edit::new(&key("remote"), self.remote.trim()),
             Edit::new(&key("checkout"), filled(&self.checkout)),
@@ -91,14 +97,16 @@ impl RepoDraft {
             Edit::new(&key("statuses"), Some(statuses).filter(|it| *it != Statuses::default())),
             Edit::new(&key("setup"), list(&self.setup)),
             Edit::new(&key("verify"), list(&self.verify)),
-            Edit::new(&key("caches"), list(&self.caches)),
+            Edit::new(&key("caches"), list(&self.caches).filter(|_| runner.is_none())),
+            Edit::new(&key("runner"), runner),
             Edit::new(&key("allow_hosts"), list(&self.allow_hosts)),
             Edit::new(&key("branch"), filled(&self.branch)),
             Edit::new(&key("sign_off"), self.sign_off.then_some(true)),
             Edit::new(&key("labels"), list(&self.labels)),
             Edit::new(&key("reviewers"), list(&self.reviewers)),
             Edit::new(&key("max_open_pulls"), MAX_OPEN_PULLS),
-        ]
+        ];
+        [own, of_runner.unwrap_or_default()].concat()
     }
 }
 

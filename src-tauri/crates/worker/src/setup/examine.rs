@@ -19,7 +19,7 @@ use nightjar_services::{
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{TokenNeed, sandbox, tickets, unset_variables};
+use super::{AgentFinding, Setup, TokenNeed, runner, sandbox, tickets, unset_variables};
 use crate::{
     context::Context,
     error::RepoError,
@@ -60,6 +60,8 @@ pub struct Findings {
     pub missing_label: Option<String>,
     pub lacks_backlog: bool,
     pub checks: Vec<Check>,
+    /// With a runner that works: the agents as they are in its image, the readiest first.
+    pub agents: Option<Vec<AgentFinding>>,
     pub queue: Queue,
 }
 
@@ -110,13 +112,26 @@ async fn try_everything(repo: &OpenRepo, mut findings: Findings) -> Findings {
     findings.likely_caches =
         likely.caches.into_iter().filter(|it| has_same_path || !it.ends_with(".venv")).collect();
     let branch = BranchName::existing(format!("nightjar-trial-{}", uuid::Uuid::new_v4().simple()));
-    findings.checks.push(match commit(repo, &remote, &branch).await {
+    findings.checks.extend(runner::check(repo).await);
+    let has_runner_failed = findings
+        .checks
+        .last()
+        .is_some_and(|it| it.subject == Subject::Runner && it.verdict == Verdict::Fail);
+    let committed = match has_runner_failed {
+        true => Ok(None),
+        false => in_worktree(repo, &remote, &branch, &mut findings).await.map(Some),
+    };
+    findings.checks.push(match committed {
         // The sandbox has a check of its own, with the cure.
         Err(RepoError::Refused(why)) => Subject::Commit
             .is(Verdict::Warn, "not tried, because hooks run only in a sandbox")
             .explained_by(why.help()),
         Err(error) => failure(Subject::Commit, repo, &error),
-        Ok(found) => Subject::Commit.is(Verdict::Pass, found),
+        Ok(None) => Check {
+            help: None,
+            ..Subject::Commit.is(Verdict::Warn, "not tried, because the runner does not work")
+        },
+        Ok(Some(found)) => Subject::Commit.is(Verdict::Pass, found),
     });
     findings.likely_branch = BranchPattern::like(remote.branches.keys());
     if let Ok(conventions) = repo.conventions(&remote.default_tip).await {
@@ -214,15 +229,23 @@ pub(super) async fn token_need(
     Some(TokenNeed::of(repo, host, page, forge.map(|forge| forge.token_scopes.into())).await)
 }
 
-async fn commit(
+/// Tries a commit, and says how that went. With a runner, it also looks at the agents.
+async fn in_worktree(
     repo: &OpenRepo,
     remote: &RemoteState,
     branch: &BranchName,
+    findings: &mut Findings,
 ) -> Result<String, RepoError> {
     let worktree = worktrees::open(repo, branch).await?;
     worktree.create_read_only(&remote.default_tip).await?;
-    commits::dry_run(repo, &remote.default_tip, branch, "Try a commit", &TicketKey::new("trial"))
-        .await?;
+    let key = TicketKey::new("trial");
+    let committed = commits::dry_run(repo, &remote.default_tip, branch, "Try a commit", &key).await;
+    if let Some(session) = worktrees::session(repo, &worktree) {
+        let setup = Setup::new(repo.context.clone());
+        findings.agents = Some(setup.agents_in_image(repo, &*worktree.workspace).await);
+        session.end().await;
+    }
+    committed?;
     worktrees::copy_into(repo, &worktree)?;
     let fallback = repo.clone.identity_notice().await?;
     Ok(fallback.unwrap_or_else(|| {

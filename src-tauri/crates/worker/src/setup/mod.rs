@@ -5,6 +5,7 @@ mod draft;
 mod examine;
 mod first_task;
 mod report;
+mod runner;
 mod sandbox;
 mod tickets;
 mod tokens;
@@ -38,6 +39,7 @@ pub use draft::RepoDraft;
 pub use examine::Findings;
 pub use first_task::FirstTask;
 pub use report::bare_report;
+pub use runner::RunnerDraft;
 use tokens::TokensByHost;
 pub use tokens::{NewToken, NewTokens, TokenNeed};
 pub use trial::{CommandRole, Trial, TrialEvent, TrialFailure};
@@ -203,10 +205,10 @@ impl Setup {
             Subject::Settings.judged(config.as_ref().map(|_| self.0.home.config_file().display()));
         let Ok(config) = config else { return vec![section("Workspace", vec![settings])] };
         let repos = join_all(config.repos.iter().map(async |repo| {
-            section(
-                repo.name.as_str(),
-                examine::repository(&self.0, &config, repo, Offered::new()).await.0.checks,
-            )
+            let (findings, _) = examine::repository(&self.0, &config, repo, Offered::new()).await;
+            let Findings { mut checks, agents, .. } = findings;
+            checks.extend(agents.and_then(|found| agents::chosen(&config.agents_for(repo), found)));
+            section(repo.name.as_str(), checks)
         }));
         let (agents, repos) = tokio::join!(self.chosen_agents(&config), repos);
         let mut own = vec![settings];
@@ -261,8 +263,9 @@ fn propose(
     tokens: NewTokens,
     others: &[Edit],
 ) -> Result<Proposed, SetupError> {
-    let place = file.config().map_err(SaveError::from)?.repos.len();
-    let mut edits = [others, &draft.edits(place)].concat();
+    let before = file.config().map_err(SaveError::from)?;
+    let place = before.repos.len();
+    let mut edits = [others, &draft.edits(&before)].concat();
     let config = file.preview(&edits)?;
     let repo = config.repos.get(place).cloned().ok_or(SaveError::Conflict)?;
     let tokens = tokens.by_host(&config, &repo)?;

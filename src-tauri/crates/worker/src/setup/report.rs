@@ -61,7 +61,8 @@ impl Setup {
             // These quote the settings, a ticket or a hook when they go wrong.
             let may_quote =
                 matches!(check.subject, Subject::Settings | Subject::Tickets | Subject::Commit)
-                    && check.verdict != Verdict::Pass;
+                    && check.verdict != Verdict::Pass
+                    || check.subject == Subject::Runner;
             let detail = if may_quote {
                 REMOVED.into()
             } else {
@@ -110,7 +111,7 @@ fn redact(key: &str, value: Value) -> Value {
 fn outline(run: &Run) -> Value {
     json!({
         "id": run.id, "kind": run.kind, "tracker": run.tracker_project.tracker, "status": run.status, "step": run.step,
-        "attempt": run.attempt, "agent": run.agent, "sandboxed": run.sandboxed, "costUsd": run.usage.cost_usd,
+        "attempt": run.attempt, "agent": run.agent, "sandboxed": run.sandboxed, "runner": run.runner.as_ref().map(|it| it.kind), "costUsd": run.usage.cost_usd,
         "costIsPartial": run.usage.cost_is_partial, "costIsEstimate": run.usage.cost_is_estimate,
         "startedAt": run.started_at, "endedAt": run.ended_at,
         // It shows which runs failed alike.

@@ -27,6 +27,9 @@ impl Setup {
             self.0.wake.notify_one();
         }
         let (verdict, detail) = match self.0.choose_executor(config).await {
+            _ if config.uses_only_runners() => {
+                (Verdict::Pass, "agents run in the containers of their runners".into())
+            }
             ExecutorChoice::Sandboxed(_) => {
                 let hosts = match config.worker.network {
                     NetworkSetting::Listed => "reach only the hosts that are allowed",
@@ -54,7 +57,8 @@ impl Setup {
 /// What the repository's settings name that is not inside, each with the setting that admits it.
 pub(super) fn needs(repo: &OpenRepo) -> Vec<Check> {
     let OpenRepo { config, settings, user, .. } = repo;
-    if config.worker.sandbox == Sandbox::Off {
+    let has_runner = settings.runner.is_some();
+    if config.worker.sandbox == Sandbox::Off && !has_runner {
         return Vec::new();
     }
     let agents = config.agents_for(settings);
@@ -65,13 +69,13 @@ pub(super) fn needs(repo: &OpenRepo) -> Vec<Check> {
     let text = Vec::from_iter(commands.chain(values)).join("\n");
 
     let paths = Vec::from_iter(BTreeSet::from_iter(sandbox::paths_out_of_reach(repo, &text)));
-    let mut needs = Vec::from_iter((!paths.is_empty()).then(|| {
+    let mut needs = Vec::from_iter((!paths.is_empty() && !has_runner).then(|| {
         format!(
             "it lacks {}. Add what runs need to worker.sandbox_readable or sandbox_writable",
             paths.join(", ")
         )
     }));
-    if config.worker.network == NetworkSetting::Listed {
+    if config.network_for(settings) == NetworkSetting::Listed {
         let text = worktrees::copied_texts(repo).fold(text, |all, it| all + "\n" + &it);
         needs.extend(needs_on_network(repo, &agents, &text));
     }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use nightjar_exec::{PackageFiles, Workspace};
+use nightjar_exec::Workspace;
 use nightjar_git::Worktree;
 use nightjar_model::{
     branch::{BranchName, CommitId},
@@ -122,22 +122,24 @@ async fn try_base(
     let (worktree, base) = checked_out?;
     let packages = repo.caches().await?.new_packages()?;
     let open = async |logins| {
-        sandbox::open(repo, &worktree.paths, Trust::Base { packages: packages.path(), logins })
-            .await
+        let trust = Trust::Base { packages: packages.path(), logins };
+        sandbox::open(repo, &worktree.paths, &worktree.branch, trust).await
     };
     let mut trial = Commands { repo, worktree: &worktree, cancel, report };
-    let mut is_set_up = trial.set_up(&base, open(Logins::Withheld).await?).await?;
-    if !is_set_up && !cancel.is_cancelled() && PackageFiles::read(&repo.user).has_logins() {
-        is_set_up = trial.set_up(&base, open(Logins::Given).await?).await?;
-    }
-    if is_set_up {
+    let trying = async {
+        let mut is_set_up = trial.set_up(&base, open(Logins::Withheld).await?).await?;
+        if !is_set_up && !cancel.is_cancelled() && sandbox::has_logins_to_give(repo) {
+            is_set_up = trial.set_up(&base, open(Logins::Given).await?).await?;
+        }
         let workspace = open(Logins::Withheld).await?;
-        for check in &repo.settings.verify {
+        for check in repo.settings.verify.iter().filter(|_| is_set_up) {
             trial.passes(&*workspace, CommandRole::Check, check).await?;
         }
-    }
+        Ok(())
+    };
+    let tried = trying.await;
     worktrees::stop_containers(repo, &worktree).await;
-    Ok(())
+    tried
 }
 
 async fn check_out(repo: &OpenRepo) -> Result<(Worktree, CommitId), RepoError> {

@@ -100,6 +100,7 @@ pub(crate) async fn read_all_queues(
         queue.unwrap_or_else(|hold| Queue { held: vec![hold], ..Queue::default() })
     };
     let mut queue = Queue::in_turns(join_all(queues).await.into_iter().map(or_held));
+    queue.hold_back(|ticket| context.runners.wait(&ticket.repo, &ticket.key, began));
     // The claim looks again, and fails if the store does.
     tonight::apply(&context.store.night_choices(began).unwrap_or_default(), &mut queue);
     queue

@@ -227,11 +227,10 @@ impl Caller<'_> {
 
     fn check_engine(&self, name: &Name) -> Result<(), TeamError> {
         let employee = self.employee(name)?;
-        let is_installed = !start_conditions::installed_agents(
-            self.context,
-            self.config.engine_of(employee).into_iter().collect(),
-        )?
-        .is_empty();
+        let Some(repo) = self.config.repo(&self.run.repo) else { return Ok(()) };
+        let engine = self.config.engine_of(employee).into_iter().collect();
+        let is_installed =
+            !start_conditions::installed_agents(self.context, repo, engine)?.is_empty();
         is_installed.then_some(()).ok_or_else(|| Code::StartFailed.saying(format!("{name} cannot start, because the engine {} is not installed. Choose another employee", employee.engine)))
     }
 

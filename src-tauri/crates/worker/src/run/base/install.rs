@@ -42,8 +42,7 @@ pub(super) async fn from_nothing(
 ) -> Result<Installed, RunEnd> {
     let StageContext { repo, worktree, .. } = *cx;
     let without = attempt(cx, base, Logins::Withheld).await?;
-    let package_files = PackageFiles::read(&repo.user);
-    if without.failed.is_none() || !package_files.has_logins() {
+    if without.failed.is_none() || !sandbox::has_logins_to_give(repo) {
         return Ok(without);
     }
     cx.transcript
@@ -51,7 +50,7 @@ pub(super) async fn from_nothing(
     let with = attempt(cx, base, Logins::Given).await?;
 
     let mut logins = Secrets::default();
-    package_files.note_secrets(&mut logins);
+    PackageFiles::read(&repo.user).note_secrets(&mut logins);
     let paths = &worktree.paths;
     let folders =
         [&paths.files, &paths.scratch(), &sandbox::run_folder(paths), with.packages.path()]
@@ -78,10 +77,10 @@ async fn attempt(
     worktree.show_only(base).await?;
     worktrees::copy_into(repo, worktree)?;
     stop.unless_wanted(worktrees::check_out_submodules(repo, worktree)).await??;
-    sandbox::empty_home(&worktree.paths).await?;
+    sandbox::empty_home(repo, &worktree.paths).await?;
     let packages = repo.caches().await?.new_packages()?;
     let trust = Trust::Base { packages: packages.path(), logins };
-    let workspace = sandbox::open(repo, &worktree.paths, trust).await?;
+    let workspace = sandbox::open(repo, &worktree.paths, &run.branch, trust).await?;
     let running = commands::run_all(cx, &*workspace, &repo.settings.setup, "Setting up");
     let failed = blocked_hosts::while_noting(repo, run, &*workspace, running).await?;
     Ok(Installed { packages, reached: reached_from(&*workspace), failed, logins })

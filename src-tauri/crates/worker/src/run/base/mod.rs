@@ -28,7 +28,7 @@ use super::{
     stages::StageContext,
 };
 use crate::repo::{
-    base_results, hosts,
+    base_results, hosts, runner,
     sandbox::{self, Trust},
 };
 use install::Installed;
@@ -77,7 +77,8 @@ impl Base {
         let locks = files.iter().filter(|file| is_lock_file(&file.path));
         let locks: Vec<_> = locks.map(|file| (&file.path, &file.blob)).collect();
         let deciding = (settings.remote.to_string(), &settings.setup, &settings.verify, locks);
-        Ok(Some(Self { commit, digest: Revision::of(&format!("{deciding:?}")) }))
+        let image = runner::ran_on(repo).await?.map(|it| it.image.to_string()).unwrap_or_default();
+        Ok(Some(Self { commit, digest: Revision::of(&format!("{deciding:?}{image}")) }))
     }
 
     /// The turn to find its hosts, if they are needed and no other run has found them meanwhile.
@@ -147,7 +148,8 @@ impl Base {
         worktree.reset(&start).await?;
         worktree.note_generated_files().await?;
         let Installed { packages, failed, logins, .. } = installed;
-        if failed.is_none() {
+        // A container has its own.
+        if failed.is_none() && repo.settings.runner.is_none() {
             repo.caches().await?.replace_packages(packages)?;
         }
         Ok(BaseSetUp { failed, logins })
@@ -165,7 +167,7 @@ impl Base {
         } else {
             let trust =
                 Trust::Base { packages: installed.packages.path(), logins: Logins::Withheld };
-            let workspace = sandbox::open(repo, &worktree.paths, trust).await?;
+            let workspace = sandbox::open(repo, &worktree.paths, &worktree.branch, trust).await?;
             let have_passed = run_checks(cx, &*workspace, &self.commit).await?;
             installed.reached.extend(reached_from(&*workspace));
             if !have_passed && workspace.network().is_some_and(|it| it.had_outage()) {

@@ -15,7 +15,7 @@ use nightjar_git::Worktree;
 use nightjar_model::run::{Run, RunState, Stage, StageResult};
 use nightjar_services::trackers::Attachment;
 
-use super::{RunEnd, Runner, Stop};
+use super::{RunEnd, RunLoop, Stop};
 use crate::{repo::OpenRepo, transcript::Transcript};
 pub(super) use setup::prepare_worktree;
 
@@ -26,7 +26,7 @@ pub(super) struct StageContext<'a> {
     pub worktree: &'a Worktree,
     pub brief: String,
     pub attachments: &'a [Attachment],
-    pub runner: &'a Runner,
+    pub run_loop: &'a RunLoop,
     pub stop: &'a Stop,
     pub transcript: &'a mut Transcript,
 }

@@ -123,7 +123,8 @@ fn choose_reviewers(
     for assignee in staff.chain(producer.agent.iter().chain(others).cloned().map(Assignee::Engine))
     {
         let installed =
-            start_conditions::installed_agents(context, config.agents_of(&assignee, repo))?.pop();
+            start_conditions::installed_agents(context, repo, config.agents_of(&assignee, repo))?
+                .pop();
         able.extend(installed.map(|it| (assignee, it.agent.name.to_lowercase())));
     }
     let Some((first, engine)) = able.first() else { return Ok([Assignee::Usual, Assignee::Usual]) };

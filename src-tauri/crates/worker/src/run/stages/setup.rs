@@ -39,12 +39,15 @@ pub(super) async fn run(
     Ok(StageResult::Passed)
 }
 
-/// Sets a worktree up if it is new. What this leaves in it is nobody's work, and stays out of every
+/// Sets a worktree up if it is new, or its container is. What this leaves in it is nobody's work, and stays out of every
 /// commit.
 pub(in crate::run) async fn prepare_worktree(cx: &mut StageContext<'_>) -> Result<(), RunEnd> {
     let StageContext { run, repo, worktree, .. } = *cx;
-    if !worktree.is_unused() || run.is_read_only {
+    let has_new_container = start_container(cx).await?;
+    if run.is_read_only {
         return Ok(());
+    } else if !worktree.is_unused() {
+        return if has_new_container { set_up_again(cx).await } else { Ok(()) };
     }
     let failed = match Base::of(cx).await? {
         Some(base) => set_up_in_sandbox(cx, &base).await?,
@@ -61,6 +64,43 @@ pub(in crate::run) async fn prepare_worktree(cx: &mut StageContext<'_>) -> Resul
     };
     let end = commands::end_run(cx, "set-up command", &failed);
     Err(hold_if_base_is_at_fault(cx, end).await?)
+}
+
+/// Returns whether the worktree has a runner, and had no container until now.
+async fn start_container(cx: &mut StageContext<'_>) -> Result<bool, RunEnd> {
+    let StageContext { repo, worktree, stop, .. } = *cx;
+    let Some(session) = worktrees::session(repo, worktree) else { return Ok(false) };
+    if session.is_started().await {
+        return Ok(false);
+    }
+    // The runner has a time limit of its own.
+    let _held = stop.hold_clock();
+    let place = stop.unless_wanted(session.start()).await??;
+    cx.transcript.note(format!("The run's commands go to {place}"));
+    Ok(true)
+}
+
+/// A run gives its container up when it waits or is interrupted, and with it what set-up had made.
+/// The work stays. If that has broken set-up, the checks will tell the agent.
+async fn set_up_again(cx: &mut StageContext<'_>) -> Result<(), RunEnd> {
+    let StageContext { run, repo, worktree, .. } = *cx;
+    if repo.settings.setup.is_empty() {
+        return Ok(());
+    }
+    if let Some(why) = worktree.gather(&run.claim.commit).await?.left_out {
+        return Err(why.into());
+    }
+    worktree.remove_all_but_caches().await?;
+    worktrees::copy_into(repo, worktree)?;
+    let lines = &repo.settings.setup;
+    let ran = commands::run_all(cx, &*worktree.workspace, lines, "Setting up again").await;
+    worktree.ignore_new_files().await?;
+    worktree.discard_unstaged().await?;
+    worktree.note_loose_files(Moment::AfterSetUp).await?;
+    if let Some(failed) = ran? {
+        cx.transcript.note(format!("This time, set-up has ended with {}", failed.status));
+    }
+    Ok(())
 }
 
 /// Set-up that fails before any work has been done would fail for every ticket. So the repository
@@ -121,7 +161,7 @@ async fn set_up_from_base(
     // Set-up may count on finding nothing but its caches.
     worktree.remove_all_but_caches().await?;
     worktrees::copy_into(repo, worktree)?;
-    sandbox::empty_home(&worktree.paths).await?;
+    sandbox::empty_home(repo, &worktree.paths).await?;
     set_up_branch(cx).await
 }
 

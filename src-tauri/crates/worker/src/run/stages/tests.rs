@@ -1,4 +1,4 @@
-//! The stages and the runner, on a real repository with a fake agent and fake checks.
+//! The stages and the run loop, on a real repository with a fake agent and fake checks.
 
 use std::fs;
 

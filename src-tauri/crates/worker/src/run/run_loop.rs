@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use nightjar_agents::{AgentDriver, driver_for};
 use nightjar_model::{
+    alert::{Alert, AlertKind, headline},
     config::{Config, Protocol},
     ids::RunId,
     run::{
@@ -25,11 +26,11 @@ use crate::{
     context::Context,
     delegation::ToolAccess,
     home::{caches::Caches, disk},
-    repo::worktrees,
+    repo::{runner, worktrees},
     transcript::Transcript,
 };
 
-/// How a run comes to the runner.
+/// How a run comes to the loop.
 pub(crate) enum Entry {
     /// It has just been claimed, or recovered after a crash.
     Active(Box<ActiveRun>),
@@ -41,14 +42,14 @@ pub(crate) enum Entry {
 
 /// What runs need beside their repository.
 #[derive(Clone)]
-pub(crate) struct Runner {
+pub(crate) struct RunLoop {
     pub context: Arc<Context>,
     pub tools: Arc<ToolAccess>,
     pub shares: Arc<Shares>,
     pub drivers: fn(Protocol) -> &'static dyn AgentDriver,
 }
 
-impl Runner {
+impl RunLoop {
     pub(crate) fn new(context: Arc<Context>, tools: Arc<ToolAccess>) -> Self {
         Self { context, tools, shares: Arc::default(), drivers: driver_for }
     }
@@ -92,7 +93,7 @@ impl Runner {
             worktree,
             brief: brief.clone(),
             attachments,
-            runner: self,
+            run_loop: self,
             stop,
             transcript: &mut transcript,
         };
@@ -105,6 +106,7 @@ impl Runner {
         for line in worktrees::stop_containers(repo, worktree).await {
             transcript.note(line);
         }
+        note_end_of_container(&active).await?;
         match outcome {
             Ok(None) => Ok(()),
             Ok(Some(work)) => finish::with_result(&active, work).await,
@@ -120,11 +122,28 @@ impl Runner {
     }
 }
 
+/// The user is told if the ticket now has to wait, since they may be able to mend the cause.
+async fn note_end_of_container(active: &ActiveRun) -> Result<(), StoreError> {
+    let ActiveRun { run, repo, worktree, .. } = active;
+    let Some(session) = worktrees::session(repo, worktree) else { return Ok(()) };
+    let (context, error) = (&repo.context, session.error().await);
+    let reason = error.as_ref().map(ToString::to_string).unwrap_or_default();
+    if context.runners.note_end_of_run(&run.repo, &run.task_key, error, context.clock.now()) {
+        let alert = AlertKind::Hold.saying(&headline(run, "waits"), &reason);
+        context.post(&Alert { run: Some(run.id), ..alert })?;
+    }
+    Ok(())
+}
+
 /// Runs one stage after another. Returns `None` if the run has to wait.
 async fn follow_plan(cx: &mut StageContext<'_>) -> Result<Option<Work>, RunEnd> {
     let StageContext { run, repo, .. } = *cx;
     let store = &repo.context.store;
     worktrees::note_secrets(repo).await;
+    let ran_on = runner::ran_on(repo).await?;
+    if ran_on != run.runner {
+        store.set_runner(run.id, ran_on.as_ref())?;
+    }
     let mut state = store.run_state(run.id)?;
     restore_worktree(cx, &state).await?;
     loop {
@@ -135,6 +154,11 @@ async fn follow_plan(cx: &mut StageContext<'_>) -> Result<Option<Work>, RunEnd> 
             }
             None => {
                 announce(&repo.context, run, &state)?;
+                let runs_commands =
+                    !matches!(state.stage, Stage::Setup | Stage::Review | Stage::Publish);
+                if ran_on.is_some() && runs_commands {
+                    stages::prepare_worktree(cx).await?;
+                }
                 stages::run(cx, &state).await?
             }
         };
@@ -157,7 +181,7 @@ async fn restore_worktree(cx: &mut StageContext<'_>, state: &RunState) -> Result
         if let Some(commit) = &state.commit {
             cx.worktree.return_to(commit).await?;
         }
-    } else if state.stage != Stage::Setup {
+    } else if state.stage != Stage::Setup && cx.worktree.is_unused() {
         // A run that was parked may have lost its worktree, and have a new one.
         stages::prepare_worktree(cx).await?;
     }
