@@ -114,3 +114,17 @@ pub(crate) fn landed(workspace: &Workspace) -> Vec<String> {
     let files = workspace.repo.files(DEFAULT_BRANCH);
     files.iter().filter_map(|it| Some(it.strip_suffix(".txt")?.to_owned())).collect()
 }
+
+/// The tickets that have a claim on the remote.
+pub(crate) fn claimed_keys(workspace: &Workspace) -> Vec<String> {
+    let repo = &workspace.repo;
+    let refs = repo.git(&["ls-remote", &repo.address, "refs/nightjar/claims/*"]);
+    let key = |line: &str| Some(line.rsplit_once('/')?.1.rsplit_once('-')?.0.to_owned());
+    refs.lines().filter_map(key).collect()
+}
+
+/// The branches of Nightjar's own clone.
+pub(crate) fn local_branches(workspace: &Workspace) -> Vec<String> {
+    let names = workspace.git_in_clone(&["branch", "--format=%(refname:short)"]);
+    names.lines().map(Into::into).collect()
+}

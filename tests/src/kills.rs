@@ -43,7 +43,10 @@ impl Kills {
         write(&marks.join("fatal"), "none\n");
         fs::remove_file(workspace.path("bin/git")).unwrap();
         let git = format!(
-            r#"{:?} "$@"
+            r#"case " $* " in *" update-ref -z --stdin "*)
+  {0:?} "$@" | while read -r line; do [ "$line" != "commit: ok" ] || step "git update-ref"; echo "$line"; done; exit
+esac
+{0:?} "$@"
 for word; do case $word in worktree|merge|add|commit|commit-tree|update-ref|reset|push) step "git $word"; break; esac; done"#,
             on_path("git"),
         );

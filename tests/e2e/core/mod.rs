@@ -37,6 +37,7 @@ mod questions;
 mod reference;
 mod remote_changes;
 mod repositories;
+mod retiring;
 mod run_one;
 mod sandbox;
 mod saving;

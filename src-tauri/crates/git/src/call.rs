@@ -15,7 +15,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use crate::{Git, GitError};
 
 /// Enough to check out a very large repository.
-const LOCAL_TIME_LIMIT: Duration = Duration::from_mins(15);
+pub(crate) const LOCAL_TIME_LIMIT: Duration = Duration::from_mins(15);
 
 /// These may take long or start other programs, and must not outlive the worker.
 const REAPED: [&str; 11] = [
@@ -154,7 +154,7 @@ impl<'a> Call<'a> {
         GitError::TimedOut { subcommand: self.subcommand, limit: self.limit }
     }
 
-    async fn spawn(&self) -> Result<Child, GitError> {
+    pub(crate) async fn spawn(&self) -> Result<Child, GitError> {
         let Git { workspace, program, environment, folder } = self.git;
         let mut command = CommandSpec {
             runs_users_code: self.runs_hooks,

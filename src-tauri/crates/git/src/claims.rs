@@ -8,10 +8,11 @@ use nightjar_model::{
     ids::TicketKey,
 };
 
-use crate::{GitError, ManagedClone, Signing};
+use crate::{GitError, ManagedClone, Signing, plumbing::MAX_ANSWER_BYTES};
 
 /// Where the clone keeps its copy of the remote's claims.
 pub(crate) const MIRROR: &str = "refs/remotes/claims/";
+const FORMAT: &str = "--format=%(refname) %(objectname) %(contents:body)";
 
 #[derive(Clone)]
 pub struct ClaimRef {
@@ -23,22 +24,9 @@ pub struct ClaimRef {
 pub type Claims = HashMap<ClaimName, ClaimRef>;
 
 impl ManagedClone {
-    /// As of the last fetch or push. Every ticket that was ever run has a claim, so of those with
-    /// an outcome and no open pull request only the wanted ones are kept.
+    /// As of the last fetch or push. Of those with an outcome and no open pull request, only the
+    /// wanted ones are kept.
     pub async fn claims(&self, is_wanted: impl Fn(&TicketKey) -> bool) -> Result<Claims, GitError> {
-        self.claims_matching(MIRROR, is_wanted).await
-    }
-
-    pub async fn claim(&self, name: &ClaimName) -> Result<Option<ClaimRef>, GitError> {
-        let claims = self.claims_matching(&format!("{MIRROR}{}", name.0), |_| true).await?;
-        Ok(claims.into_values().next())
-    }
-
-    async fn claims_matching(
-        &self,
-        pattern: &str,
-        is_wanted: impl Fn(&TicketKey) -> bool,
-    ) -> Result<Claims, GitError> {
         let read = |line: &str| {
             let mut fields = line.strip_prefix(MIRROR)?.splitn(3, ' ');
             let name = ClaimName(fields.next()?.into());
@@ -48,11 +36,31 @@ impl ManagedClone {
             let matters = claim.as_ref().is_none_or(|it| is_live(it) || is_wanted(&it.key));
             matters.then_some((name, ClaimRef { tip, claim }))
         };
-        let format = "--format=%(refname) %(objectname) %(contents:body)";
-        let mut claims = Claims::new();
-        let list = self.git.call("for-each-ref", [format, pattern]);
-        list.lines(|line| claims.extend(read(line))).await?;
+        let (version, args) = (self.version_of_remote_refs(), [FORMAT, MIRROR]);
+        if let Some(known) = self.plumbing().recall(&version, "for-each-ref", &args) {
+            return Ok(String::from_utf8_lossy(&known).lines().filter_map(read).collect());
+        }
+        let (mut claims, mut start) = (Claims::new(), Vec::new());
+        let on_line = |line: &str| {
+            claims.extend(read(line));
+            if start.len() <= MAX_ANSWER_BYTES {
+                start.extend(line.bytes().chain(*b"\n"));
+            }
+        };
+        self.git.call("for-each-ref", args).lines(on_line).await?;
+        self.plumbing().remember(version, "for-each-ref", &args, &start.into());
         Ok(claims)
+    }
+
+    pub async fn claim(&self, name: &ClaimName) -> Result<Option<ClaimRef>, GitError> {
+        let commit = self.plumbing().object(&format!("{MIRROR}{}", name.0)).await?;
+        Ok(commit.map(|commit| {
+            let text = String::from_utf8_lossy(&commit.content);
+            // After the headers and the subject.
+            let body = text.splitn(3, "\n\n").nth(2).and_then(|it| it.lines().next());
+            let claim = body.and_then(|it| serde_json::from_str(it).ok());
+            ClaimRef { tip: CommitId::new(&commit.id), claim }
+        }))
     }
 
     /// It is not signed: a lease has to be renewed even when the key is locked.
@@ -61,7 +69,7 @@ impl ManagedClone {
         claim: &Claim,
         parent: Option<&CommitId>,
     ) -> Result<CommitId, GitError> {
-        let tree = self.git.call("mktree", [""; 0]).text().await?;
+        let tree = self.plumbing().empty_tree().await?;
         let message = format!("chore: {}\n\n{}", claim.attempt.status, serde_json::json!(claim));
         self.commit_tree(&tree, parent.as_slice(), &message, Signing::Never).await
     }

@@ -1,22 +1,31 @@
 //! The bare clone that Nightjar keeps of each repository. Its local branches are Nightjar's own.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use nightjar_exec::Workspace;
 use nightjar_files::{AtPath, Lock, folder, replace_file};
 use nightjar_model::branch::{BranchName, CommitId};
+use uuid::Uuid;
 use walkdir::WalkDir;
 
-use crate::{Git, GitError, settings::Settings, with_setting};
+use crate::{
+    Git, GitError,
+    plumbing::{Kept, Plumbing, lost},
+    settings::{Reading, Settings},
+    with_setting,
+};
 
+const REFS: &str = "--format=%(objectname)\t%(refname)";
 const FALLBACK_NAME: &str = "Nightjar";
 const FALLBACK_EMAIL: &str = "nightjar@localhost";
+/// More than the commits of most runs.
+const CLOSE_BEHIND: usize = 6;
 
 #[derive(Clone)]
 pub struct ManagedClone {
@@ -29,6 +38,17 @@ pub struct ManagedClone {
     pub(crate) fallback_identity: Vec<(&'static str, &'static str)>,
     /// The trailer that each commit gets, if the user has asked for that.
     sign_off: Option<String>,
+    kept: Kept,
+}
+
+/// What a worker keeps of its clones from one use to the next, so that it asks git less.
+#[derive(Default)]
+pub struct CloneCache(Mutex<HashMap<PathBuf, (Kept, Reading)>>);
+
+impl CloneCache {
+    fn all(&self) -> MutexGuard<'_, HashMap<PathBuf, (Kept, Reading)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,18 +65,22 @@ impl ManagedClone {
         origin: &str,
         host: Arc<dyn Workspace>,
         commit_timeout: Duration,
+        cache: &CloneCache,
     ) -> Result<Self, GitError> {
         let plain = Git::in_workspace(host, path.parent().unwrap_or(&path))?;
         let git = plain.with("GIT_DIR", &path);
-        let (settings, fallback_identity) = Default::default();
+        let (settings, fallback_identity, sign_off, kept) = Default::default();
         let mut clone =
-            Self { plain, git, commit_timeout, path, settings, fallback_identity, sign_off: None };
+            Self { plain, git, commit_timeout, path, settings, fallback_identity, sign_off, kept };
         let is_sound = clone.restore_settings()?;
-        clone.settings = Settings::read(&clone.git).await?;
-        if !is_sound || clone.settings.get("remote.origin.url") != Some(origin) {
+        let (kept, earlier) = cache.all().get(&clone.path).filter(|_| is_sound).cloned().unzip();
+        let mut reading = Reading::of(&clone.git, earlier).await?;
+        if !is_sound || reading.settings.get("remote.origin.url") != Some(origin) {
             clone.set_up(origin).await?;
-            clone.settings = Settings::read(&clone.git).await?;
+            reading = Reading::of(&clone.git, None).await?;
         }
+        (clone.settings, clone.kept) = (reading.settings.clone(), kept.unwrap_or_default());
+        cache.all().insert(clone.path.clone(), (clone.kept.clone(), reading));
         for (key, fallback) in [("user.name", FALLBACK_NAME), ("user.email", FALLBACK_EMAIL)] {
             if clone.settings.get(key).is_none_or(str::is_empty) {
                 clone.fallback_identity.push((key, fallback));
@@ -125,6 +149,25 @@ impl ManagedClone {
         &self.path
     }
 
+    pub(crate) fn plumbing(&self) -> Plumbing<'_> {
+        Plumbing { git: &self.git, kept: &self.kept }
+    }
+
+    /// It is another after each change to the clone's copy of the remote's refs, by whichever process.
+    pub(crate) fn version_of_remote_refs(&self) -> String {
+        fs::read_to_string(self.path.with_extension("version"))
+            .unwrap_or_else(|_| Uuid::new_v4().to_string())
+    }
+
+    /// Makes `change` to those refs. The caller has the turn. No version holds meanwhile, even after a crash.
+    pub(crate) async fn changing_remote_refs<T>(&self, change: impl Future<Output = T>) -> T {
+        let file = self.path.with_extension("version");
+        fs::remove_file(&file).ok();
+        let outcome = change.await;
+        fs::write(&file, Uuid::new_v4().to_string()).ok();
+        outcome
+    }
+
     /// `Name <address>`.
     async fn author(&self) -> Result<String, GitError> {
         let with_date = self.git.call("var", ["GIT_AUTHOR_IDENT"]).text().await?;
@@ -166,27 +209,21 @@ impl ManagedClone {
     }
 
     pub async fn local_branches(&self) -> Result<BTreeMap<BranchName, CommitId>, GitError> {
-        self.refs_below("refs/heads/").await
+        let listing = self.git.call("for-each-ref", [REFS, "refs/heads/"]).text().await?;
+        Ok(branches_in(&listing, "refs/heads/"))
     }
 
-    pub(crate) async fn refs_below(
-        &self,
-        prefix: &str,
-    ) -> Result<BTreeMap<BranchName, CommitId>, GitError> {
-        let listing = self
-            .git
-            .call("for-each-ref", ["--format=%(objectname)\t%(refname)", prefix])
-            .text()
-            .await?;
-        Ok(branches_in(&listing, prefix))
+    /// The clone's copy of the remote's branches and claims, as `branches_in` reads it.
+    pub(crate) async fn remote_refs(&self) -> Result<String, GitError> {
+        let version = self.version_of_remote_refs();
+        let listing =
+            self.plumbing().remembered(version, "for-each-ref", &[REFS, "refs/remotes/"]).await?;
+        Ok(String::from_utf8_lossy(&listing).into_owned())
     }
 
     pub async fn tip(&self, branch: &BranchName) -> Result<CommitId, GitError> {
-        self.git
-            .call("rev-parse", ["--verify", &format!("refs/heads/{branch}")])
-            .text()
-            .await
-            .map(CommitId::new)
+        let name = format!("refs/heads/{branch}");
+        self.plumbing().id_of(&name).await?.map(CommitId::new).ok_or_else(|| lost(&name))
     }
 
     /// Points `branch` at `commit`, or with `None` deletes it.
@@ -195,16 +232,60 @@ impl ManagedClone {
         branch: &BranchName,
         commit: Option<&CommitId>,
     ) -> Result<(), GitError> {
-        let name = format!("refs/heads/{branch}");
-        let args = commit.map_or(["-d", &name], |commit| [&name, commit.as_str()]);
-        self.git.call("update-ref", args).run().await
+        self.plumbing().set_refs(&[(&format!("refs/heads/{branch}"), commit)]).await
     }
 
     /// A commit that this clone does not have is nobody's ancestor.
     pub async fn is_ancestor(&self, older: &CommitId, newer: &CommitId) -> Result<bool, GitError> {
-        let is_here = self.git.call("cat-file", ["-e", older.as_str()]).answer().await?.is_some();
+        let is_here = self.plumbing().id_of(older.as_str()).await?.is_some();
         let ask = self.git.call("merge-base", ["--is-ancestor", older.as_str(), newer.as_str()]);
-        Ok(is_here && (older == newer || ask.answer().await?.is_some()))
+        Ok(is_here && (self.is_close_behind(older, newer).await? || ask.answer().await?.is_some()))
+    }
+
+    /// Whether `older` is `newer`, or among its last few first parents. That is the usual case, and
+    /// takes no start of git to see.
+    pub(crate) async fn is_close_behind(
+        &self,
+        older: &CommitId,
+        newer: &CommitId,
+    ) -> Result<bool, GitError> {
+        let mut next = Some(newer.clone());
+        for _ in 0..CLOSE_BEHIND {
+            let Some(commit) = next.take_if(|it| it != older) else { break };
+            let parents = self.plumbing().object(commit.as_str()).await?.map(|it| it.parents());
+            next = parents.into_iter().flatten().next();
+        }
+        Ok(next.as_ref() == Some(older))
+    }
+
+    /// Commits on top of `parent`, with each path given its text or with `None` removed. It runs no
+    /// hook, and moves no branch.
+    pub async fn commit_edits(
+        &self,
+        parent: &CommitId,
+        files: &[(&str, Option<&str>)],
+        message: &str,
+        signing: Signing,
+    ) -> Result<CommitId, GitError> {
+        let edits = self.write_texts(files).await?;
+        let tree =
+            self.plumbing().edited_tree(&format!("{}^{{tree}}", parent.as_str()), &edits).await?;
+        self.commit_tree(&tree, &[parent], message, signing).await
+    }
+
+    /// Returns each path with the id of its text.
+    pub(crate) async fn write_texts<'a>(
+        &self,
+        files: &[(&'a str, Option<&str>)],
+    ) -> Result<Vec<(&'a str, Option<String>)>, GitError> {
+        let mut written = Vec::new();
+        for (path, text) in files {
+            written.push(match text {
+                Some(text) => (*path, Some(self.write_blob(text.as_bytes()).await?)),
+                None => (*path, None),
+            });
+        }
+        Ok(written)
     }
 
     /// Merges `theirs` into `branch`, with no worktree.
@@ -238,7 +319,7 @@ impl ManagedClone {
         (count && folder::entries(&hooks).any(is_hook)).then_some(hooks)
     }
 
-    pub(crate) fn signs(&self) -> bool {
+    pub fn signs(&self) -> bool {
         self.settings.is_on("commit.gpgsign")
     }
 

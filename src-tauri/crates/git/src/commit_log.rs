@@ -7,12 +7,19 @@ use std::{
 };
 
 use nightjar_exec::Environment;
-use nightjar_model::Timestamp;
+use nightjar_model::{Timestamp, branch::CommitId};
 
-use crate::{Git, GitError, ManagedClone, unattended};
+use crate::{
+    Git, GitError, ManagedClone,
+    plumbing::{Kept, Plumbing},
+    unattended,
+};
 
 /// It changes no file, index or local branch.
-pub struct CommitLog(Git);
+pub struct CommitLog {
+    git: Git,
+    kept: Kept,
+}
 
 /// One commit's change to one file.
 pub struct Touch {
@@ -26,32 +33,43 @@ pub struct Touch {
 
 impl ManagedClone {
     pub fn log(&self) -> CommitLog {
-        CommitLog(self.git.clone())
+        CommitLog { git: self.git.clone(), kept: self.plumbing().kept.clone() }
     }
 }
 
 impl CommitLog {
     pub fn of(folder: &Path, environment: Environment) -> Result<Self, GitError> {
-        Git::new(unattended(environment), folder).map(Self)
+        Ok(Self { git: Git::new(unattended(environment), folder)?, kept: Kept::default() })
     }
 
-    /// `which` is a flag of `rev-parse`, such as `--git-common-dir`.
+    /// `which` is a flag of `rev-parse`, such as `--git-dir`.
     pub async fn folder(&self, which: &str) -> Result<PathBuf, GitError> {
-        self.0.call("rev-parse", ["--path-format=absolute", which]).text().await.map(Into::into)
+        self.git.call("rev-parse", ["--path-format=absolute", which]).text().await.map(Into::into)
+    }
+
+    /// Git's common folder, and the top of the working tree unless the repository is bare.
+    pub async fn folders(&self) -> Result<(PathBuf, Option<PathBuf>), GitError> {
+        let args = ["--path-format=absolute", "--git-common-dir", "--show-toplevel"];
+        // In a bare repository it fails, but only after it has printed the first.
+        let output = self.git.call("rev-parse", args).output().await?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let mut folders = printed.lines().map(PathBuf::from);
+        let common = folders.next().ok_or_else(|| GitError::from_output("rev-parse", &output))?;
+        Ok((common, folders.next()))
     }
 
     pub async fn current_branch(&self) -> Result<Option<String>, GitError> {
-        self.0.call("symbolic-ref", ["--quiet", "--short", "HEAD"]).answer().await
+        self.git.call("symbolic-ref", ["--quiet", "--short", "HEAD"]).answer().await
     }
 
     pub async fn has_commits(&self) -> Result<bool, GitError> {
-        Ok(self.0.call("rev-parse", ["--quiet", "--verify", "HEAD"]).answer().await?.is_some())
+        Ok(self.git.call("rev-parse", ["--quiet", "--verify", "HEAD"]).answer().await?.is_some())
     }
 
     /// Local and fetched ones, by their bare names.
     pub async fn branches(&self) -> Result<Vec<String>, GitError> {
         let listing = self
-            .0
+            .git
             .call("for-each-ref", ["--format=%(refname)", "refs/heads", "refs/remotes"])
             .text()
             .await?;
@@ -60,10 +78,10 @@ impl CommitLog {
 
     /// Those that `origin` has now. A repository with no `origin` has none.
     pub async fn branches_of_origin(&self) -> Result<Vec<String>, GitError> {
-        if self.0.call("config", ["--get", "remote.origin.url"]).answer().await?.is_none() {
+        if self.git.call("config", ["--get", "remote.origin.url"]).answer().await?.is_none() {
             return Ok(Vec::new());
         }
-        let listing = self.0.call("ls-remote", ["--heads", "origin"]);
+        let listing = self.git.call("ls-remote", ["--heads", "origin"]);
         let listing = listing.within(Duration::from_secs(15)).text().await?;
         Ok(listing
             .lines()
@@ -74,7 +92,7 @@ impl CommitLog {
     pub async fn fetch_from_origin(&self, branch: &str) -> Result<(), GitError> {
         let flags = "--quiet --no-tags --no-write-fetch-head --no-auto-gc --no-recurse-submodules";
         let refspec = format!("+refs/heads/{branch}:refs/remotes/origin/{branch}");
-        let fetch = self.0.call("fetch", flags.split(' ').chain(["origin", &refspec]));
+        let fetch = self.git.call("fetch", flags.split(' ').chain(["origin", &refspec]));
         fetch.within(Duration::from_secs(60)).text().await.map(drop)
     }
 
@@ -83,7 +101,7 @@ impl CommitLog {
         let flags = "-z --source --ignore-missing --name-status --no-renames --no-show-signature --format=%x01%S%x00%ct%x00%s";
         let folder = format!(":(top,icase){folder}");
         let log = self
-            .0
+            .git
             .call("log", flags.split(' ').chain(revisions.iter().copied()).chain(["--", &folder]))
             .text()
             .await?;
@@ -115,27 +133,28 @@ impl CommitLog {
         Ok(touches.map(|it| (it.path, (!it.is_removal).then_some(it.at))).collect())
     }
 
-    pub async fn subjects(&self, revision: &str, count: usize) -> Result<String, GitError> {
-        self.0
-            .call(
-                "log",
-                ["--no-show-signature", "--format=%h %s", &format!("-{count}"), revision, "--"],
-            )
-            .text()
-            .await
+    pub async fn subjects(&self, commit: &CommitId, count: usize) -> Result<String, GitError> {
+        self.latest(&["--format=%h %s"], commit, count).await
     }
 
     /// The subjects of the latest commits that are no merges.
-    pub async fn recent_subjects(&self, revision: &str, count: usize) -> Result<String, GitError> {
-        let args = [
-            "--no-show-signature",
-            "--no-merges",
-            "--format=%s",
-            &format!("-{count}"),
-            revision,
-            "--",
-        ];
-        self.0.call("log", args).text().await
+    pub async fn recent_subjects(
+        &self,
+        commit: &CommitId,
+        count: usize,
+    ) -> Result<String, GitError> {
+        self.latest(&["--no-merges", "--format=%s"], commit, count).await
+    }
+
+    async fn latest(
+        &self,
+        flags: &[&str],
+        commit: &CommitId,
+        count: usize,
+    ) -> Result<String, GitError> {
+        let count = format!("-{count}");
+        let args = [flags, &["--no-show-signature", &count, commit.as_str(), "--"]].concat();
+        Ok(String::from_utf8_lossy(&self.plumbing().lasting("log", &args).await?).trim_end().into())
     }
 
     /// Each of `names`, which are ids or `<ref>:<path>`, unless it is missing or larger than `limit`.
@@ -144,25 +163,17 @@ impl CommitLog {
         names: &[String],
         limit: u64,
     ) -> Result<Vec<Option<Vec<u8>>>, GitError> {
-        if names.is_empty() {
-            return Ok(Vec::new());
-        }
-        let facts = self
-            .0
-            .call("cat-file", ["--batch-check"])
-            .input(names.join("\n").as_bytes())
-            .text()
-            .await?;
-        let blobs: Vec<_> = facts
-            .lines()
-            .map(|line| {
-                line.split_once(" blob ").and_then(|(id, size)| {
-                    Some((id, size.parse().ok().filter(|size| *size <= limit)?))
-                })
-            })
-            .collect();
-        let mut contents = self.0.blobs(blobs.iter().flatten().copied()).await?.into_iter();
-        Ok(blobs.iter().map(|blob| blob.and_then(|_| contents.next())).collect())
+        let facts = self.plumbing().facts(names).await?.into_iter();
+        let ids =
+            facts.map(|it| it.filter(|it| it.kind == "blob" && it.size <= limit).map(|it| it.id));
+        let ids = Vec::from_iter(ids);
+        let wanted = Vec::from_iter(ids.iter().flatten());
+        let mut contents = self.plumbing().contents(&wanted).await?.into_iter();
+        Ok(ids.iter().map(|id| id.as_ref().and_then(|_| contents.next())).collect())
+    }
+
+    fn plumbing(&self) -> Plumbing<'_> {
+        Plumbing { git: &self.git, kept: &self.kept }
     }
 }
 

@@ -1,8 +1,13 @@
 //! What differs between two trees, file by file, with the ids that can put either side back.
 
+use std::sync::Arc;
+
 use nightjar_model::branch::CommitId;
 
-use crate::{Git, GitError, ManagedClone};
+use crate::{GitError, ManagedClone};
+
+/// The flags for a listing that `deltas_in` reads.
+pub(crate) const RAW: [&str; 5] = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames"];
 
 /// A file as a tree or an index has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,36 +35,36 @@ pub struct Delta {
     pub new: Option<Entry>,
 }
 
-impl Git {
-    pub(crate) async fn deltas(
-        &self,
-        subcommand: &'static str,
-        sides: [&str; 2],
-    ) -> Result<Vec<Delta>, GitError> {
-        let args = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames"]
-            .into_iter()
-            .chain(sides)
-            .chain(["--"]);
-        let listing = self.call(subcommand, args).bytes().await?;
-        let fields: Vec<_> = listing.split(|byte| *byte == 0).collect();
-        let read = |[facts, path]: &[&[u8]; 2]| {
-            let facts: Vec<_> =
-                str::from_utf8(facts).ok()?.trim_start_matches(':').split(' ').collect();
-            let [old_mode, new_mode, old_id, new_id, _] = facts[..] else { return None };
-            let entry = |mode: &str, id: &str| {
-                (mode != "000000").then(|| Entry { mode: mode.into(), id: id.into() })
-            };
-            // A name that is not UTF-8 could not be given back to git, so that file is left as it is.
-            let path = str::from_utf8(path).ok()?.to_owned();
-            Some(Delta { path, old: entry(old_mode, old_id), new: entry(new_mode, new_id) })
+pub(crate) fn deltas_in(listing: &[u8]) -> Vec<Delta> {
+    let fields: Vec<_> = listing.split(|byte| *byte == 0).collect();
+    let read = |[facts, path]: &[&[u8]; 2]| {
+        let facts: Vec<_> =
+            str::from_utf8(facts).ok()?.trim_start_matches(':').split(' ').collect();
+        let [old_mode, new_mode, old_id, new_id, _] = facts[..] else { return None };
+        let entry = |mode: &str, id: &str| {
+            (mode != "000000").then(|| Entry { mode: mode.into(), id: id.into() })
         };
-        Ok(fields.as_chunks().0.iter().filter_map(read).collect())
-    }
+        // A name that is not UTF-8 could not be given back to git, so that file is left as it is.
+        let path = str::from_utf8(path).ok()?.to_owned();
+        Some(Delta { path, old: entry(old_mode, old_id), new: entry(new_mode, new_id) })
+    };
+    let pairs = fields.as_chunks().0.iter();
+    pairs.take_while(|[facts, _]| facts.starts_with(b":")).filter_map(read).collect()
 }
 
 impl ManagedClone {
     pub async fn deltas(&self, old: &CommitId, new: &CommitId) -> Result<Vec<Delta>, GitError> {
-        self.git.deltas("diff-tree", [old.as_str(), new.as_str()]).await
+        Ok(deltas_in(&self.differences(old, new).await?))
+    }
+
+    /// Each file's two sides, and after all of those each one's counts of lines.
+    pub(crate) async fn differences(
+        &self,
+        old: &CommitId,
+        new: &CommitId,
+    ) -> Result<Arc<[u8]>, GitError> {
+        let args = [&RAW[..], &["--numstat", old.as_str(), new.as_str(), "--"]].concat();
+        self.plumbing().lasting("diff-tree", &args).await
     }
 
     /// The content of each entry, unless it is no plain file or is larger than `limit`.
@@ -79,6 +84,6 @@ impl ManagedClone {
 
     /// Stores `content` as it is, and returns its id.
     pub async fn write_blob(&self, content: &[u8]) -> Result<String, GitError> {
-        self.git.call("hash-object", ["--no-filters", "--stdin", "-w"]).input(content).text().await
+        self.plumbing().write_blob(content, self.path()).await
     }
 }

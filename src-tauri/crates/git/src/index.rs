@@ -1,12 +1,14 @@
 //! Building a commit in an index. Nothing is written to a working tree, so no symbolic link in
 //! the repository can lead a write astray.
 
-use futures_util::future::try_join_all;
 use nightjar_files::AtPath;
 use nightjar_model::branch::CommitId;
 use tempfile::TempDir;
 
-use crate::{Delta, Entry, Git, GitError, ManagedClone, Signing};
+use crate::{
+    Delta, Entry, Git, GitError, ManagedClone, Signing,
+    deltas::{RAW, deltas_in},
+};
 
 pub struct Index<'a> {
     clone: &'a ManagedClone,
@@ -27,9 +29,21 @@ impl<'a> Index<'a> {
         Self { clone, git, _scratch: None }
     }
 
-    pub async fn paths_below(&self, folder: &str) -> Result<Vec<String>, GitError> {
-        let listing = self.git.call("ls-files", ["-z", "--", folder]).text().await?;
-        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+    /// Each file, with its entry unless it has conflicts.
+    pub async fn files_below(
+        &self,
+        folder: &str,
+    ) -> Result<Vec<(String, Option<Entry>)>, GitError> {
+        let listing = self.git.call("ls-files", ["-z", "--stage", "--", folder]).text().await?;
+        let read = |record: &str| {
+            let (facts, path) = record.split_once('\t')?;
+            let [mode, id, stage] = facts.split(' ').collect::<Vec<_>>()[..] else { return None };
+            Some((
+                path.to_owned(),
+                (stage == "0").then(|| Entry { mode: mode.into(), id: id.into() }),
+            ))
+        };
+        Ok(listing.split_terminator('\0').filter_map(read).collect())
     }
 
     pub async fn has_conflicts(&self) -> Result<bool, GitError> {
@@ -38,17 +52,29 @@ impl<'a> Index<'a> {
 
     /// Gives each path its text, or with `None` removes it.
     pub async fn edit(&self, files: &[(&str, Option<&str>)]) -> Result<(), GitError> {
-        let entries = try_join_all(files.iter().map(async |(path, text)| {
-            let (mode, store, text) = match text {
-                Some(text) => ("100644", Some("-w"), *text),
-                // A removal names an object too, though any will do.
-                None => ("0", None, ""),
-            };
-            let args = ["--no-filters", "--stdin"].into_iter().chain(store);
-            let id = self.git.call("hash-object", args).input(text.as_bytes()).text().await?;
-            Ok::<_, GitError>(format!("{mode} {id}\t{path}\0"))
-        }));
-        let entries = entries.await?.concat();
+        self.edit_where_other(files, &[]).await
+    }
+
+    /// The same, with no start of git for what `known` shows to be so already.
+    pub async fn edit_where_other(
+        &self,
+        files: &[(&str, Option<&str>)],
+        known: &[(String, Option<Entry>)],
+    ) -> Result<(), GitError> {
+        let mut entries = String::new();
+        for (path, blob) in self.clone.write_texts(files).await? {
+            let entry = blob.map(|id| Entry { mode: "100644".into(), id });
+            if entry.is_none() || known.iter().all(|it| (&*it.0, &it.1) != (path, &entry)) {
+                entries += &match entry {
+                    Some(Entry { mode, id }) => format!("{mode} {id}\t{path}\0"),
+                    // A removal names an object too, though any will do.
+                    None => format!("0 {}\t{path}\0", self.clone.plumbing().empty_tree().await?),
+                };
+            }
+        }
+        if entries.is_empty() {
+            return Ok(());
+        }
         self.git.call("update-index", ["-z", "--index-info"]).input(entries.as_bytes()).run().await
     }
 
@@ -65,7 +91,8 @@ impl<'a> Index<'a> {
 
     /// What is staged, against `commit`.
     pub async fn deltas(&self, commit: &CommitId) -> Result<Vec<Delta>, GitError> {
-        self.git.deltas("diff-index", ["--cached", commit.as_str()]).await
+        let args = RAW.into_iter().chain(["--cached", commit.as_str(), "--"]);
+        Ok(deltas_in(&self.git.call("diff-index", args).bytes().await?))
     }
 
     pub async fn differs_from(&self, commit: &CommitId) -> Result<bool, GitError> {

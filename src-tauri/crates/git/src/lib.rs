@@ -12,6 +12,7 @@ mod error;
 mod index;
 mod merges;
 mod objects;
+mod plumbing;
 mod remote;
 mod settings;
 mod unpushed;
@@ -27,7 +28,7 @@ use nightjar_exec::{Environment, Local, Workspace};
 
 pub use bare::BareRepository;
 pub use claims::{ClaimRef, Claims};
-pub use clone::{ManagedClone, Signing};
+pub use clone::{CloneCache, ManagedClone, Signing};
 pub use commit_dates::{CommitDateCache, CommitDates};
 pub use commit_log::{CommitLog, branch_of};
 pub use deltas::{Delta, Entry};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use nightjar_files::replace_file;
 use nightjar_model::branch::CommitId;
 
-use crate::{GitError, ManagedClone, Signing, Worktree};
+use crate::{GitError, ManagedClone, Signing, Worktree, plumbing::lost};
 
 pub enum Merged {
     Cleanly(CommitId),
@@ -61,11 +61,8 @@ impl ManagedClone {
 
     /// The name that a commit's files have together.
     pub async fn tree_of(&self, commit: &CommitId) -> Result<CommitId, GitError> {
-        self.git
-            .call("rev-parse", [format!("{}^{{tree}}", commit.as_str())])
-            .text()
-            .await
-            .map(CommitId::new)
+        let tree = self.plumbing().id_of(&format!("{}^{{tree}}", commit.as_str())).await?;
+        tree.map(CommitId::new).ok_or_else(|| lost(commit.as_str()))
     }
 
     /// A file that has conflict markers in `merged`, and in none of its `sides`.

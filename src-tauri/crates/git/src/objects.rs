@@ -4,7 +4,7 @@ use nightjar_model::branch::CommitId;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Git, GitError, ManagedClone};
+use crate::{GitError, ManagedClone, plumbing::lost};
 
 #[derive(Debug, Clone)]
 pub struct TreeFile {
@@ -22,39 +22,25 @@ pub struct ChangedFile {
     pub lines: Option<(u64, u64)>,
 }
 
-impl Git {
-    /// By their ids and sizes.
-    pub(crate) async fn blobs(
-        &self,
-        wanted: impl Iterator<Item = (&str, u64)>,
-    ) -> Result<Vec<Vec<u8>>, GitError> {
-        let wanted: Vec<_> = wanted.collect();
-        let ids: String = wanted.iter().map(|(id, _)| format!("{id}\n")).collect();
-        let batch =
-            self.call("cat-file", ["--batch", "--buffer"]).input(ids.as_bytes()).bytes().await?;
-        let mut rest = batch.as_slice();
-        let mut next = |id: &str, size: u64| {
-            let (content, after) = rest
-                .strip_prefix(format!("{id} blob {size}\n").as_bytes())?
-                .split_at_checked(size as usize)?;
-            rest = after.strip_prefix(b"\n")?;
-            Some(content.to_vec())
-        };
-        let missing = |id| GitError::Other {
-            subcommand: "cat-file",
-            said: format!("the clone has lost the file {id}"),
-        };
-        wanted.iter().map(|(id, size)| next(id, *size).ok_or_else(|| missing(id))).collect()
-    }
-}
-
 impl ManagedClone {
+    /// `folder` ends in a slash, or is `.`.
     pub async fn files_below(
         &self,
         commit: &CommitId,
         folder: &str,
     ) -> Result<Vec<TreeFile>, GitError> {
-        self.list_files(&["-r", commit.as_str(), "--", folder]).await
+        let Some(name) = folder.strip_suffix('/') else {
+            return self.list_files("", &["-r", commit.as_str()]).await;
+        };
+        // By the folder's own id, which many commits share.
+        let names = [commit.as_str(), &format!("{}:{name}", commit.as_str())];
+        match &self.plumbing().facts(&names).await?[..] {
+            [None, _] => Err(lost(commit.as_str())),
+            [_, Some(tree)] if tree.kind == "tree" => {
+                self.list_files(folder, &["-r", &tree.id]).await
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// The files in each of `folders` itself. Their names end in a slash.
@@ -63,11 +49,14 @@ impl ManagedClone {
         commit: &CommitId,
         folders: &[&str],
     ) -> Result<Vec<TreeFile>, GitError> {
-        self.list_files(&[&[commit.as_str(), "--"], folders].concat()).await
+        self.list_files("", &[&[commit.as_str(), "--"], folders].concat()).await
     }
 
-    async fn list_files(&self, args: &[&str]) -> Result<Vec<TreeFile>, GitError> {
-        let listing = self.git.call("ls-tree", ["-z", "--long"].iter().chain(args)).text().await?;
+    /// Each path gets `prefix`.
+    async fn list_files(&self, prefix: &str, args: &[&str]) -> Result<Vec<TreeFile>, GitError> {
+        let listing =
+            self.plumbing().lasting("ls-tree", &[&["-z", "--long"], args].concat()).await?;
+        let listing = String::from_utf8_lossy(&listing);
         let read = |record: &str| {
             let (facts, path) = record.split_once('\t')?;
             let [mode, "blob", blob, size] = facts.split_whitespace().collect::<Vec<_>>()[..]
@@ -75,7 +64,7 @@ impl ManagedClone {
                 return None;
             };
             Some(TreeFile {
-                path: path.to_owned(),
+                path: format!("{prefix}{path}"),
                 is_symlink: mode == "120000",
                 size: size.parse().ok()?,
                 blob: blob.to_owned(),
@@ -84,9 +73,9 @@ impl ManagedClone {
         Ok(listing.split('\0').filter_map(read).collect())
     }
 
-    /// The contents of `files`, in order, with one call to git.
+    /// The contents of `files`, in order.
     pub async fn contents(&self, files: &[&TreeFile]) -> Result<Vec<Vec<u8>>, GitError> {
-        self.git.blobs(files.iter().map(|file| (file.blob.as_str(), file.size))).await
+        self.plumbing().contents(&Vec::from_iter(files.iter().map(|file| &file.blob))).await
     }
 
     pub async fn patch(
@@ -105,7 +94,11 @@ impl ManagedClone {
 
     /// The commit at which `tip` left `base`, or last took it in.
     pub async fn fork(&self, base: &CommitId, tip: &CommitId) -> Result<CommitId, GitError> {
-        self.git.call("merge-base", [base.as_str(), tip.as_str()]).text().await.map(CommitId::new)
+        if self.is_close_behind(base, tip).await? {
+            return Ok(base.clone());
+        }
+        let fork = self.plumbing().lasting("merge-base", &[base.as_str(), tip.as_str()]).await?;
+        Ok(CommitId::new(String::from_utf8_lossy(&fork).trim_end()))
     }
 
     /// What `tip` changes since it left `base`.
@@ -115,11 +108,13 @@ impl ManagedClone {
         tip: &CommitId,
     ) -> Result<Vec<ChangedFile>, GitError> {
         let fork = self.fork(base, tip).await?;
-        let listing = self
-            .git
-            .call("diff-tree", ["-r", "-z", "--numstat", fork.as_str(), tip.as_str()])
-            .text()
-            .await?;
+        let listing = self.differences(&fork, tip).await?;
+        let listing = String::from_utf8_lossy(&listing);
+        let mut fields = listing.split('\0').peekable();
+        // Each of these is followed by its path.
+        while fields.next_if(|it| it.starts_with(':')).is_some() {
+            fields.next();
+        }
         let read = |record: &str| {
             let [added, removed, path] = record.splitn(3, '\t').collect::<Vec<_>>()[..] else {
                 return None;
@@ -129,6 +124,6 @@ impl ManagedClone {
                 lines: added.parse().ok().zip(removed.parse().ok()),
             })
         };
-        Ok(listing.split('\0').filter_map(read).collect())
+        Ok(fields.filter_map(read).collect())
     }
 }

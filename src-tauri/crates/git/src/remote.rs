@@ -49,7 +49,8 @@ pub struct RemoteState {
 /// One ref of a push.
 struct Update {
     refspec: String,
-    tip: CommitId,
+    /// `None` deletes it.
+    tip: Option<CommitId>,
     in_clone: String,
 }
 
@@ -71,11 +72,10 @@ impl ManagedClone {
 
     /// So that it need not fetch its own work.
     async fn note_pushed(&self, updates: &[Update]) -> Result<(), GitError> {
-        let note = |it: &Update| format!("update {}\0{}\0\0", it.in_clone, it.tip.as_str());
-        let notes: String = updates.iter().map(note).collect();
+        let refs = Vec::from_iter(updates.iter().map(|it| (&*it.in_clone, it.tip.as_ref())));
         // A fetch that began before the push must not have the last word.
         let _turn = self.turn().await?;
-        self.git.call("update-ref", ["-z", "--stdin"]).input(notes.as_bytes()).run().await
+        self.changing_remote_refs(self.plumbing().set_refs(&refs)).await
     }
 }
 
@@ -158,10 +158,10 @@ impl Origin {
         };
 
         let _turn = clone.turn().await?;
-        let (mut branches, mirrored) =
-            tokio::try_join!(clone.refs_below(TRACKING), clone.refs_below(MIRROR))?;
+        let known = clone.remote_refs().await?;
+        let mut branches = branches_in(&known, TRACKING);
         if branches != branches_in(&listing, "refs/heads/")
-            || mirrored != branches_in(&listing, &claims)
+            || branches_in(&known, MIRROR) != branches_in(&listing, &claims)
         {
             let refspec = format!("+refs/heads/*:{TRACKING}*");
             let args = [
@@ -181,8 +181,8 @@ impl Origin {
                     (depth == Depth::TipsOnly).then_some("--depth=1").into_iter().chain(args),
                 )
                 .within(Duration::from_mins(60));
-            fetch.run().await.map_err(|error| self.advise(error))?;
-            branches = clone.refs_below(TRACKING).await?;
+            clone.changing_remote_refs(fetch.run()).await.map_err(|error| self.advise(error))?;
+            branches = branches_in(&clone.remote_refs().await?, TRACKING);
         }
         let default_tip =
             branches.get(&default_branch).cloned().ok_or(GitError::NoDefaultBranch)?;
@@ -221,9 +221,9 @@ impl Origin {
             .map_err(|error| self.advise(error))
     }
 
-    /// Pushes one branch and nothing else.
+    /// Pushes one branch and nothing else, and never by force.
     pub async fn push(&self, clone: &ManagedClone, branch: &BranchName) -> Result<(), GitError> {
-        self.send(clone, &[self.prepare_push(clone, branch).await?]).await
+        self.send(clone, &[], &[self.prepare_push(clone, branch).await?]).await
     }
 
     /// Moves a claim's ref forward to `tip`, and `branch` with it: both or neither.
@@ -237,13 +237,36 @@ impl Origin {
     ) -> Result<(), GitError> {
         let mut updates = vec![Update {
             refspec: format!("{}:{}/{}", tip.as_str(), repo.claim_refs(), name.0),
-            tip: tip.clone(),
+            tip: Some(tip.clone()),
             in_clone: format!("{MIRROR}{}", name.0),
         }];
         if let Some(branch) = branch {
             updates.push(self.prepare_push(clone, branch).await?);
         }
-        self.send(clone, &updates).await
+        self.send(clone, branch.map(|_| "--atomic").as_slice(), &updates).await
+    }
+
+    /// Deletes each of these from the remote, unless it has moved on from the commit beside it.
+    pub async fn retire(
+        &self,
+        clone: &ManagedClone,
+        repo: &Repo,
+        claims: &[(ClaimName, CommitId)],
+        branches: &[(BranchName, CommitId)],
+    ) -> Result<(), GitError> {
+        let claims = claims.iter().map(|(ClaimName(name), tip)| {
+            (format!("{}/{name}", repo.claim_refs()), format!("{MIRROR}{name}"), tip)
+        });
+        let branches = branches
+            .iter()
+            .map(|(name, tip)| (format!("refs/heads/{name}"), format!("{TRACKING}{name}"), tip));
+        let (conditions, updates): (Vec<_>, Vec<_>) = (claims.chain(branches))
+            .map(|(name, in_clone, tip)| {
+                let condition = format!("--force-with-lease={name}:{}", tip.as_str());
+                (condition, Update { refspec: format!(":{name}"), tip: None, in_clone })
+            })
+            .unzip();
+        self.send(clone, &Vec::from_iter(conditions.iter().map(String::as_str)), &updates).await
     }
 
     async fn prepare_push(
@@ -254,19 +277,20 @@ impl Origin {
         self.push_large_files(branch).await?;
         Ok(Update {
             refspec: format!("refs/heads/{branch}:refs/heads/{branch}"),
-            tip: clone.tip(branch).await?,
+            tip: Some(clone.tip(branch).await?),
             in_clone: format!("{TRACKING}{branch}"),
         })
     }
 
-    /// Never by force.
-    async fn send(&self, clone: &ManagedClone, updates: &[Update]) -> Result<(), GitError> {
+    async fn send(
+        &self,
+        clone: &ManagedClone,
+        options: &[&str],
+        updates: &[Update],
+    ) -> Result<(), GitError> {
         let args = ["--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &self.address];
-        let options = [
-            (updates.len() > 1).then_some("--atomic"),
-            self.is_on_this_machine.then_some(NO_HOUSEKEEPING),
-        ];
-        let args = options.into_iter().flatten().chain(args);
+        let local = self.is_on_this_machine.then_some(NO_HOUSEKEEPING);
+        let args = options.iter().copied().chain(local).chain(args);
         let push = self.git.call("push", args.chain(updates.iter().map(|it| it.refspec.as_str())));
         push.within(Duration::from_mins(10)).run().await.map_err(|error| self.advise(error))?;
         // It has arrived, and the next fetch would note that too.

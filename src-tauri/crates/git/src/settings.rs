@@ -1,6 +1,11 @@
 //! Git's settings as the clone sees them, and the part of them that an agent may see.
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant, SystemTime},
+};
+
+use nightjar_model::ids::Revision;
 
 use crate::{Git, GitError};
 
@@ -19,6 +24,9 @@ const PRIVATE: [&str; 11] = [
     "smtppass",
 ];
 
+/// A file that is included may come into being, which nothing here would notice.
+const READING_LASTS: Duration = Duration::from_mins(15);
+
 #[derive(Clone, Default)]
 pub struct Settings(Vec<Setting>);
 
@@ -30,8 +38,51 @@ struct Setting {
     value: String,
 }
 
+/// The settings as they were read, and what tells whether they still are so.
+#[derive(Clone)]
+pub(crate) struct Reading {
+    pub settings: Settings,
+    at: Instant,
+    stamps: Vec<Option<(SystemTime, u64)>>,
+    variables: Revision,
+}
+
+impl Reading {
+    /// `earlier` is kept if none of its files has changed.
+    pub(crate) async fn of(git: &Git, earlier: Option<Self>) -> Result<Self, GitError> {
+        let variables = Revision::of(&format!("{:?}", Vec::from_iter(git.environment.variables())));
+        let is_current = |it: &Self| {
+            it.at.elapsed() < READING_LASTS
+                && it.variables == variables
+                && it.stamps == it.settings.stamps(git)
+        };
+        if let Some(current) = earlier.filter(is_current) {
+            return Ok(current);
+        }
+        let settings = Settings::read(git).await?;
+        Ok(Self { stamps: settings.stamps(git), settings, at: Instant::now(), variables })
+    }
+}
+
 impl Settings {
-    pub(crate) async fn read(git: &Git) -> Result<Self, GitError> {
+    /// Of the files that they came from, and of the user's usual ones.
+    fn stamps(&self, git: &Git) -> Vec<Option<(SystemTime, u64)>> {
+        let Git { environment, folder, .. } = git;
+        let usual = [
+            environment.folder("GIT_CONFIG_GLOBAL", "~/.gitconfig"),
+            environment.folder("XDG_CONFIG_HOME", "~/.config").join("git/config"),
+        ];
+        let mut origins =
+            Vec::from_iter(self.0.iter().filter_map(|it| it.origin.strip_prefix("file:")));
+        origins.dedup();
+        let stamp = |file: PathBuf| {
+            let facts = file.metadata().ok()?;
+            Some((facts.modified().ok()?, facts.len()))
+        };
+        origins.into_iter().map(|it| folder.join(it)).chain(usual).map(stamp).collect()
+    }
+
+    async fn read(git: &Git) -> Result<Self, GitError> {
         let list = git.call("config", ["--list", "-z", "--show-scope", "--show-origin"]);
         // Otherwise the setting that turns hooks off would be taken for the user's.
         let listing = list.with_hooks().text().await?;

@@ -18,7 +18,7 @@ pub struct Unpushed<'a> {
 
 /// The commits, folders and files that a push would send.
 pub struct Objects {
-    ids: String,
+    ids: Vec<String>,
     pub count: usize,
     pub bytes: u64,
 }
@@ -53,10 +53,10 @@ impl Unpushed<'_> {
 
     pub async fn objects(&self) -> Result<Objects, GitError> {
         let ids = self.list("rev-list", "--objects --no-object-names").await?;
-        let measure = self.clone.git.call("cat-file", ["--batch-check=%(objectsize)"]);
-        let sizes = measure.input(ids.as_bytes()).text().await?;
-        let bytes = sizes.lines().filter_map(|size| size.parse::<u64>().ok()).sum();
-        Ok(Objects { count: ids.lines().count(), bytes, ids })
+        let ids = Vec::from_iter(ids.lines().map(str::to_owned));
+        let facts = self.clone.plumbing().facts(&ids).await?;
+        let bytes = facts.into_iter().flatten().map(|it| it.size).sum();
+        Ok(Objects { count: ids.len(), bytes, ids })
     }
 
     /// With the files that Git LFS would send. `None` if those take it past `limit` bytes.
@@ -65,13 +65,7 @@ impl Unpushed<'_> {
         objects: &Objects,
         limit: u64,
     ) -> Result<Option<Vec<u8>>, GitError> {
-        let mut content = self
-            .clone
-            .git
-            .call("cat-file", ["--batch"])
-            .input(objects.ids.as_bytes())
-            .bytes()
-            .await?;
+        let mut content = self.clone.plumbing().contents(&objects.ids).await?.join(&b'\n');
         let ids = content
             .split(|byte| *byte == b'\n')
             .filter_map(|line| str::from_utf8(line.strip_prefix(b"oid sha256:")?).ok());

@@ -7,7 +7,7 @@ use std::sync::{
 
 use nightjar_exec::{Clock, Environment, ExecutorChoice, Executors, Local};
 use nightjar_files::{AtPath, PathError};
-use nightjar_git::CommitDateCache;
+use nightjar_git::{CloneCache, CommitDateCache};
 use nightjar_model::{
     alert::Alert, claim::MachineId, config::Config, ids::RunId, transcript::Event,
 };
@@ -34,9 +34,8 @@ pub struct Context {
     pub(crate) credentials: Credentials,
     pub(crate) machine: MachineId,
     pub(crate) forges: ForgeCache,
-
+    pub(crate) clones: CloneCache,
     pub(crate) commit_dates: CommitDateCache,
-
     pub(crate) executors: Executors,
     pub(crate) runners: Runners,
     pub(crate) setup_failures: SetupFailures,
@@ -62,9 +61,8 @@ impl Context {
         Ok(Arc::new(Self {
             machine: store.machine()?,
             store,
-
+            clones: CloneCache::default(),
             commit_dates: CommitDateCache::default(),
-
             credentials: Credentials::new(environment.clone(), home.root().to_owned()),
             forges: ForgeCache::default(),
             executors: Executors::new(Local::with_reapers(home.reapers_lock()), home.dry_runs()),

@@ -109,8 +109,8 @@ impl Worktree {
     pub async fn tracked_caches(&self, commit: &CommitId) -> Result<Vec<String>, GitError> {
         let mut tracked = Vec::new();
         for folder in &self.caches.folders {
-            let args = ["--verify", "--quiet", &format!("{}:{folder}", commit.as_str())];
-            let found = self.clone.git.call("rev-parse", args).answer().await?;
+            let found =
+                self.clone.plumbing().id_of(&format!("{}:{folder}", commit.as_str())).await?;
             tracked.extend(found.map(|_| folder.clone()));
         }
         Ok(tracked)

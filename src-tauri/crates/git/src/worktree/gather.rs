@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use nightjar_files::read_within;
 use nightjar_model::{branch::CommitId, text::clip};
 
 use crate::{Git, GitError, Worktree};
@@ -9,6 +10,7 @@ use crate::{Git, GitError, Worktree};
 /// What using a library leaves in its folder, though its own `.gitignore` may not say so.
 const BUILD_PRODUCTS: &str =
     "__pycache__ *.pyc *.egg-info .pytest_cache node_modules /target /build *.o";
+const MAX_HEAD_BYTES: u64 = 4096;
 
 pub struct Gathered {
     pub tip: CommitId,
@@ -27,19 +29,25 @@ impl Worktree {
         for lock in locks.into_iter().chain([self.clone.path().join(format!("{name}.lock"))]) {
             fs::remove_file(lock).ok();
         }
+        let on_branch = self.clone.plumbing().id_of(&name).await?.map(CommitId::new);
+        let head = read_within(&self.paths.record, "HEAD".as_ref(), MAX_HEAD_BYTES);
+        let has_head_moved = !head.is_ok_and(|it| it == format!("ref: {name}\n").as_bytes());
+        let mut at_head = None;
+        if has_head_moved {
+            at_head = self.git.call("rev-parse", ["--verify", "--quiet", "HEAD"]).answer().await?;
+        }
         let mut tip = claim.clone();
-        for revision in [name.as_str(), "HEAD"] {
-            let found =
-                self.git.call("rev-parse", ["--verify", "--quiet", revision]).answer().await?;
-            if let Some(commit) = found.map(CommitId::new)
-                && commit != tip
-                && self.clone.is_ancestor(&tip, &commit).await?
-            {
+        for commit in on_branch.clone().into_iter().chain(at_head.map(CommitId::new)) {
+            if commit != tip && self.clone.is_ancestor(&tip, &commit).await? {
                 tip = commit;
             }
         }
-        self.clone.set_branch(&self.branch, Some(&tip)).await?;
-        self.git.call("symbolic-ref", ["HEAD", &name]).run().await?;
+        if on_branch.as_ref() != Some(&tip) {
+            self.clone.set_branch(&self.branch, Some(&tip)).await?;
+        }
+        if has_head_moved {
+            self.git.call("symbolic-ref", ["HEAD", &name]).run().await?;
+        }
         let unreadable = self.stage_all().await?;
         self.stage_changed_generated_files().await?;
         let nested = self.unstage_nested_work(&tip).await?.map(GitError::NestedWork);

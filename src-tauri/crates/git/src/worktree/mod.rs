@@ -289,8 +289,13 @@ impl Worktree {
 
     /// Moves the branch, the index and the files to `commit`.
     pub async fn reset(&self, commit: &CommitId) -> Result<(), GitError> {
-        self.git.call("reset", ["--hard", "--quiet", commit.as_str()]).run().await?;
+        self.reset_tracked(commit).await?;
         self.remove_untracked().await
+    }
+
+    /// The same where nothing can have left a new file.
+    pub async fn reset_tracked(&self, commit: &CommitId) -> Result<(), GitError> {
+        self.git.call("reset", ["--hard", "--quiet", commit.as_str()]).run().await
     }
 
     /// Stages those that `is_wanted` of the files that git neither tracks nor ignores.

@@ -5,9 +5,14 @@
 
 use std::{collections::BTreeSet, fs};
 
+use nightjar_files::read_within;
 use nightjar_model::branch::{BranchName, CommitId};
 
-use crate::{GitError, Worktree};
+use crate::{GitError, Worktree, clone::branches_in};
+
+/// Begins an entry in the log of `HEAD`.
+const MOVE: &str = "checkout: moving from ";
+const MAX_LOG_BYTES: u64 = 64 * 1024;
 
 impl Worktree {
     /// Moves them to names that begin with `prefix`, where no other run comes across them. Returns
@@ -23,7 +28,10 @@ impl Worktree {
         let own = self.own_branches(claim).await?;
         let _turn = clone.turn().await?;
         let args = ["-g", "--format=%H refs/%gd %gs", "--ignore-missing", "refs/stash", "--"];
-        let stashes = git.call("log", args).text().await?;
+        let stashes = match clone.plumbing().id_of("refs/stash").await? {
+            Some(_) => git.call("log", args).text().await?,
+            None => String::new(),
+        };
         let own_stash = |line: &'_ str| {
             let [commit, name, subject] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
                 return None;
@@ -52,7 +60,7 @@ impl Worktree {
         {
             keep(&commit).await?;
             match name.starts_with("refs/heads/") {
-                true => git.call("update-ref", ["-d", &name]).run().await?,
+                true => clone.plumbing().set_refs(&[(&name, None)]).await?,
                 false => self.git.call("stash", ["drop", "--quiet", &name]).run().await?,
             }
         }
@@ -61,19 +69,26 @@ impl Worktree {
 
     /// Those that were made from `claim` and checked out here, each with its tip and its full name.
     async fn own_branches(&self, claim: &CommitId) -> Result<Vec<(CommitId, String)>, GitError> {
+        let file = read_within(&self.paths.record, "logs/HEAD".as_ref(), MAX_LOG_BYTES);
+        let has_no_move = |log: Vec<u8>| {
+            log.len() < MAX_LOG_BYTES as usize && !String::from_utf8_lossy(&log).contains(MOVE)
+        };
+        if file.is_ok_and(has_no_move) {
+            return Ok(Vec::new());
+        }
         let log = self
             .git
             .call("log", ["-g", "--format=%gs", "HEAD", "--"])
             .text()
             .await
             .unwrap_or_default();
-        let moves = log.lines().filter_map(|line| line.strip_prefix("checkout: moving from "));
+        let moves = log.lines().filter_map(|line| line.strip_prefix(MOVE));
         let mut visited: BTreeSet<_> = moves.filter_map(|line| line.rsplit(' ').next()).collect();
         visited.retain(|name| *name != self.branch.as_str() && !name.starts_with("local/"));
         if visited.is_empty() {
             return Ok(Vec::new());
         }
-        let pushed = self.clone.refs_below("refs/remotes/origin/").await?;
+        let pushed = branches_in(&self.clone.remote_refs().await?, "refs/remotes/origin/");
         let mut own = Vec::new();
         for (branch, tip) in self.clone.local_branches().await? {
             if visited.contains(branch.as_str())

@@ -34,10 +34,9 @@ pub struct Checkout {
 impl Checkout {
     pub async fn at(folder: &Path, environment: Environment) -> Result<Self, CheckoutError> {
         let log = CommitLog::of(folder, environment)?;
-        let (common, top) =
-            tokio::join!(log.folder("--git-common-dir"), log.folder("--show-toplevel"));
-        let common = common.map_err(|_| CheckoutError::NoRepository(folder.to_owned()))?;
-        Ok(Self { top: top.ok(), shared: SharedFolder(common), log })
+        let folders = log.folders().await;
+        let (common, top) = folders.map_err(|_| CheckoutError::NoRepository(folder.to_owned()))?;
+        Ok(Self { top, shared: SharedFolder(common), log })
     }
 
     /// This worktree's own folder in git's.

@@ -20,5 +20,5 @@ pub(crate) use write::{
     touches_task,
 };
 
-const FOLDER: &str = "backlog/";
+pub(crate) const FOLDER: &str = "backlog/";
 const TODO: &str = "backlog/todo";

@@ -104,7 +104,7 @@ pub(crate) async fn ready_task(
     let log = repo.clone.log();
     let (Reading { backlog, conventions, roadmap }, commits) = tokio::try_join!(
         overlaid(repo, remote, Scope::OpenTasks, wanted.is_named.then_some(key)),
-        log.subjects(remote.default_tip.as_str(), RECENT_COMMITS).err_into()
+        log.subjects(&remote.default_tip, RECENT_COMMITS).err_into()
     )?;
     let queue = backlog.queue(&repo.settings.name, repo.context.clock.now());
     let why_not = queue

@@ -47,17 +47,27 @@ pub(crate) async fn place(
     key: &TicketKey,
     file: Option<(&TaskPath, &Task)>,
 ) -> Result<(), GitError> {
-    let (mut copies, others): (Vec<_>, Vec<_>) =
-        index.paths_below(FOLDER).await?.into_iter().partition(|path| is_copy_of(path, key));
-    copies.retain(|copy| file.is_none_or(|(path, _)| path.as_str() != copy));
-    let mut edits: Vec<_> = copies.iter().map(|copy| (copy.as_str(), None)).collect();
+    let files = index.files_below(FOLDER).await?;
+    let edits = edits_to_place(files.iter().map(|(path, _)| path.as_str()), key, file);
+    index.edit_where_other(&edits, &files).await
+}
+
+/// The same as edits, for a backlog that has `paths`.
+fn edits_to_place<'a>(
+    paths: impl Iterator<Item = &'a str>,
+    key: &TicketKey,
+    file: Option<(&'a TaskPath, &'a Task)>,
+) -> Vec<(&'a str, Option<&'a str>)> {
+    let (mut copies, others): (Vec<_>, Vec<_>) = paths.partition(|path| is_copy_of(path, key));
+    copies.retain(|copy| file.is_none_or(|(path, _)| path.as_str() != *copy));
+    let mut edits: Vec<_> = copies.into_iter().map(|copy| (copy, None)).collect();
     edits.extend(file.map(|(path, task)| (path.as_str(), Some(task.text()))));
     if file.is_none_or(|(path, _)| path.stage != TaskStage::Todo)
         && !others.iter().any(|path| path.starts_with("backlog/todo/"))
     {
         edits.push((PLACEHOLDER, Some("")));
     }
-    index.edit(&edits).await
+    edits
 }
 
 /// In a merge of `theirs` that has begun, keeps only the branch's copy of the task that `opener` has
@@ -208,6 +218,8 @@ async fn write(
     if !is_tracked && path.stage.is_in_flight() {
         return in_flight::update(repo, &path, &task).await;
     }
+    // They are read once, and the work must not decide them.
+    repo.conventions(run.claim.base.as_ref().unwrap_or(&run.claim.commit)).await?;
     // A failure has to be recorded even when signing is what failed.
     let signing = if run.status.has_no_result() { Signing::Never } else { Signing::AsConfigured };
     commit(
@@ -231,12 +243,12 @@ async fn commit(
     signing: Signing,
 ) -> Result<CommitId, RepoError> {
     let tip = repo.clone.tip(branch).await?;
-    let index = Index::of_commit(&repo.clone, &tip).await?;
-    place(&index, key, file).await?;
+    let files = repo.clone.files_below(&tip, FOLDER).await?;
+    let edits = edits_to_place(files.iter().map(|it| it.path.as_str()), key, file);
     // The subject may hold an agent's note, or its reason for failing.
     let message = without_closing(message, &OwnTicket::default());
     let message = repo.conventions(&tip).await?.commits.backlog_message(&message);
-    let commit = index.commit(&[&tip], &message, signing).await?;
+    let commit = repo.clone.commit_edits(&tip, &edits, &message, signing).await?;
     repo.clone.set_branch(branch, Some(&commit)).await?;
     Ok(commit)
 }

@@ -28,6 +28,7 @@ use crate::{
     error::RepoError,
     home::disk,
     repo::{OpenRepo, heads, lease, problems},
+    tickets,
     transcript::Transcript,
 };
 pub(crate) use comment::with_gist;
@@ -96,11 +97,10 @@ async fn lost_claim(repo: &OpenRepo, run: &Run) -> Result<Option<RepoError>, Rep
     if !repo.context.store.owes_release(run.id)? || run.delivered.pull_end.is_some() {
         return Ok(None);
     }
-    match lease::renew(repo, run).await {
-        // Once its work is on the remote, it is too late to step back.
-        Err(RepoError::ClaimLost(_)) if run.has_opened_pull() || run.delivered.tip.is_some() => {
-            Ok(None)
-        }
+    // Once its work is on the remote, it is too late to step back.
+    let is_too_late = run.has_opened_pull() || run.delivered.tip.is_some();
+    match tickets::renew_claim(repo, run).await {
+        Err(RepoError::ClaimLost(_)) if is_too_late => Ok(None),
         Err(lost @ RepoError::ClaimLost(_)) => Ok(Some(lost)),
         other => other.map(|()| None),
     }

@@ -14,7 +14,7 @@ pub(crate) async fn read(clone: &ManagedClone, commit: &CommitId) -> Result<Conv
     let log = clone.log();
     let (files, subjects) = tokio::try_join!(
         clone.files_in(commit, &FOLDERS),
-        log.recent_subjects(commit.as_str(), SUBJECTS_READ)
+        log.recent_subjects(commit, SUBJECTS_READ)
     )?;
     let (read, named): (Vec<_>, Vec<_>) = files.iter().partition(|it| {
         Conventions::reads(&it.path) && !it.is_symlink && it.size <= MAX_FILE_BYTES

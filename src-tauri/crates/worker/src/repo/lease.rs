@@ -120,18 +120,34 @@ pub(crate) async fn release(
     }
 }
 
+/// Whether the run's lease has run out, and its claim has been removed since. Another machine does that
+/// once it has taken the ticket over and finished it.
+pub(crate) async fn is_retired(repo: &OpenRepo, run: &Run) -> Result<bool, RepoError> {
+    let Some(name) = name_of(repo, run) else { return Ok(false) };
+    let until = repo.clone.claim(&name).await?.and_then(|it| it.claim?.until);
+    if until.is_some_and(|until| repo.context.clock.now() < until) {
+        return Ok(false);
+    }
+    repo.fetch().await?;
+    Ok(repo.clone.claim(&name).await?.is_none())
+}
+
+fn name_of(repo: &OpenRepo, run: &Run) -> Option<ClaimName> {
+    let tracker = TrackerClaims {
+        ticket: (repo.tracker_project == run.tracker_project)
+            .then(|| claim_name(repo, &run.task_key)),
+        project: claim_project(repo),
+    };
+    run.kind.job().claim_name(run, &tracker)
+}
+
 async fn advance(
     repo: &OpenRepo,
     run: &Run,
     will_do: impl Fn(&Claim) -> bool,
     next: Claim,
 ) -> Result<(), RepoError> {
-    let tracker = TrackerClaims {
-        ticket: (repo.tracker_project == run.tracker_project)
-            .then(|| claim_name(repo, &run.task_key)),
-        project: claim_project(repo),
-    };
-    let Some(name) = run.kind.job().claim_name(run, &tracker) else { return Ok(()) };
+    let Some(name) = name_of(repo, run) else { return Ok(()) };
     let attempt = async || {
         let (parent, claim) = repo.clone.claim(&name).await?.map(|it| (it.tip, it.claim)).unzip();
         match claim.flatten() {

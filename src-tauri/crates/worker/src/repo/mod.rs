@@ -21,7 +21,7 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use nightjar_exec::{Environment, Executor, ExecutorChoice, Local};
 use nightjar_files::{AtPath, Lock, folder};
-use nightjar_git::{Depth, GitError, ManagedClone, Origin, RemoteState};
+use nightjar_git::{CloneCache, Depth, GitError, ManagedClone, Origin, RemoteState};
 use nightjar_model::{
     branch::{BranchName, CommitId},
     config::{Agent, Config, ForgeSetting, Host, Image, Remote, Repo, ScheduledJob},
@@ -167,7 +167,8 @@ impl OpenRepo {
             .map_or_else(|| context.home.clone_of(name), |it| it.folder.path().join("clone.git"));
         let commit_timeout = config.worker.commit_timeout;
         let host = Local::with_reapers(context.home.reapers_lock()).workspace(environment);
-        let mut clone = ManagedClone::open(path, &address, host, commit_timeout).await?;
+        let cache = if dry_run.is_some() { &CloneCache::default() } else { &context.clones };
+        let mut clone = ManagedClone::open(path, &address, host, commit_timeout, cache).await?;
         if repo.sign_off {
             clone.sign_off_commits().await?;
         }

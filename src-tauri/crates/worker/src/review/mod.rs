@@ -7,7 +7,7 @@ mod screen;
 use nightjar_git::RemoteState;
 use nightjar_model::{
     branch::{BranchName, CommitId},
-    head::ResultHead,
+    head::{ResultHead, Version},
     pull::{Pull, PullEnd, PullState},
     run::Run,
 };
@@ -82,8 +82,10 @@ impl Fetched {
         own: Option<&OwnPull>,
         remote: &RemoteState,
     ) -> Result<Self, RepoError> {
-        let gone = || RepoError::BranchGone(opener.branch.clone());
-        let tip = remote.branches.get(&opener.branch).ok_or_else(gone)?;
+        let Some(tip) = remote.branches.get(&opener.branch) else {
+            let merged = Self::merged_by_hand(repo, opener, remote).await?;
+            return merged.ok_or_else(|| RepoError::BranchGone(opener.branch.clone()));
+        };
         let base = own.map(|it| &it.pull.base).or(opener.claim.base_branch.as_ref());
         let base = base.and_then(|name| remote.branches.get_key_value(name));
         let (into, into_tip) = base.unwrap_or((&remote.default_branch, &remote.default_tip));
@@ -96,6 +98,27 @@ impl Fetched {
         let diff_base = stack::diff_base(repo, below.as_ref().zip(forge), tip, into_tip).await?;
         let head = heads::note_tip(repo, opener, &diff_base, tip).await?;
         Ok(Self { head, into: into.clone(), into_tip: into_tip.clone(), diff_base })
+    }
+
+    /// A result with no pull request can still be read once its branch is merged and removed.
+    async fn merged_by_hand(
+        repo: &OpenRepo,
+        opener: &Run,
+        remote: &RemoteState,
+    ) -> Result<Option<Self>, RepoError> {
+        let delivered = opener.head.as_ref().map(|head| &head.delivered);
+        let Some(Version { commit, diff: Some(diff) }) = delivered else { return Ok(None) };
+        if opener.delivered.pr_number.is_some()
+            || !repo.clone.is_ancestor(commit, &remote.default_tip).await?
+        {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            head: heads::note_tip(repo, opener, &diff.base, commit).await?,
+            into: remote.default_branch.clone(),
+            into_tip: remote.default_tip.clone(),
+            diff_base: diff.base.clone(),
+        }))
     }
 
     pub(crate) fn tip(&self) -> &CommitId {

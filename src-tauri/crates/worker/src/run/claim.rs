@@ -101,7 +101,7 @@ pub(crate) async fn claim(repo: OpenRepo, mut spec: RunSpec) -> Result<ActiveRun
     Ok(ActiveRun { run, repo, worktree, brief, attachments })
 }
 
-/// Makes the worktree, tries a commit in it, and pushes the claim.
+/// Makes the worktree, tries a commit in it if that may fail, and pushes the claim.
 async fn acquire(
     repo: &OpenRepo,
     worktree: &Worktree,
@@ -119,11 +119,19 @@ async fn acquire(
         if !ticket.as_ref().is_some_and(|it| it.is_checked_out) {
             worktree.create(start).await?;
         }
-        *start = commits::dry_run(repo, &new.target.base_tip, branch, &new.title, &new.key).await?;
+        let base = &new.target.base_tip;
+        repo.conventions(base).await?;
+        // Otherwise the claim's own commit shows that git can make one.
+        let needs_dry_run = repo.clone.has_hooks() || repo.clone.signs();
+        if needs_dry_run {
+            commits::dry_run(repo, base, branch, &new.title, &new.key).await?;
+            worktree.reset(&repo.clone.tip(branch).await?).await?;
+        }
+        *start = repo.clone.tip(branch).await?;
         if let Some(Brief::Task(task)) = ticket.as_ref().map(|it| &it.ready.brief) {
             *start = backlog::claim(repo, branch, task).await?;
+            worktree.reset_tracked(start).await?;
         }
-        worktree.reset(start).await?;
         worktrees::copy_into(repo, worktree)?;
     }
     lease::acquire(repo, new, claim, judged_at.as_ref()).await

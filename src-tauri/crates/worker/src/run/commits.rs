@@ -79,14 +79,13 @@ pub(super) async fn commit_unfinished(
 }
 
 /// Tries the commit that will end a run, with git's hooks and its signature, and takes it back.
-/// Returns the branch's tip, which is as it was.
 pub(crate) async fn dry_run(
     repo: &OpenRepo,
     base: &CommitId,
     branch: &BranchName,
     title: &str,
     key: &TicketKey,
-) -> Result<CommitId, RepoError> {
+) -> Result<(), RepoError> {
     let before = repo.clone.tip(branch).await?;
     let worktree = worktrees::open(repo, branch).await?;
     let conventions = repo.conventions(base).await?;
@@ -101,8 +100,7 @@ pub(crate) async fn dry_run(
         });
     }
     repo.clone.unpushed(branch, &before).sign().await?;
-    repo.clone.set_branch(branch, Some(&before)).await?;
-    Ok(before)
+    Ok(repo.clone.set_branch(branch, Some(&before)).await?)
 }
 
 /// Not where the repository manages its own hooks: those run as commands, and would run twice.

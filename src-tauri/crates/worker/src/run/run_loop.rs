@@ -97,8 +97,10 @@ impl RunLoop {
             stop,
             transcript: &mut transcript,
         };
+        // On the heap, since each future around it would hold another copy on the stack.
+        let plan = Box::pin(follow_plan(&mut cx));
         let outcome = tokio::select! {
-            outcome = blocked_hosts::while_noting(repo, run, &*worktree.workspace, follow_plan(&mut cx)) => outcome,
+            outcome = blocked_hosts::while_noting(repo, run, &*worktree.workspace, plan) => outcome,
             never = stop.keep_watch(repo, run) => match never {},
         };
 

@@ -11,7 +11,7 @@ use super::RunEnd;
 use crate::{
     error::RepoError,
     home::disk,
-    repo::{OpenRepo, lease, worktrees},
+    repo::{OpenRepo, worktrees},
     tickets,
 };
 
@@ -137,7 +137,7 @@ async fn keep_claim(repo: &OpenRepo, run: &Run) -> RunEnd {
 
 /// Renews the run's claim, and ends the run if another machine has taken that over.
 pub(super) async fn require_claim(repo: &OpenRepo, run: &Run) -> Result<(), RunEnd> {
-    match lease::renew(repo, run).await {
+    match tickets::renew_claim(repo, run).await {
         Err(lost @ RepoError::ClaimLost(_)) => Err(RunEnd::Cancelled(lost.to_string())),
         _ => Ok(()),
     }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    mem,
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicU64, Ordering},
@@ -20,12 +21,13 @@ use nightjar_model::{
 };
 use nightjar_services::trackers::{Tracker, TrackerError};
 
-use super::{Purpose, blockers::Unmet};
+use super::{Purpose, blockers::Unmet, retire::Sweep};
 use crate::{pulls::ends::PullEnds, repo::OpenRepo};
 
 /// Some changes, such as a deletion, leave the change stamp as it was.
 const LISTING_LASTS: TimeDelta = TimeDelta::minutes(15);
 const PULL_SWEEP_INTERVAL: TimeDelta = TimeDelta::hours(1);
+const CLAIM_SWEEP_INTERVAL: TimeDelta = TimeDelta::hours(1);
 const TRUST_LASTS: TimeDelta = TimeDelta::hours(1);
 /// For a server whose clock is behind.
 const CLOCK_MARGIN: TimeDelta = TimeDelta::minutes(10);
@@ -47,6 +49,8 @@ pub(super) struct TrackerCache {
     pub caught_up: HashSet<RepoName>,
     pub pull_ends: HashMap<RepoName, PullEnds>,
     pulls_swept_at: HashMap<RepoName, Timestamp>,
+    /// When finished claims were last all looked at, and where the default branch was at the last look.
+    claims_swept: HashMap<RepoName, (Timestamp, CommitId)>,
     pub details: HashMap<TicketKey, TicketDetails>,
     pub is_trusted: HashMap<Person, bool>,
     pub me: Option<Option<Person>>,
@@ -163,6 +167,24 @@ impl TrackerCache {
             self.pulls_swept_at.insert(repo.clone(), now);
         }
         is_due
+    }
+
+    /// Which finished claims to look at, now that the default branch is at `tip`.
+    pub(super) fn due_sweep(
+        &mut self,
+        repo: &RepoName,
+        tip: &CommitId,
+        now: Timestamp,
+    ) -> Option<Sweep> {
+        match self.claims_swept.get_mut(repo) {
+            Some((at, then)) if (now - *at).abs() < CLAIM_SWEEP_INTERVAL => {
+                (mem::replace(then, tip.clone()) != *tip).then_some(Sweep::WhatHasLanded)
+            }
+            _ => {
+                self.claims_swept.insert(repo.clone(), (now, tip.clone()));
+                Some(Sweep::All)
+            }
+        }
     }
 
     /// Whether it is among the wanted tickets, and so is open.

@@ -21,6 +21,7 @@ use super::{
     Brief, Purpose, ReadyTicket, TicketCache,
     cache::{Listing, TrackerCache},
     checker::{Depth, TicketChecker},
+    retire::{self, Tickets},
 };
 use crate::{
     error::RepoError,
@@ -108,7 +109,13 @@ impl TicketChecker<'_> {
         let queue = match queue {
             Some(queue) => queue,
             None => {
-                repo.fetch().await?;
+                let remote = repo.fetch().await?;
+                if purpose.records() {
+                    let due =
+                        self.cache.due_sweep(name, &remote.default_tip, repo.context.clock.now());
+                    let open = listing.issues.iter().map(|issue| &issue.key).collect();
+                    retire::sweep(repo, &remote, Tickets::Tracker(self.tracker, open), due).await;
+                }
                 self.sort_out(listing, siblings).await?
             }
         };

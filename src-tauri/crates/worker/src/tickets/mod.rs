@@ -8,6 +8,7 @@ mod named;
 
 mod open_pulls;
 mod queue;
+mod retire;
 
 use nightjar_git::RemoteState;
 use nightjar_model::{
@@ -146,6 +147,14 @@ pub(crate) async fn is_withdrawn(repo: &OpenRepo, run: &Run) -> Result<bool, Rep
                 }))
     });
     Ok(!is_as_taken || backlog::is_taken_away(repo, key).await?)
+}
+
+/// Renews the run's lease, unless another machine has finished its ticket and removed the claim since.
+pub(crate) async fn renew_claim(repo: &OpenRepo, run: &Run) -> Result<(), RepoError> {
+    if lease::is_retired(repo, run).await? && is_withdrawn(repo, run).await? {
+        return Err(RepoError::ClaimLost("another machine".into()));
+    }
+    lease::renew(repo, run).await
 }
 
 /// Whether a person has dealt with a ticket that we had in progress.

@@ -20,6 +20,7 @@ use super::{
     checker::TicketChecker,
     issues::{self, SiblingRepo, SiblingRepos},
     open_pulls,
+    retire::{self, Tickets},
 };
 use crate::{
     backlog,
@@ -145,6 +146,10 @@ async fn sort_out<'a>(
             ends::record(repo, &pull_ends).await?;
         }
         let remote = repo.fetch().await?;
+        if purpose.records() {
+            let due = cache.lock().await.due_sweep(&repo.settings.name, &remote.default_tip, now);
+            retire::sweep(repo, &remote, Tickets::Backlog, due).await;
+        }
         return match purpose {
             Purpose::Show | Purpose::Refresh => backlog::queue(repo, &remote, &pull_ends).await,
             Purpose::Pickup => backlog::maintain(repo, &remote).await,

@@ -34,7 +34,7 @@ pub fn subject(repo: &RepoName, number: u32, opener: Option<&Run>) -> JobSubject
     }
 }
 
-fn claim_of(number: u32) -> ClaimName {
+pub fn claim_of(number: u32) -> ClaimName {
     ClaimName::of("pull", "", &TicketKey::new(number.to_string()))
 }
 
