@@ -6,6 +6,7 @@ use nightjar_tests::{
     Workspace,
     desktop::Desktop,
     doubles::{Double, Service},
+    gitea::Gitea,
     json,
     process::{Running, is_alive},
     tray::Tray,
@@ -36,21 +37,27 @@ pub(crate) fn measure(build: &Path) {
             },
         );
     assert_eq!(github.world().pulls.len(), 10);
+    let (_gitea, mut polling) = Gitea::as_tracker();
+    polling.configure(json!({"defaults": {"poll_interval": 60}}));
     let desktop = Desktop::start(&mut in_tray, "");
     let app =
         |args: &[&str]| Running::start(in_tray.command(build.join("nightjar-app")).args(args));
-    let programs =
-        [start_worker(build, &plain), app(&["--hidden"]), start_worker(build, &watching)];
+    let programs = [
+        start_worker(build, &plain),
+        app(&["--hidden"]),
+        start_worker(build, &watching),
+        start_worker(build, &polling),
+    ];
     let pids = programs.each_ref().map(Running::pid);
     sleep(SETTLE);
     let before = pids.map(processor_time);
     sleep(Duration::from_mins(MINUTES.into()));
-    let [worker, tray, watcher] =
-        [0, 1, 2].map(|place| ms((processor_time(pids[place]) - before[place]) / MINUTES));
+    let [worker, tray, watcher, poller] =
+        [0, 1, 2, 3].map(|place| ms((processor_time(pids[place]) - before[place]) / MINUTES));
 
-    row("`nightjar worker`, idle", Memory::of(pids[0]), "6 MiB");
+    row("`nightjar worker`, idle", Memory::of(pids[0]), "4 MiB");
     row("The same, with ten pull requests watched", Memory::of(pids[2]), "");
-    row("Tray app, idle", Memory::of(pids[1]), "20 MiB");
+    row("Tray app, idle", Memory::of(pids[1]), "19 MiB");
     app(&[]).wait();
     let window = wait_for("the window", || desktop.windows(&in_tray).pop());
     sleep(Duration::from_secs(5));
@@ -60,6 +67,7 @@ pub(crate) fn measure(build: &Path) {
     row("Tray app, after its window has closed", Memory::of(pids[1]), "20 MiB");
     row("CPU a minute in quiet hours: worker, tray app", format_args!("{worker}, {tray}"), "2 ms");
     row("The worker's, with ten pull requests watched", watcher, "");
+    row("The worker's, polling an idle Gitea in working hours", poller, "3 ms");
 }
 
 pub(crate) fn measure_start(build: &Path) {

@@ -8,7 +8,9 @@ mod growth;
 mod history;
 mod idle;
 mod morning;
+mod old_tickets;
 mod proof;
+mod runners;
 mod sandbox;
 mod tickets;
 mod usage;
@@ -25,7 +27,7 @@ use nightjar_tests::{Workspace, http::Method, json, process::Running, wait_until
 
 type Part = fn(&Path);
 
-const PARTS: [(&str, Part); 10] = [
+const PARTS: [(&str, Part); 12] = [
     ("idle", idle::measure),
     ("start", idle::measure_start),
     ("tickets", tickets::measure),
@@ -34,8 +36,10 @@ const PARTS: [(&str, Part); 10] = [
     ("history", history::measure),
     ("morning", morning::measure),
     ("growth", growth::measure),
+    ("old-tickets", old_tickets::measure),
     ("backlog", backlog::measure),
     ("events", events::measure),
+    ("runners", runners::measure),
 ];
 
 fn main() {

@@ -19,7 +19,7 @@ use crate::{add_tasks, median, ms, row, start_worker, timed, until_agent_started
 const TRIES: usize = 9;
 
 pub(crate) fn measure(build: &Path) {
-    for (files, target) in [(2_000, "1.0 ×"), (20_000, "")] {
+    for (files, target) in [(2_000, "0.8 ×"), (20_000, "")] {
         let mut workspace = with_files(files);
         workspace.be_quiet();
         let worker = start_worker(build, &workspace);
@@ -32,11 +32,7 @@ pub(crate) fn measure(build: &Path) {
         };
         add_tasks(&workspace, 0..TRIES + 2);
         run_now(TRIES + 2);
-        let starts: Vec<_> =
-            workspace.runs().iter().map(|run| run["startedAt"].as_u64().unwrap()).collect();
-        // From one start to the next in a pickup pass. The first made the clone.
-        let own =
-            median(TRIES, |place| Duration::from_millis(starts[place + 2] - starts[place + 1]));
+        let own = from_start_to_start(&workspace, TRIES);
         let plain = plain_git(&workspace);
         let measured =
             format!("{}, {:.2} × plain git's {}", ms(own), own.div_duration_f64(plain), ms(plain));
@@ -50,6 +46,29 @@ pub(crate) fn measure(build: &Path) {
             row("Run now to agent started, with a new task to fetch", ms(wait), "300 ms");
         }
     }
+    let [quick, slow] =
+        ["touch new", "sleep 3; touch new"].map(|agent| git_processes(build, agent));
+    row("Git processes for a ticket", format_args!("{quick:.0}"), "35");
+    row("The same, with an agent that takes three seconds", format_args!("{slow:.0}"), "35");
+}
+
+/// The time from one run's start to the next one's, in a pickup pass. The first run has made the clone.
+pub(crate) fn from_start_to_start(workspace: &Workspace, tries: usize) -> Duration {
+    let starts: Vec<_> =
+        workspace.runs().iter().map(|run| run["startedAt"].as_u64().unwrap()).collect();
+    median(tries, |place| Duration::from_millis(starts[place + 2] - starts[place + 1]))
+}
+
+/// Those that Nightjar itself starts, from one start of the agent to the next.
+fn git_processes(build: &Path, agent: &str) -> f64 {
+    let workspace = with_files(2_000);
+    workspace.record_git_arguments();
+    workspace.agent(&format!(r#"echo AGENT >> "$MARKS/arguments"; {agent}"#));
+    add_tasks(&workspace, 0..TRIES + 2);
+    Ran::of(workspace.command(build.join("nightjar")).args(["worker", "--once"]), "").ok();
+    let calls = workspace.mark("arguments");
+    let between = calls.split("AGENT\n").skip(2).take(TRIES);
+    between.map(|calls| calls.lines().count()).sum::<usize>() as f64 / TRIES as f64
 }
 
 /// Of 4 KiB each, twenty to a folder.

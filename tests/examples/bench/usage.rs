@@ -13,7 +13,20 @@ pub(crate) struct Memory {
 
 impl Memory {
     pub(crate) fn of(root: u32) -> Self {
-        let rollups: String = tree(root).into_iter().map(|pid| read(pid, "smaps_rollup")).collect();
+        Self::of_all(tree(root))
+    }
+
+    /// Without its children.
+    pub(crate) fn of_one(pid: u32) -> Self {
+        Self::of_all(vec![pid])
+    }
+
+    pub(crate) fn mebibytes(self) -> f64 {
+        f64::from(self.anonymous) / 1024.0
+    }
+
+    fn of_all(pids: Vec<u32>) -> Self {
+        let rollups: String = pids.into_iter().map(|pid| read(pid, "smaps_rollup")).collect();
         let sum = |name| {
             let values = rollups
                 .lines()
