@@ -93,6 +93,7 @@ lay_out_documents() {
     "NEWS.gz lists the changes, and the steps to upgrade." "$MAINTAINER" "$(date --rfc-email)" >"$doc/changelog"
   gzip --best --no-name "$pages"/*.1 "$doc"/{NEWS,changelog}
   while read -r page; do put "docs/$page" "$doc/manual/$page"; done < <(find docs -type f -printf '%P\n')
+  install -D -m 644 -t "$doc/examples" packaging/containers/*
 }
 
 put() { install -D -m 644 "$1" "$2"; }

@@ -6,7 +6,7 @@ use nightjar_model::config::Config;
 
 const REFERENCE: &str = include_str!("../../../docs/reference/configuration.md");
 /// Each table of `workspace.toml`, and the page that has its keys.
-const TABLES: [(&str, &str); 13] = [
+const TABLES: [(&str, &str); 14] = [
     ("[workspace]", REFERENCE),
     ("[defaults]", REFERENCE),
     ("[worker]", REFERENCE),
@@ -14,6 +14,7 @@ const TABLES: [(&str, &str); 13] = [
     ("[hooks]", REFERENCE),
     ("[[repos]]", REFERENCE),
     ("[agents.any]", REFERENCE),
+    ("[runners.any]", REFERENCE),
     ("[worker.schedule]", include_str!("../../../docs/guides/hours.md")),
     ("[pull_requests]", include_str!("../../../docs/guides/pull-requests.md")),
     ("[[automations]]", include_str!("../../../docs/guides/automations.md")),
@@ -74,9 +75,11 @@ fn every_documented_key_exists_and_has_its_default() {
         }
     }
     assert!(defaults > 20);
-    for (heading, table) in
-        [("### `[[repos]]`", "[[repos]]"), ("### `[agents.NAME]`", "[agents.any]")]
-    {
+    for (heading, table) in [
+        ("### `[[repos]]`", "[[repos]]"),
+        ("### `[agents.NAME]`", "[agents.any]"),
+        ("### `[runners.NAME]`", "[runners.any]"),
+    ] {
         let unknown: Vec<_> = rows(heading)
             .iter()
             .flat_map(|row| quoted(row[0]))

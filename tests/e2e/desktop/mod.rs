@@ -14,6 +14,7 @@ mod night;
 mod notifications;
 mod proof;
 mod relay;
+mod runners;
 mod sandbox;
 mod saving;
 mod settings;

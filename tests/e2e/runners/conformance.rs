@@ -150,7 +150,11 @@ fn the_proof_finds_what_it_finds_anywhere(place: Place) {
     let ran = Vec::from_iter(
         results.iter().map(|it| format!("{} {}", it["on"], it["outcome"]).replace('"', "")),
     );
-    assert_eq!(ran, ["change passed", "base passed", "originalChecks passed", "oldCode failed"], "{run:#}");
+    assert_eq!(
+        ran,
+        ["change passed", "base passed", "originalChecks passed", "oldCode failed"],
+        "{run:#}"
+    );
     assert_eq!(results[0]["tests"]["passed"], 2, "{run:#}");
     let files = workspace.repo.files("feature/greet");
     assert!(
@@ -295,7 +299,8 @@ fn a_conflict_and_the_users_hooks_are_dealt_with_inside(place: Place) {
         "ours\ntheirs"
     );
     assert_eq!(workspace.repo.log("feature/paint", "%P").pop().unwrap().split(' ').count(), 2);
-    let messages = workspace.repo.git(&["log", "--format=%B", &workspace.repo.fetched("feature/paint")]);
+    let messages =
+        workspace.repo.git(&["log", "--format=%B", &workspace.repo.fetched("feature/paint")]);
     assert_eq!(messages.matches("Hooked: inside").count(), 2, "{messages}");
     place.assert_nothing_is_left(&workspace);
 }

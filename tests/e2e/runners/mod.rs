@@ -3,6 +3,7 @@
 mod conformance;
 mod engines;
 mod kubernetes;
+mod worker_in_cluster;
 
 use nightjar_tests::{Workspace, places::Place};
 

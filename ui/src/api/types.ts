@@ -312,7 +312,11 @@ likelyLabels: Array<string>, likelyReviewers: Array<string>,
 /**
  * A label that the settings name and the tracker lacks.
  */
-missingLabel: string | null, lacksBacklog: boolean, checks: Array<Check>, queue: Queue, };
+missingLabel: string | null, lacksBacklog: boolean, checks: Array<Check>, 
+/**
+ * With a runner that works: the agents as they are in its image, the readiest first.
+ */
+agents: Array<AgentFinding> | null, queue: Queue, };
 
 export type FirstTask = { "kind": "task", path: string, commands: string, link: string | null, } | { "kind": "issue", tracker: string, labels: string, link: string | null, };
 
@@ -328,7 +332,7 @@ page: string, title: string,
  */
 text: string, };
 
-export type HelpTopic = "nothing-ran-last-night" | "nightjar-is-not-set-up" | "the-settings-have-a-mistake" | "nightjar-is-paused" | "a-daily-cap-is-reached" | "there-is-no-sandbox" | "runs-keep-failing-in-the-same-way" | "no-agent-is-installed" | "the-agent-is-logged-out" | "the-agent-is-too-old" | "the-agent-has-no-credit-left" | "the-agent-has-reached-its-usage-limit" | "the-service-behind-the-agent-is-down" | "the-battery-is-low" | "the-disk-is-nearly-full" | "the-keychain-cannot-be-read" | "a-new-database-was-begun" | "a-licence-is-needed" | "a-ticket-waits" | "there-is-no-token" | "the-token-is-rejected" | "the-token-may-not-do-that" | "the-repository-is-not-found" | "the-server-cannot-be-reached" | "ssh-does-not-let-git-in" | "git-cannot-commit" | "git-cannot-sign-a-commit" | "the-remote-refuses-the-push" | "the-base-branch-is-missing" | "the-forge-is-not-recognised" | "the-forge-refuses-a-request" | "the-ticket-query-is-wrong" | "there-is-no-backlog" | "the-backlog-cannot-be-read" | "set-up-fails-on-the-base-branch" | "a-file-cannot-be-copied-into-the-worktree" | "the-worktrees-take-too-much-room" | "a-pull-request-cannot-be-followed" | "git-or-the-machine-failed" | "nightjar-was-stopped" | "the-disk-was-full" | "the-run-ran-out-of-time" | "the-run-ran-out-of-money" | "the-agent-gave-up-or-crashed" | "the-agent-changed-nothing" | "the-agent-left-out-its-answer" | "a-check-or-the-set-up-failed" | "the-checks-kept-changing-the-code" | "a-conflict-was-left-unresolved" | "the-commits-were-not-safe-to-push" | "the-team-failed" | "something-else-ended-the-run" | "the-work-is-not-delivered-yet" | "an-alert-does-not-arrive" | "instant-events-do-not-arrive" | "a-teammate-is-not-trusted";
+export type HelpTopic = "nothing-ran-last-night" | "nightjar-is-not-set-up" | "the-settings-have-a-mistake" | "nightjar-is-paused" | "a-daily-cap-is-reached" | "there-is-no-sandbox" | "runs-keep-failing-in-the-same-way" | "no-agent-is-installed" | "the-agent-is-logged-out" | "the-agent-is-too-old" | "the-agent-has-no-credit-left" | "the-agent-has-reached-its-usage-limit" | "the-service-behind-the-agent-is-down" | "the-battery-is-low" | "the-disk-is-nearly-full" | "the-keychain-cannot-be-read" | "a-new-database-was-begun" | "a-licence-is-needed" | "a-ticket-waits" | "there-is-no-token" | "the-token-is-rejected" | "the-token-may-not-do-that" | "the-repository-is-not-found" | "the-server-cannot-be-reached" | "ssh-does-not-let-git-in" | "git-cannot-commit" | "git-cannot-sign-a-commit" | "the-remote-refuses-the-push" | "the-base-branch-is-missing" | "the-forge-is-not-recognised" | "the-forge-refuses-a-request" | "the-ticket-query-is-wrong" | "there-is-no-backlog" | "the-backlog-cannot-be-read" | "set-up-fails-on-the-base-branch" | "a-file-cannot-be-copied-into-the-worktree" | "the-worktrees-take-too-much-room" | "a-pull-request-cannot-be-followed" | "git-or-the-machine-failed" | "nightjar-was-stopped" | "the-disk-was-full" | "the-run-ran-out-of-time" | "the-run-ran-out-of-money" | "the-agent-gave-up-or-crashed" | "the-agent-changed-nothing" | "the-agent-left-out-its-answer" | "a-check-or-the-set-up-failed" | "the-checks-kept-changing-the-code" | "a-conflict-was-left-unresolved" | "the-commits-were-not-safe-to-push" | "the-team-failed" | "something-else-ended-the-run" | "the-work-is-not-delivered-yet" | "the-container-does-not-start" | "the-image-is-missing-or-lacks-a-program" | "the-cluster-does-not-close-the-network" | "the-run-ran-out-of-memory" | "the-container-was-lost" | "an-alert-does-not-arrive" | "instant-events-do-not-arrive" | "a-teammate-is-not-trusted";
 
 export type Hold = { repo: RepoName, cause: HoldCause, reason: string, help: HelpTopic, };
 
@@ -365,6 +369,8 @@ heading: string,
  * Each starts with `+`, `-` or a space, or with a backslash for git's own remark.
  */
 lines: Array<string>, };
+
+export type Image = string;
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -710,6 +716,8 @@ chores: Array<Chore>, };
 
 export type Quit = "now" | "afterRunningWork";
 
+export type RanOn = { name: Name, kind: RunnerKind, image: Image, };
+
 export type Rank = "executive" | "manager" | "employee";
 
 export type RepoDraft = { name: string, remote: string, setup: Array<string>, verify: Array<string>, caches: Array<string>, allowHosts: Array<string>, branch: string | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, 
@@ -724,7 +732,11 @@ forgeUrl: string | null,
 /**
  * Left out, it is the workspace's default.
  */
-tracker?: TrackerKind, taskQuery?: string, trackerUrl?: string, trackerProject?: string, trackerUser?: string, statuses: Statuses, };
+tracker?: TrackerKind, taskQuery?: string, trackerUrl?: string, trackerProject?: string, trackerUser?: string, statuses: Statuses, 
+/**
+ * Left out, its commands run on this machine.
+ */
+runner?: RunnerDraft, };
 
 export type RepoName = string;
 
@@ -746,7 +758,7 @@ agent: Array<string>, model: string | null, employee: Name | null, review: Revie
 /**
  * `None` if it is the usual one.
  */
-branch: BranchPattern | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, maxOpenPulls: number | null, lessons: Array<Lesson>, mayHaveForge: boolean, relay: string | null, };
+branch: BranchPattern | null, signOff: boolean, labels: Array<string>, reviewers: Array<string>, maxOpenPulls: number | null, lessons: Array<Lesson>, mayHaveForge: boolean, relay: string | null, runner: Name | null, };
 
 export type Report = { 
 /**
@@ -856,6 +868,10 @@ drift: Array<string>, startedAt: number, endedAt: number | null,
  * The last agent that worked on it, and how that is paid for, where this is known.
  */
 agent: string | null, billing: Billing | null, sandboxed: boolean, 
+/**
+ * `None` if its commands ran on the worker's own machine.
+ */
+runner: RanOn | null, 
 /**
  * What its commands, or those of its sessions, asked for and the sandbox refused.
  */
@@ -1028,6 +1044,10 @@ drift: Array<string>, startedAt: number, endedAt: number | null,
  */
 agent: string | null, billing: Billing | null, sandboxed: boolean, 
 /**
+ * `None` if its commands ran on the worker's own machine.
+ */
+runner: RanOn | null, 
+/**
  * What its commands, or those of its sessions, asked for and the sandbox refused.
  */
 blockedHosts: Array<HostPattern>, 
@@ -1098,6 +1118,24 @@ only: TicketName | null, };
 
 export type RunStatus = "running" | "waiting" | "shipped" | "sliced" | "reported" | "asked" | "failed" | "deferred" | "cancelled";
 
+export type RunnerDraft = { kind: RunnerKind, 
+/**
+ * Blank is the one that `devcontainer.json` names.
+ */
+image: string, 
+/**
+ * For Kubernetes. Blank is the context's.
+ */
+namespace: string, isNetworkOpen: boolean, };
+
+export type RunnerKind = "docker" | "podman" | "kubernetes";
+
+export type RunnerValues = { name: Name, kind: RunnerKind, image: Image | null, context: string | null, namespace: string | null, serviceAccount: string | null, cpus: number, memoryMb: number, 
+/**
+ * `None` if it has the workspace's.
+ */
+network: string | null, };
+
 export type ScheduleSnapshot = { 
 /**
  * Whether any window is set.
@@ -1166,7 +1204,7 @@ revision: Revision, file: string,
 /**
  * If the file has a mistake, the values are the last good ones.
  */
-problem: string | null, values: Values, hours: Hours, agents: Array<string>, employees: Array<Name>, workflows: Array<Name>, sandbox: Check, repos: Array<RepoSettings>, 
+problem: string | null, values: Values, hours: Hours, agents: Array<string>, employees: Array<Name>, workflows: Array<Name>, sandbox: Check, repos: Array<RepoSettings>, runners: Array<RunnerValues>, 
 /**
  * In the order of their tables in the file.
  */
@@ -1234,7 +1272,7 @@ export type Step = "claim" | "agent" | "verify" | "close";
 
 export type Stroke = { days: { start: number, end: number, }, minutes: { start: number, end: number, }, open: boolean, };
 
-export type Subject = "settings" | "agent" | "sandbox" | "keychain" | "alerts" | "token" | "read" | "commit" | "conventions" | "push" | "forge" | "tickets" | "trust" | "events" | "license";
+export type Subject = "settings" | "agent" | "sandbox" | "runner" | "keychain" | "alerts" | "token" | "read" | "commit" | "conventions" | "push" | "forge" | "tickets" | "trust" | "events" | "license";
 
 export type TaskIdea = { repo: string, forge: ForgeKind | null, branch: BranchName, title: string, description: string, };
 

@@ -40,11 +40,7 @@
   const sandbox = $derived(answers.repo?.runner ? undefined : settings.value?.sandbox);
   const lacksSandbox = $derived(sandbox?.verdict === 'fail');
   const checks = $derived(
-    [
-      answers.checks,
-      answers.agent?.check ?? [],
-      (!isTurnedOff && sandbox) || [],
-    ].flat(),
+    [answers.checks, answers.agent?.check ?? [], (!isTurnedOff && sandbox) || []].flat(),
   );
   const troubles = $derived(checks.filter(({ verdict }) => verdict !== 'pass'));
   const isHeld = $derived(troubles.some(({ verdict }) => verdict === 'fail'));

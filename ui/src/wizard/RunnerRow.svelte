@@ -18,7 +18,7 @@
   const note = $derived.by(() => {
     if (!runner) return undefined;
     if (!answers.isRunnerTried) return 'It has not been tried yet.';
-    return check?.verdict === 'pass' ? 'A container has started.' : 'It does not work yet.';
+    return check?.verdict === 'pass' ? 'A container has started.' : check?.detail;
   });
 
   function choose(kind: RunnerKind | ''): void {

@@ -175,8 +175,18 @@ export class Answers {
 
   /** Keeps the answers for a reload of the page. A browser may write them to disk, so no token is kept. */
   store(): void {
-    const { step, repo, findings, needsToken, conventions, agentsHere, relay, startsAtLogin } = this;
-    const answers = { step, repo, findings, needsToken, conventions, agentsHere, relay, startsAtLogin };
+    const { step, repo, findings, needsToken, conventions, agentsHere, relay, startsAtLogin } =
+      this;
+    const answers = {
+      step,
+      repo,
+      findings,
+      needsToken,
+      conventions,
+      agentsHere,
+      relay,
+      startsAtLogin,
+    };
     const customAgent = this.customAgent && { ...this.customAgent, variables: '' };
     const stepOfTrackerSecret = toSend(this.trackerToken).token ? 'confirm' : undefined;
     const kept: StoredAnswers = {

@@ -17,6 +17,7 @@ export const settingsFile = (fields) => ({
   hours: { active: ['22:00-06:00'], blocked: [], timezone: '' },
   notifications: [['catch_up', true]],
   repos: [repo('app')],
+  runners: [],
   routines: [],
   ...fields,
 });

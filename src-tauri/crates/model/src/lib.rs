@@ -25,6 +25,7 @@ pub mod hint;
 pub mod ids;
 pub mod issue;
 pub mod lesson;
+mod megabytes;
 pub mod merge;
 pub mod missed_window;
 pub mod morning;

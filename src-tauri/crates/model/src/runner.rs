@@ -1,15 +1,37 @@
-//! Where a run has run, if that was in a container, and what can go wrong with a runner.
+//! The container engines and images in which a run can run, and what can go wrong with them.
 
 use std::{fmt, time::Duration};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{
-    config::{Image, Megabytes, RunnerKind},
-    help::HelpTopic,
-    ids::Name,
-};
+use crate::{help::HelpTopic, ids::Name, megabytes::Megabytes};
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    TS,
+    strum::Display,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RunnerKind {
+    Docker,
+    Podman,
+    Kubernetes,
+}
+
+/// The name of a container image. No engine's client can take it for an option.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct Image(String);
 
 /// The runner of one run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -17,6 +39,51 @@ pub struct RanOn {
     pub name: Name,
     pub kind: RunnerKind,
     pub image: Image,
+}
+
+impl RunnerKind {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Docker => "Docker",
+            Self::Podman => "Podman",
+            Self::Kubernetes => "Kubernetes",
+        }
+    }
+
+    /// The program through which Nightjar speaks to it.
+    pub fn client(self) -> &'static str {
+        match self {
+            Self::Docker => "docker",
+            Self::Podman => "podman",
+            Self::Kubernetes => "kubectl",
+        }
+    }
+}
+
+impl Image {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Image {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let name = name.trim();
+        let is_valid = name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@".contains(c))
+            && name.len() <= 500;
+        is_valid
+            .then(|| Self(name.into()))
+            .ok_or("write an image's name, such as \"registry.example.com/app-dev:1\"")
+    }
+}
+
+impl fmt::Display for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
 }
 
 impl fmt::Display for RanOn {

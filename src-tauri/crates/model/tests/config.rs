@@ -54,6 +54,7 @@ fn values_may_be_typed_in_any_letter_case() {
 #[test]
 fn a_mistake_is_named_by_line_and_key() {
     const REPO: &str = "[[repos]]\nname = 'a'\nremote = '/a'\n";
+    const RUNNER: &str = "[runners.far]\nkind = ' Docker'\n";
     for (text, line, key, says) in [
         (
             "[worker.schedule]\nactive = [\n '01:00-02:00',\n '09:00-09:00',\n]",
@@ -90,6 +91,15 @@ fn a_mistake_is_named_by_line_and_key() {
             "repos[0].caches",
             "would be kept",
         ),
+        (&format!("{REPO}runner = 'far'"), 4, "repos[0].runner", "no [runners.far]"),
+        (&format!("{REPO}runner = 'far'\ncaches = 'x'\n{RUNNER}"), 5, "repos[0].caches", "runner"),
+        ("[runners.far]\nkind = 'lxc'", 2, "runners.far.kind", "kubernetes"),
+        (&format!("{RUNNER}image = '--privileged'"), 3, "runners.far.image", "an image's name"),
+        (&format!("{RUNNER}user = 0"), 3, "runners.far.user", "above 0"),
+        (&format!("{RUNNER}memory_mb = 4"), 1, "runners.far", "in MiB"),
+        (&format!("{RUNNER}cpus = nan"), 1, "runners.far", "from 0.01"),
+        (&format!("{RUNNER}namespace = 'a'"), 1, "runners.far", "for Kubernetes"),
+        ("[runners.far]\nkind = 'kubernetes'\nmax_processes = 9", 1, "runners.far", "podPidsLimit"),
     ] {
         let error = Config::parse(text).unwrap_err();
         assert_eq!((error.line, error.key.as_deref()), (line, Some(key)), "{text}\n{error}");

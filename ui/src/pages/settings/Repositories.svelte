@@ -25,7 +25,8 @@
     runners,
     agents,
     employees,
-  }: { repos: RepoSettings[]; runners: RunnerValues[]; agents: string[]; employees: string[] } = $props();
+  }: { repos: RepoSettings[]; runners: RunnerValues[]; agents: string[]; employees: string[] } =
+    $props();
 
   async function remove(index: number): Promise<void> {
     if (settings.saved)

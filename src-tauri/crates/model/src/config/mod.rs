@@ -45,7 +45,7 @@ pub use pulls::{PullSettings, WebhookSettings};
 pub use remote::{Host, HostError, Remote};
 pub use repo::{ForgeSetting, Repo};
 pub use route::Route;
-pub use runner::{ClusterSettings, EngineSettings, Image, RunnerKind, RunnerSettings};
+pub use runner::{ClusterSettings, EngineSettings, RunnerSettings};
 pub use scheduled_job::{JobKind, ScheduledJob};
 use schema::OneOrMany;
 pub use schema::json_schema;
@@ -53,10 +53,15 @@ pub use token::{App, TokenSource};
 pub use tracker::{Statuses, TrackerSettings};
 pub use validate::{Fault, MAX_WINDOWS};
 pub use values::{
-    CommandLine, Dollars, Megabytes, parse_duration, parse_keyword, parse_web_address, parse_zone,
+    CommandLine, Dollars, parse_duration, parse_keyword, parse_web_address, parse_zone,
 };
 pub use worker::{NetworkSetting, Sandbox, WorkerSettings};
 pub use workflow::{Workflow, WorkflowStep};
+
+pub use crate::{
+    megabytes::Megabytes,
+    runner::{Image, RunnerKind},
+};
 
 /// Far above any real workspace.
 pub const MAX_CONFIG_BYTES: u64 = 1024 * 1024;

@@ -1,12 +1,11 @@
 //! `[runners.NAME]`: the container engines to which a repository's commands can be sent.
 
-use std::{collections::BTreeMap, fmt, num::NonZeroU32, time::Duration};
+use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
-use ts_rs::TS;
+use serde::{Deserialize, Deserializer};
 
-use super::{Megabytes, NetworkSetting, schema::DurationText, values};
+use super::{Image, Megabytes, NetworkSetting, RunnerKind, schema::DurationText, values};
 
 const USER: NonZeroU32 = NonZeroU32::new(1000).expect("it is not zero");
 const MAX_PROCESSES: NonZeroU32 = NonZeroU32::new(4096).expect("it is not zero");
@@ -42,31 +41,6 @@ pub struct ClusterSettings {
     pub service_account: Option<String>,
     pub node_selector: BTreeMap<String, String>,
 }
-
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    TS,
-    strum::Display,
-    strum::VariantArray,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum RunnerKind {
-    Docker,
-    Podman,
-    Kubernetes,
-}
-
-/// The name of a container image. No engine's client can take it for an option.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
-#[serde(try_from = "String")]
-pub struct Image(String);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -125,25 +99,6 @@ impl RunnerSettings {
     }
 }
 
-impl RunnerKind {
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Docker => "Docker",
-            Self::Podman => "Podman",
-            Self::Kubernetes => "Kubernetes",
-        }
-    }
-
-    /// The program through which Nightjar speaks to it.
-    pub fn client(self) -> &'static str {
-        match self {
-            Self::Docker => "docker",
-            Self::Podman => "podman",
-            Self::Kubernetes => "kubectl",
-        }
-    }
-}
-
 impl TryFrom<Written> for RunnerSettings {
     type Error = &'static str;
 
@@ -167,7 +122,8 @@ impl TryFrom<Written> for RunnerSettings {
             RunnerKind::Podman => EngineSettings::Podman { max_processes },
         };
         // A cluster reserves them, and its nodes may have only two.
-        let cpus = written.cpus.unwrap_or(if written.kind == RunnerKind::Kubernetes { 1.0 } else { 2.0 });
+        let cpus =
+            written.cpus.unwrap_or(if written.kind == RunnerKind::Kubernetes { 1.0 } else { 2.0 });
         if !(0.01..=1024.0).contains(&cpus) {
             return Err("write cpus as a number from 0.01 to 1024, such as 2 or 0.5");
         }
@@ -186,32 +142,6 @@ impl TryFrom<Written> for RunnerSettings {
             start_timeout: written.start_timeout.unwrap_or(Duration::from_mins(5)),
             save_interval: written.save_interval.unwrap_or(Duration::from_mins(1)),
         })
-    }
-}
-
-impl Image {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl TryFrom<String> for Image {
-    type Error = &'static str;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        let name = name.trim();
-        let is_valid = name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@".contains(c))
-            && name.len() <= 500;
-        is_valid
-            .then(|| Self(name.into()))
-            .ok_or("write an image's name, such as \"registry.example.com/app-dev:1\"")
-    }
-}
-
-impl fmt::Display for Image {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
     }
 }
 

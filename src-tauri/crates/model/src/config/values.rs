@@ -33,22 +33,6 @@ impl TryFrom<f64> for Dollars {
     }
 }
 
-/// An amount of disk, in MiB.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-pub struct Megabytes(pub u32);
-
-impl Megabytes {
-    pub fn bytes(self) -> u64 {
-        u64::from(self.0) << 20
-    }
-}
-
-impl fmt::Display for Megabytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} MiB", self.0)
-    }
-}
-
 /// A program and its arguments. No shell reads it.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "Vec<String>")]

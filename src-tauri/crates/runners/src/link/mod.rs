@@ -341,8 +341,9 @@ async fn transmit(
 /// The end of what a program has printed, as one short line.
 pub(crate) fn last_words(printed: &[u8]) -> String {
     let printed = String::from_utf8_lossy(printed);
-    let lines = printed.lines().filter(|line| !line.trim().is_empty() && !line.contains("--help"));
-    let lines = Vec::from_iter(lines);
+    // Docker ends with advice, and kubectl logs each of its tries before it says the same plainly.
+    let is_noise = |line: &str| ["--help", "Unhandled Error"].iter().any(|it| line.contains(it));
+    let lines = Vec::from_iter(printed.lines().filter(|it| !it.trim().is_empty() && !is_noise(it)));
     let last = one_line(&lines[lines.len().saturating_sub(2)..].join(" "));
     clip(last.trim_end_matches('.'), 400)
 }

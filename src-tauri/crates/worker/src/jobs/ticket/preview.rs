@@ -108,7 +108,7 @@ async fn foresee(
         model: agent.model,
         prompt: introduction
             + &context.credentials.mask(&task)
-            + &crate::run::prompt::ending(&config, &repo.settings),
+            + &crate::run::prompt::ending(config, &repo.settings),
         checks: repo.settings.verify,
     })
 }
