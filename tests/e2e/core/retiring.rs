@@ -27,15 +27,27 @@ fn a_merged_task_leaves_no_claim_and_no_branch_and_is_not_done_again() {
     other.work_once();
     assert_eq!(claimed_keys(&workspace), ["amended", "merged", "open"], "they are not its own");
     workspace.work_once();
-    assert_eq!(claimed_keys(&workspace), ["open"]);
+    assert_eq!(claimed_keys(&workspace), ["amended", "open"]);
     assert_eq!(workspace.repo.branches(), ["feature/amended", "feature/open", DEFAULT_BRANCH]);
-    assert_eq!(local_branches(&workspace), ["feature/open"]);
+    assert_eq!(local_branches(&workspace), ["feature/amended", "feature/open"]);
 
     let newcomer = workspace.teammate("newcomer");
     [&other, &newcomer].iter().for_each(|it| drop(it.nightjar(&["run", "merged"]).fails()));
     other.work_once();
     assert!(other.runs().is_empty() && newcomer.runs().is_empty());
     assert_has!(workspace.nightjar(&["diff", "2"]).ok(), "merged.txt");
+}
+
+#[test]
+fn a_remote_that_keeps_its_branches_still_loses_the_claims() {
+    let workspace = with_task();
+    workspace.work_once();
+    workspace.repo.merge("feature/greet");
+    let remote = format!("--git-dir={}", workspace.path("remote.git").display());
+    workspace.repo.git(&[&remote, "config", "receive.denyDeletes", "true"]);
+
+    assert_has!(workspace.work_once(), "does not let every merged branch be removed");
+    assert_eq!((claimed_keys(&workspace).len(), workspace.repo.branches().len()), (0, 2));
 }
 
 #[test]

@@ -9,6 +9,7 @@ use nightjar_tests::{
     internet::Internet,
     json,
     places::Place,
+    process::{Ran, on_path},
     repository::{write, write_script},
     wait_until,
 };
@@ -24,6 +25,7 @@ macro_rules! suite {
             commands_have_no_rights_no_token_and_only_the_allowed_hosts,
             the_proof_finds_what_it_finds_anywhere,
             a_sloppy_agents_work_arrives_whole,
+            large_files_submodules_and_an_agents_clones_work,
             notes_are_live_and_a_cancel_keeps_the_work,
             a_time_out_and_a_question_keep_the_work,
             a_killed_worker_loses_no_work,
@@ -218,6 +220,40 @@ fn a_sloppy_agents_work_arrives_whole(place: Place) {
         workspace.git_in_clone(&["show", &format!("{}^3:stashed.txt", kept.trim())]),
         "stashed\n"
     );
+}
+
+fn large_files_submodules_and_an_agents_clones_work(place: Place) {
+    let (mut workspace, library) = (with_task(place), Workspace::local());
+    ["basename", "sed", "uname"].iter().for_each(|tool| workspace.install(tool));
+    Ran::of(workspace.command(on_path("git")).args(["lfs", "install", "--skip-repo"]), "").ok();
+    workspace.git_config("protocol.file.allow", "always");
+    workspace.configure_repo(json!({"setup": "git submodule update --init --recursive"}));
+    let repo = &workspace.repo;
+    repo.git(&["lfs", "install", "--local"]);
+    repo.git(&["lfs", "track", "*.bin"]);
+    let address = &library.repo.address;
+    repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", address, "lib"]);
+    // Git LFS takes a path only from a named remote.
+    repo.git(&["remote", "add", "origin", &repo.address]);
+    write(&repo.checkout.join("old.bin"), "weights");
+    repo.git(&["add", "--all"]);
+    repo.git(&["commit", "--message=Add weights and a library"]);
+    repo.git(&["push", "origin", "HEAD"]);
+    workspace.agent(
+        "echo spoilt > old.bin; git checkout -- old.bin; cat lib/README.md old.bin > seen.txt
+        echo first > new.bin; git add new.bin; git commit -qm First; echo second > new.bin
+        GIT_LFS_SKIP_SMUDGE=1 git clone --quiet . reference",
+    );
+    workspace.work_once();
+
+    workspace.only_run("shipped");
+    assert_eq!(repo.file("feature/greet", "seen.txt"), "# App\nweights");
+    let tip = repo.fetched("feature/greet");
+    let changed = repo.git(&["diff", "--name-only", "HEAD", &tip, "--", ":!backlog"]);
+    assert_eq!(changed, "new.bin\nseen.txt\n");
+    let mut all_stored = workspace.command(on_path("sh"));
+    all_stored.current_dir(workspace.path("remote.git/lfs/objects")).args(["-c", "cat */*/*"]);
+    assert_has!(Ran::of(&mut all_stored, "").ok(), "first", "second");
 }
 
 fn notes_are_live_and_a_cancel_keeps_the_work(place: Place) {

@@ -14,6 +14,7 @@ use nightjar_tests::{
 use crate::{add_tasks, history, median, ms, row, start_worker, timed, usage::Memory};
 
 const TRIES: usize = 21;
+const AT_A_TIME: usize = 200;
 
 pub(crate) fn measure(build: &Path) {
     let workspaces = [100, 10_000].map(|count| after_tickets(build, count));
@@ -53,10 +54,13 @@ fn after_tickets(build: &Path, count: usize) -> Workspace {
     work_once(&workspace);
     workspace.repo.merge("feature/task-0");
     let claim = on_remote(&["for-each-ref", "--format=%(contents)", "refs/nightjar/"], "");
-    on_remote(&["fast-import", "--quiet"], &merged_tickets(&claim, 1..count));
-    workspace.repo.git(&["pull", "--quiet", &workspace.repo.address, DEFAULT_BRANCH]);
     history::copy_first_run(&workspace, count);
-    work_once(&workspace);
+    for first in (1..count).step_by(AT_A_TIME) {
+        let numbers = first..count.min(first + AT_A_TIME);
+        on_remote(&["fast-import", "--quiet"], &merged_tickets(&claim, numbers));
+        work_once(&workspace);
+    }
+    workspace.repo.git(&["pull", "--quiet", &workspace.repo.address, DEFAULT_BRANCH]);
     assert_eq!(on_remote(&["for-each-ref"], "").lines().count(), 1);
     workspace.be_quiet();
     workspace

@@ -260,12 +260,32 @@ impl Origin {
         let branches = branches
             .iter()
             .map(|(name, tip)| (format!("refs/heads/{name}"), format!("{TRACKING}{name}"), tip));
-        let (conditions, updates): (Vec<_>, Vec<_>) = (claims.chain(branches))
+        // They go first, since nothing leads to them once their claims are gone.
+        match self.delete(clone, branches).await {
+            Err(GitError::PushRefused { .. }) => tracing::info!(
+                "The remote of {} does not let every merged branch be removed",
+                repo.name
+            ),
+            other => other?,
+        }
+        self.delete(clone, claims).await
+    }
+
+    /// Each of `refs` has its names on the remote and in the clone, and the tip that it must still have.
+    async fn delete(
+        &self,
+        clone: &ManagedClone,
+        refs: impl Iterator<Item = (String, String, &CommitId)>,
+    ) -> Result<(), GitError> {
+        let (conditions, updates): (Vec<_>, Vec<_>) = refs
             .map(|(name, in_clone, tip)| {
                 let condition = format!("--force-with-lease={name}:{}", tip.as_str());
                 (condition, Update { refspec: format!(":{name}"), tip: None, in_clone })
             })
             .unzip();
+        if updates.is_empty() {
+            return Ok(());
+        }
         self.send(clone, &Vec::from_iter(conditions.iter().map(String::as_str)), &updates).await
     }
 

@@ -97,7 +97,7 @@ impl fmt::Display for RanOn {
 pub enum RunnerError {
     #[error("{} is not installed. Install it, or choose another runner", .0.client())]
     NoClient(RunnerKind),
-    #[error("{} cannot start the container: {said}. Check that it is running, and what your login may do", .kind.title())]
+    #[error("{} cannot start the container: {said}. Check that it is running, what your login may do, and the runner's settings", .kind.title())]
     Refused { kind: RunnerKind, said: String },
     #[error("the runner has no image, and {0}. Set the runner's image")]
     NoImage(String),
@@ -114,7 +114,7 @@ pub enum RunnerError {
     #[error("the container did not start within {}. If its image is only slow to pull, raise the runner's start_timeout", humantime::format_duration(*.0))]
     SlowStart(Duration),
     #[error(
-        "the cluster does not close the pod's network: it reached {0}. Apply Nightjar's NetworkPolicy, or accept an open network with network = \"open\" in the runner"
+        "the cluster does not close the pod's network: it reached {0}. Apply Nightjar's NetworkPolicy and name its namespace in the runner, or accept an open network with network = \"open\""
     )]
     OpenNetwork(String),
     #[error("the run ran out of memory, of which it may use {0}. Raise the runner's memory_mb")]

@@ -14,10 +14,11 @@ use std::{
 
 use nightjar_exec::{Access, PathRule};
 use nightjar_files::{create_within, remove_within};
+use nightjar_git::Transfer;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::paths::Places;
+use crate::{helper::ROOT, paths::Places};
 
 const MAX_FIELD_BYTES: u64 = 8192;
 const MAX_ENTRIES: usize = 100_000;
@@ -69,6 +70,12 @@ pub(crate) fn copies_for(rules: &[PathRule], places: &Places) -> Vec<Copied> {
 }
 
 impl Copied {
+    /// The store of Git LFS. A commit has only pointers into it, so no bundle carries it.
+    pub(crate) fn large_files(transfer: &Transfer) -> Self {
+        let inside = format!("{ROOT}/repository.git/lfs/objects");
+        Self { inside, source: Source::Shared(transfer.large_files()) }
+    }
+
     pub(crate) fn is_shared(&self) -> bool {
         matches!(self.source, Source::Shared(_))
     }
@@ -178,6 +185,7 @@ impl Sent {
                     self.0.remove(&inside);
                 }
                 Some((folder, path)) => {
+                    fs::create_dir_all(folder)?;
                     // A name that this system cannot have is no reason to lose the rest.
                     if let Ok(mut file) = create_within(folder, path) {
                         io::copy(&mut content, &mut file)?;

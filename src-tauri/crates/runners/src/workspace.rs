@@ -99,6 +99,7 @@ impl ContainerWorkspace {
             rules.extend(scripts.iter().filter(is_lacking).map(|it| (it.into(), Access::Read)));
         }
         copies.record.files = files::copies_for(&rules, places);
+        copies.record.files.push(files::Copied::large_files(&self.session.transfer));
         copies.send_files(link).await?;
         copies.send_worktree(link).await?;
         copies.store_record()?;

@@ -69,21 +69,29 @@ impl Worktree {
         }
     }
 
-    /// A commit holds only a pointer to a repository inside this one, and none of its files.
+    /// A commit holds only a pointer to a repository inside this one, and none of its files. Without an
+    /// entry in `.gitmodules`, as for a clone that an agent has made to read, that pointer is of no use.
     async fn unstage_nested_work(&self, tip: &CommitId) -> Result<Option<String>, GitError> {
         let listing = self.git.call("ls-files", ["--stage", "-z"]).text().await?;
         let links = listing.split('\0').filter(|entry| entry.starts_with("160000 "));
         let mut found = None;
         for (_, path) in links.filter_map(|entry| entry.split_once('\t')) {
-            if holds_work(&Git { folder: self.path().join(path), ..self.git.clone() }).await? {
+            let nested = Git { folder: self.path().join(path), ..self.git.clone() };
+            let has_work = holds_work(&nested).await?;
+            if has_work || !self.is_submodule(path).await? {
                 self.git
                     .call("reset", ["--quiet", tip.as_str(), "--", &format!(":(literal){path}")])
                     .run()
                     .await?;
-                found = Some(path.to_owned());
             }
+            found = has_work.then(|| path.to_owned()).or(found);
         }
         Ok(found)
+    }
+
+    async fn is_submodule(&self, path: &str) -> Result<bool, GitError> {
+        let args = ["--file=.gitmodules", "--fixed-value", "--get-regexp", r"\.path$", path];
+        Ok(self.git.call("config", args).output().await?.status.success())
     }
 }
 

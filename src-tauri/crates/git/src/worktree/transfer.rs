@@ -99,6 +99,11 @@ impl Transfer {
         fs::read_to_string(self.clone.path().join("shallow")).unwrap_or_default()
     }
 
+    /// Where Git LFS keeps content. The folder may not exist.
+    pub fn large_files(&self) -> PathBuf {
+        self.clone.path().join("lfs/objects")
+    }
+
     /// The text of git's settings for a container, and the folder of hooks that it names.
     pub fn settings(&self) -> (String, Option<PathBuf>) {
         let mut text = fs::read_to_string(self.paths.git_settings()).unwrap_or_default();

@@ -115,9 +115,9 @@ sub start {
     my @variables = splice @words, 0, $count;
     my @listeners = map { listen_on($_) } split /,/, $ports;
     my $kills = count_of_memory_kills();
-    pipe my $input, my $to_input;
-    pipe my $from_output, my $output;
-    pipe my $from_errors, my $errors;
+    pipe(my $input, my $to_input);
+    pipe(my $from_output, my $output);
+    pipe(my $from_errors, my $errors);
     my $pid = fork // die "cannot start a process: $!\n";
     unless ($pid) {
         POSIX::setsid();

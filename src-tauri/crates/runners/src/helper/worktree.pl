@@ -94,6 +94,13 @@ sub write_files {
     git($TRANSFER, list(@written), 'checkout-index', '--force', '--index', '-z', '--stdin') if @written;
 }
 
+# The worker has checked them out, and sent their files. `git submodule update` would try to clone over those.
+sub skip_submodules {
+    return unless -f '.gitmodules';
+    my $keys = eval { repository('config', '-z', '--file=.gitmodules', '--name-only', '--list') } // '';
+    repository('config', "$_.update", 'none') for map {/\A(submodule\..*)\.path\z/s} split /\0/, $keys;
+}
+
 sub receive_worktree {
     my ($branch, $shallow, @unmerged) = @_;
     make_repositories($shallow) unless -e "$TRANSFER/stand-in";
@@ -102,6 +109,7 @@ sub receive_worktree {
     my %ref = reverse split ' ', transfer('bundle', 'unbundle', "$ROOT/bundle");
     my %own = map { m{\Arefs/nightjar/(.*)} ? ($1 => delete $ref{$_}) : () } keys %ref;
     write_files($own{files});
+    skip_submodules();
 
     unlink "$ROOT/bundle", map {"$REPOSITORY/$_"} qw(index.lock MERGE_HEAD logs/refs/stash packed-refs.lock);
     remove_tree("$REPOSITORY/refs/heads", "$REPOSITORY/refs/stash", "$REPOSITORY/logs/refs/heads");
@@ -128,12 +136,25 @@ sub is_test_report {
     return ($start // '') =~ /<testsuite/;
 }
 
+# The repositories that have been cloned into the worktree, and hold no work of their own.
+sub untouched_clones {
+    my ($excludes) = @_;
+    my $new = repository('-c', "core.excludesFile=$excludes", 'ls-files', '-z', '--others', '--exclude-standard', @ALWAYS_IGNORED);
+    my $is_untouched = sub {
+        my $folder = "$ENV{PWD}/$_[0]";
+        my $ask = sub { git("$folder/.git", '', "--work-tree=$folder", '-C', $folder, @_) };
+        return eval { $ask->('status', '--porcelain') . $ask->('rev-list', '-1', 'HEAD', '--not', '--remotes') eq '' };
+    };
+    return grep { $is_untouched->($_) } map {m{\A(.*)/\z}s} split /\0/, $new;
+}
+
 # Of a folder that stays, the test reports go home, and the files that are there already.
 sub files_tree {
     my ($excludes) = @_;
     my @ignored = split /\0/, repository('-c', "core.excludesFile=$excludes", 'ls-files', '-z', '--others',
         '--ignored', '--exclude-standard', '--directory', @ALWAYS_IGNORED);
     my %stays = map { $_ => 1 } grep { $STAYS{ basename $_ } && -d || is_large($_) } map {s{/\z}{}r} @ignored;
+    $stays{$_} = 1 for untouched_clones($excludes);
     my @before = split /\0/, transfer('ls-files', '-z');
     my (%files, @folders);
     my $enters = sub {

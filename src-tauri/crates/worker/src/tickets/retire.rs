@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use chrono::TimeDelta;
 use nightjar_git::{ClaimRef, RemoteState};
 use nightjar_model::{
+    Timestamp,
     backlog::{TaskPath, folded},
     branch::{BranchName, ClaimName, CommitId},
     claim::{Attempt, Claim},
@@ -30,8 +31,10 @@ use crate::{
 const KEPT_FOR: TimeDelta = TimeDelta::days(7);
 /// Their names have to fit on a command line.
 const CLAIMS_PER_PUSH: usize = 50;
-/// How many tickets and pull requests one sweep asks about. The rest wait for the next.
+/// How many tickets and pull requests one sweep asks about, and after how many claims it stops. The rest
+/// wait for the next, since no ticket is taken meanwhile.
 const MAX_QUESTIONS: usize = 100;
+const MAX_CLAIMS: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sweep {
@@ -89,11 +92,10 @@ async fn try_sweep(
 ) -> Result<(), RepoError> {
     let now = repo.context.clock.now();
     let is_due = |Claim { machine, until, attempt, .. }: &Claim| {
-        let is_old = attempt.ended_at.is_none_or(|at| now - at > KEPT_FOR);
         *machine == repo.context.machine
             && until.is_none()
             && attempt.open_pull().is_none()
-            && (is_delivered(attempt) || (sweep == Sweep::All && is_old))
+            && (is_delivered(attempt) || (sweep == Sweep::All && is_old(attempt.ended_at, now)))
     };
     let claims = repo.clone.claims(|_| true).await?.into_iter();
     let claims = claims
@@ -109,8 +111,12 @@ async fn try_sweep(
     };
     let forge = repo.forge().await?;
     let mut retiring = Retiring { repo, remote, forge, tickets, open_tasks, questions: 0 };
+    let mut removed = 0;
     for batch in claims.chunks(CLAIMS_PER_PUSH) {
-        retiring.retire_those_done(batch).await?;
+        removed += retiring.retire_those_done(batch).await?;
+        if removed >= MAX_CLAIMS {
+            break;
+        }
     }
     Ok(())
 }
@@ -121,6 +127,10 @@ fn is_delivered(attempt: &Attempt) -> bool {
     attempt.pull_end == Some(PullEnd::Merged) || (has_shipped && attempt.pull.is_none())
 }
 
+fn is_old(ended_at: Option<Timestamp>, now: Timestamp) -> bool {
+    ended_at.is_none_or(|at| now - at > KEPT_FOR)
+}
+
 async fn open_tasks(repo: &OpenRepo, commit: &CommitId) -> Result<HashSet<String>, RepoError> {
     let files = repo.clone.files_below(commit, backlog::FOLDER).await?;
     let paths = files.iter().filter_map(|file| TaskPath::parse(&file.path));
@@ -128,10 +138,11 @@ async fn open_tasks(repo: &OpenRepo, commit: &CommitId) -> Result<HashSet<String
 }
 
 impl Retiring<'_> {
+    /// Returns how many claims have gone.
     async fn retire_those_done(
         &mut self,
         batch: &[(ClaimName, CommitId, Claim)],
-    ) -> Result<(), RepoError> {
+    ) -> Result<usize, RepoError> {
         let OpenRepo { clone, settings, .. } = self.repo;
         let (mut claims, mut on_remote, mut in_clone) = (Vec::new(), Vec::new(), Vec::new());
         for (name, tip, claim) in batch {
@@ -150,7 +161,7 @@ impl Retiring<'_> {
         if !claims.is_empty() {
             self.repo.origin().await?.retire(clone, settings, &claims, &on_remote).await?;
         }
-        Ok(())
+        Ok(claims.len())
     }
 
     /// `None` if the claim has to stay.
@@ -189,7 +200,8 @@ impl Retiring<'_> {
         }
     }
 
-    /// Those that hold nothing but what has landed. `None` while an open pull request needs the branch.
+    /// Those that hold nothing but what has landed. `None` while an open pull request needs the branch,
+    /// or the work is recent and not known to be merged.
     async fn branches_of(
         &self,
         Claim { key, attempt, .. }: &Claim,
@@ -208,6 +220,8 @@ impl Retiring<'_> {
         // After a squash only the delivered commit is known to be merged. The forge is not asked for its
         // head, since Gitea gives that of the branch, to which someone may have pushed since.
         let own = context.store.latest_run(tracker_project, key)?;
+        // The claim of a run that has shipped is written before the run ends.
+        let ended_at = attempt.ended_at.or(own.as_ref().and_then(|run| run.ended_at));
         let own =
             own.filter(|run| run.branch == *branch && attempt.pull_end == Some(PullEnd::Merged));
         let merged = own.and_then(|run| run.head).map(|head| head.delivered.commit);
@@ -221,6 +235,12 @@ impl Retiring<'_> {
             && has_landed(tip).await?
         {
             branches.on_remote = Some((branch.clone(), tip.clone()));
+        }
+        let is_merged = attempt.pull_end == Some(PullEnd::Merged)
+            || pushed.is_none()
+            || branches.on_remote.is_some();
+        if !is_merged && !is_old(ended_at, context.clock.now()) {
+            return Ok(None);
         }
         if let Some(tip) = &local
             && (pushed == Some(tip) || has_landed(tip).await?)
