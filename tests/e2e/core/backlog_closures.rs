@@ -3,6 +3,7 @@
 use nightjar_tests::{
     Workspace, assert_has,
     doubles::{Double, Service, TOKEN},
+    http::Method,
     json,
     process::{Ran, Signal},
     repository::{git, write},
@@ -40,7 +41,7 @@ fn the_agent_gets_the_conventions_the_roadmap_and_recent_commits_and_the_pipelin
 
 #[test]
 fn the_roadmap_and_the_commit_dates_rank_the_queue() {
-    let workspace = Workspace::local();
+    let mut workspace = Workspace::local();
     workspace.repo.commit(&[
         ("backlog/ROADMAP.md", "## Current Focus\n**Sync**"),
         ("backlog/todo/old.md", "---\npriority: 1\n---\n# Old"),
@@ -59,6 +60,15 @@ fn the_roadmap_and_the_commit_dates_rank_the_queue() {
 
     assert_eq!(workspace.ready(), ["focus", "né w", "old"]);
     assert_has!(workspace.nightjar(&["queue"]).ok(), "sync is in Current Focus", "30 days older");
+
+    // A worker reads only the commits that are new to it.
+    workspace.be_quiet();
+    let _worker = workspace.start_worker();
+    let of_worker = || workspace.call(Method::GET, "queue", json!({})).1["ready"].take();
+    assert_has!(of_worker(), "30 days older");
+    workspace.repo.task("old", "# Old, but edited\n");
+    assert_eq!(of_worker(), workspace.queue()["ready"]);
+    assert!(!of_worker().to_string().contains("30 days older"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::{CommitLog, GitError};
 /// By path.
 pub type CommitDates = Arc<HashMap<String, Option<Timestamp>>>;
 
-/// The dates of one folder for each repository, kept until its branch moves.
+/// The dates of one folder for each repository, brought up to date when its branch moves.
 #[derive(Default)]
 pub struct CommitDateCache(Mutex<HashMap<RepoName, (CommitId, CommitDates)>>);
 
@@ -25,10 +25,22 @@ impl CommitDateCache {
         folder: &str,
     ) -> Result<CommitDates, GitError> {
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, dates)) = known().get(repo).filter(|(then, _)| then == tip) {
-            return Ok(dates.clone());
-        }
-        let dates = Arc::new(log.commit_dates(tip.as_str(), folder).await?);
+        let before = known().get(repo).cloned();
+        let dates = match before {
+            Some((then, dates)) if then == *tip => return Ok(dates),
+            Some((then, mut dates)) if log.descends_from(tip, &then).await => {
+                let range = format!("{}..{}", then.as_str(), tip.as_str());
+                for touch in log.touches(&[&range], folder).await?.into_iter().rev() {
+                    let date = Arc::make_mut(&mut dates).entry(touch.path).or_default();
+                    // A merge may bring a commit that is older than the one that is known.
+                    if *date <= Some(touch.at) {
+                        *date = (!touch.is_removal).then_some(touch.at);
+                    }
+                }
+                dates
+            }
+            _ => Arc::new(log.commit_dates(tip.as_str(), folder).await?),
+        };
         known().insert(repo.clone(), (tip.clone(), dates.clone()));
         Ok(dates)
     }

@@ -133,6 +133,12 @@ impl CommitLog {
         Ok(touches.map(|it| (it.path, (!it.is_removal).then_some(it.at))).collect())
     }
 
+    /// It does not if the clone has lost `earlier`.
+    pub(crate) async fn descends_from(&self, commit: &CommitId, earlier: &CommitId) -> bool {
+        let args = ["--is-ancestor", earlier.as_str(), commit.as_str()];
+        self.git.call("merge-base", args).run().await.is_ok()
+    }
+
     pub async fn subjects(&self, commit: &CommitId, count: usize) -> Result<String, GitError> {
         self.latest(&["--format=%h %s"], commit, count).await
     }
