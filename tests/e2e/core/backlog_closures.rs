@@ -47,16 +47,15 @@ fn the_roadmap_and_the_commit_dates_rank_the_queue() {
         ("backlog/todo/old.md", "---\npriority: 1\n---\n# Old"),
         ("backlog/todo/focus.md", "---\narc: sync\n---\n# Focus"),
     ]);
-    write(&workspace.repo.checkout.join("backlog/todo/né w.md"), "---\npriority: 2\n---\n# New");
-    workspace.repo.git(&["add", "."]);
-    Ran::of(
-        git(&workspace.repo.checkout)
-            .env("GIT_COMMITTER_DATE", "2026-02-01T00:00:00Z")
-            .args(["commit", "-m", "Add"]),
-        "",
-    )
-    .ok();
-    workspace.repo.push("HEAD");
+    let commit_later = |workspace: &Workspace, slug: &str, text: &str| {
+        write(&workspace.repo.checkout.join(format!("backlog/todo/{slug}.md")), text);
+        workspace.repo.git(&["add", "."]);
+        let mut commit = git(&workspace.repo.checkout);
+        commit.env("GIT_COMMITTER_DATE", "2026-02-01T00:00:00Z").args(["commit", "-m", "Add"]);
+        Ran::of(&mut commit, "").ok();
+        workspace.repo.push("HEAD");
+    };
+    commit_later(&workspace, "né w", "---\npriority: 2\n---\n# New");
 
     assert_eq!(workspace.ready(), ["focus", "né w", "old"]);
     assert_has!(workspace.nightjar(&["queue"]).ok(), "sync is in Current Focus", "30 days older");
@@ -66,7 +65,7 @@ fn the_roadmap_and_the_commit_dates_rank_the_queue() {
     let _worker = workspace.start_worker();
     let of_worker = || workspace.call(Method::GET, "queue", json!({})).1["ready"].take();
     assert_has!(of_worker(), "30 days older");
-    workspace.repo.task("old", "# Old, but edited\n");
+    commit_later(&workspace, "old", "---\npriority: 1\n---\n# Old, but edited");
     assert_eq!(of_worker(), workspace.queue()["ready"]);
     assert!(!of_worker().to_string().contains("30 days older"));
 }
