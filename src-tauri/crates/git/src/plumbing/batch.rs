@@ -69,7 +69,8 @@ impl Batch {
             Self::Facts => ("cat-file", &["--batch-check"]),
             Self::Contents => ("cat-file", &["--batch"]),
             Self::Blobs => ("hash-object", &["-w", "--no-filters", "--stdin-paths"]),
-            Self::Trees => ("mktree", &["-z", "--batch"]),
+            // It never looks for new packs, and would refuse what a fetch or `gc` has packed meanwhile.
+            Self::Trees => ("mktree", &["-z", "--batch", "--missing"]),
             Self::Refs => ("update-ref", &["-z", "--stdin"]),
         }
     }

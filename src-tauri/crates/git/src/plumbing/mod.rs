@@ -178,3 +178,35 @@ fn question(subcommand: &str, args: &[&str]) -> String {
 pub(crate) fn lost(name: &str) -> GitError {
     GitError::Other { subcommand: "cat-file", said: format!("the clone has no {name}") }
 }
+
+#[cfg(test)]
+mod tests {
+    use nightjar_exec::Environment;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn processes_that_stay_open_see_what_has_been_packed_since_they_started() {
+        let folder = tempfile::tempdir().unwrap();
+        let environment = Environment::inherited()
+            .with("GIT_CONFIG_GLOBAL", folder.path().join("none"))
+            .with("GIT_DIR", folder.path());
+        let git = &Git::new(environment, folder.path()).unwrap();
+        git.call("init", ["--bare", "--quiet"]).run().await.unwrap();
+        let plumbing = Plumbing { git, kept: &Kept::default() };
+        let mut tree = plumbing.empty_tree().await.unwrap();
+
+        for name in ["a", "b", "c"] {
+            let blob = plumbing.write_blob(name.as_bytes(), folder.path()).await.unwrap();
+            tree = plumbing.edited_tree(&tree, &[(name, Some(blob))]).await.unwrap();
+            let tag = format!("refs/tags/{name}");
+            plumbing.set_refs(&[(&tag, Some(&CommitId::new(&tree)))]).await.unwrap();
+            git.call("gc", ["--quiet"]).run().await.unwrap();
+
+            assert_eq!(plumbing.id_of(&tag).await.unwrap().as_ref(), Some(&tree));
+            assert_eq!(plumbing.contents(&[format!("{tag}:a")]).await.unwrap(), [b"a"]);
+            let copy = format!("{tag}-again");
+            plumbing.set_refs(&[(&copy, Some(&CommitId::new(&tree)))]).await.unwrap();
+        }
+    }
+}
