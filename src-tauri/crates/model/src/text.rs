@@ -85,7 +85,8 @@ pub fn listed(names: &[impl AsRef<str>]) -> String {
     }
 }
 
-/// For a regular expression that is part of the source.
+/// For a regular expression that is part of the source. Each `\w` in it holds all of Unicode's letters, at
+/// about 100 KiB, so those that every ticket uses do without.
 #[expect(clippy::unwrap_used, reason = "a mistake in one fails its tests")]
 pub fn pattern(source: &'static str) -> Regex {
     Regex::new(source).unwrap()

@@ -23,14 +23,14 @@ static ALWAYS: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// What merges, compilers and programs leave. A test may need such a file as its input.
 static OUTSIDE_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\.(?:orig|rej|class|log)$|[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+(?:\.\w+)?$")
+    pattern(r"\.(?:orig|rej|class|log)$|[._](?:BACKUP|BASE|LOCAL|REMOTE)[._][0-9]+(?:\.[^./]+)?$")
 });
 static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) \.(?:bak|tmp|old|backup|patch|out|log) $
         | (?:^|/) (?:debug[_-]|tmp[_-]|temp[_-]|scratch|repro(?:duce|duction)?[._-]|untitled) [^/]* $
-        | ^ (?:debug|tmp|temp|try|out|output|foo) \.\w+ $
-        | ^ (?:\w+[_-])? (?:notes?|plan|todo|summary|findings|analysis|progress) \.(?:md|txt) $
+        | ^ (?:debug|tmp|temp|try|out|output|foo) \.[^./]+ $
+        | ^ (?:[^./]+[_-])? (?:notes?|plan|todo|summary|findings|analysis|progress) \.(?:md|txt) $
         | ^ (?:tmp|temp|scratch) /",
     )
 });

@@ -13,12 +13,12 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)
           (?i: (?:^|/) (?:tests?|e2e|cypress|testdata|__(?:tests|mocks|snapshots|fixtures)__) /
-             | (?:^|/) (?:tests?[_-]?(?:utils?|helpers?|support|lib)|setup[_-]?tests?) (?:/|\.\w+$)
-             | (?:^|/) (?:tests?|conftest) (?:[_-][^/]*)? \.\w+ $
-             | [._-] (?:tests?|spec) \.\w+ $
-             | \.(?:snap|golden|approved\.\w+|feature|bats) $ )
+             | (?:^|/) (?:tests?[_-]?(?:utils?|helpers?|support|lib)|setup[_-]?tests?) (?:/|\.[^./]+$)
+             | (?:^|/) (?:tests?|conftest) (?:[_-][^/]*)? \.[^./]+ $
+             | [._-] (?:tests?|spec) \.[^./]+ $
+             | \.(?:snap|golden|approved\.[^./]+|feature|bats) $ )
         | [a-z0-9] (?:Tests?|Spec|IT) \.(?:java|kt|scala|groovy|cs|php|swift) $
-        | (?:^|/) (?:spec/.*\.(?:rb|lua|cr|js|ts) | \w+Test/.* | \w+\.Tests/.*) $",
+        | (?:^|/) (?:spec/.*\.(?:rb|lua|cr|js|ts) | [^/]+Test/.* | [^/]+\.Tests/.*) $",
     )
 });
 /// Such a folder may also hold a product's own code.
@@ -37,22 +37,24 @@ static TEST_SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?x) (?:^|/) (?:
           \.?pytest\.(?:ini|toml) | tox\.(?:ini|toml) | setup\.cfg | noxfile\.py | \.coveragerc
         | (?:site|user)customize\.py | (?:pytest|unittest)(?:\.py|/__main__\.py)
-        | (?:jest|vitest|playwright|cypress|ava|karma)\.(?:config|conf|setup|workspace)\.\w+
-        | \.(?:mocharc|nycrc|c8rc|npmrc|rspec)(?:\.\w+)? | phpunit\.xml(?:\.dist)? | [^/]+\.runsettings
+        | (?:jest|vitest|playwright|cypress|ava|karma)\.(?:config|conf|setup|workspace)\.[^./]+
+        | \.(?:mocharc|nycrc|c8rc|npmrc|rspec)(?:\.[^./]+)? | phpunit\.xml(?:\.dist)? | [^/]+\.runsettings
         | \.cargo/config(?:\.toml)? | nextest\.toml | \.?codecov\.ya?ml | \.mvn/maven\.config
         ) $",
     )
 });
 static HOOK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:^|/)(?:\.pre-commit-config\.ya?ml|\.?lefthook\.\w+|\.(?:husky|githooks)/[^/]+)$")
+    pattern(
+        r"(?:^|/)(?:\.pre-commit-config\.ya?ml|\.?lefthook\.[^./]+|\.(?:husky|githooks)/[^/]+)$",
+    )
 });
 static LINT_SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) (?:^|/) (?:
-          \.(?:eslint|prettier|stylelint|markdownlint)(?:rc|ignore)(?:\.\w+)?
-        | (?:eslint|prettier|stylelint)\.config\.\w+ | biome\.jsonc? | tsconfig(?:\.\w+)?\.json
+          \.(?:eslint|prettier|stylelint|markdownlint)(?:rc|ignore)(?:\.[^./]+)?
+        | (?:eslint|prettier|stylelint)\.config\.[^./]+ | biome\.jsonc? | tsconfig(?:\.[^./]+)?\.json
         | \.?(?:ruff|clippy|rustfmt)\.toml | deny\.toml | \.flake8 | \.?pylintrc | \.?mypy\.ini
-        | pyrightconfig\.json | \.golangci\.\w+ | \.rubocop(?:_todo)?\.yml | \.shellcheckrc
+        | pyrightconfig\.json | \.golangci\.[^./]+ | \.rubocop(?:_todo)?\.yml | \.shellcheckrc
         | checkstyle\.xml
         ) $",
     )
@@ -130,7 +132,7 @@ mod tests {
     fn tests_are_known_in_each_language_and_code_is_not() {
         let tests = "tests/a.py Test/a.c test_a.py test.sh a/conftest.py a_test.go a.test.ts a.spec.js \
                      src/tests.rs src/test/java/A.java app/CartTest.kt spec/models/a.rb __tests__/a.js \
-                     src/snapshots/a.snap testdata/in.json fixtures/a.json App.Tests/A.cs";
+                     src/snapshots/a.snap testdata/in.json fixtures/a.json App.Tests/A.cs Shop.Api.Tests/A.cs";
         let others = "src/latest.py contest/a.py src/testing.rs spec/openapi.yaml src/fixtures/list.ts \
                       attest.go Contest.java test-requirements.txt protest.md";
         assert_eq!(Vec::from_iter(tests.split_whitespace().filter(|it| !is_test(it))), [""; 0]);

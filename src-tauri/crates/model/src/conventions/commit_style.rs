@@ -18,7 +18,7 @@ static CONVENTIONAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(?<type>[A-Za-z]+)(?:\((?<scope>[^()]*)\))?(?<breaking>!)?: +(?<words>\S.*)$")
 });
 static KEY_FIRST: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?<open>\[?)[A-Z][A-Z0-9]+-\d+(?<close>\]?:? )"));
+    LazyLock::new(|| pattern(r"^(?<open>\[?)[A-Z][A-Z0-9]+-[0-9]+(?<close>\]?:? )"));
 /// Commit linters pass over these.
 static MADE_BY_GIT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"^(?:Merge (?:.+ into |branch |pull request |remote-tracking )|Revert ")"#)
@@ -26,9 +26,12 @@ static MADE_BY_GIT: LazyLock<Regex> = LazyLock::new(|| {
 /// Each type with the words that suggest it. The first that matches counts.
 static TYPES: LazyLock<[(&str, Regex); 7]> = LazyLock::new(|| {
     [
-        ("docs", pattern(r"(?i)\b(?:docs?|document\w*|readme|typo|changelog)\b")),
+        ("docs", pattern(r"(?i)\b(?:docs?|document[a-z]*|readme|typo|changelog)\b")),
         ("test", pattern(r"(?i)^(?:add |write )?(?:a |more )?tests?\b")),
-        ("fix", pattern(r"(?i)\b(?:fix\w*|mend|bug|crash\w*|repair|broken|fails?|wrong|error)\b")),
+        (
+            "fix",
+            pattern(r"(?i)\b(?:fix[a-z]*|mend|bug|crash[a-z]*|repair|broken|fails?|wrong|error)\b"),
+        ),
         ("refactor", pattern(r"(?i)^(?:refactor|rename|move|extract|simplify|split)\b")),
         ("perf", pattern(r"(?i)\b(?:speed up|faster|performance)\b")),
         (

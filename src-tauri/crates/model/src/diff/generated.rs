@@ -9,7 +9,7 @@ use crate::{packages::is_lock_file, text::pattern};
 static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) \.min\.(?:js|css)$ | \.(?:js|css)\.map$ | \.pb\.(?:go|cc|h)$ | _pb2(?:_grpc)?\.pyi?$
-             | \.(?:g|freezed)\.dart$ | \.[Dd]esigner\.cs$ | [._]generated\.\w+$ | (?:^|/)__generated__/",
+             | \.(?:g|freezed)\.dart$ | \.[Dd]esigner\.cs$ | [._]generated\.[^./]+$ | (?:^|/)__generated__/",
     )
 });
 
