@@ -4,7 +4,7 @@ use std::{io, path::Path, thread, time::Duration};
 
 use nightjar_tests::{Workspace, http::Method, json, process::Running, wait_until};
 
-use crate::{add_tasks, row, start_worker, usage::Memory, wait_for_rest};
+use crate::{UNTIL_IDLE, add_tasks, row, start_worker, usage::Memory, wait_for_rest};
 
 const RUNS: usize = 1000;
 const BATCH: usize = 20;
@@ -37,6 +37,7 @@ fn many_runs(build: &Path) -> [Memory; 2] {
     };
     [0..100, 100..RUNS].map(|runs| {
         runs.step_by(BATCH).for_each(batch);
+        thread::sleep(UNTIL_IDLE);
         Memory::of(worker.pid())
     })
 }

@@ -27,6 +27,9 @@ use nightjar_tests::{Workspace, http::Method, json, process::Running, wait_until
 
 type Part = fn(&Path);
 
+/// By then a worker's spare threads and git processes have ended.
+const UNTIL_IDLE: Duration = Duration::from_secs(15);
+
 const PARTS: [(&str, Part); 12] = [
     ("idle", idle::measure),
     ("start", idle::measure_start),

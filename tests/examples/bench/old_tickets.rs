@@ -1,6 +1,6 @@
 //! Whether tickets that are long done still cost memory or time.
 
-use std::{fmt::Write, ops::Range, path::Path, thread::sleep, time::Duration};
+use std::{fmt::Write, ops::Range, path::Path, thread::sleep};
 
 use nightjar_model::{branch::ClaimName, ids::TicketKey};
 use nightjar_tests::{
@@ -11,7 +11,7 @@ use nightjar_tests::{
     repository::{DEFAULT_BRANCH, git},
 };
 
-use crate::{add_tasks, history, median, ms, row, start_worker, timed, usage::Memory};
+use crate::{UNTIL_IDLE, add_tasks, history, median, ms, row, start_worker, timed, usage::Memory};
 
 const TRIES: usize = 21;
 const AT_A_TIME: usize = 200;
@@ -19,6 +19,26 @@ const AT_A_TIME: usize = 200;
 pub(crate) fn measure(build: &Path) {
     let workspaces = [100, 10_000].map(|count| after_tickets(build, count));
     let workers = workspaces.each_ref().map(|workspace| start_worker(build, workspace));
+    fetches(
+        "Fetching a new commit and reading the queue: after 100 tickets, after 10,000",
+        &workspaces,
+    );
+    for workspace in &workspaces {
+        for repository in [workspace.path("remote.git"), workspace.home().join("repos/app.git")] {
+            Ran::of(git(&repository).args(["gc", "--quiet"]), "").ok();
+        }
+    }
+    fetches("The same after `git gc`", &workspaces);
+    sleep(UNTIL_IDLE);
+    let [few, many] = workers.each_ref().map(|worker| Memory::of(worker.pid()));
+    row(
+        "The worker's memory then",
+        format_args!("{few}, {many}, {:.2} ×", many.mebibytes() / few.mebibytes()),
+        "1.1 ×",
+    );
+}
+
+fn fetches(what: &str, workspaces: &[Workspace; 2]) {
     // They take turns, so that both meet the same noise.
     let times = [(); TRIES].map(|()| {
         workspaces.each_ref().map(|workspace| {
@@ -28,15 +48,8 @@ pub(crate) fn measure(build: &Path) {
     });
     let [few, many] = [0, 1].map(|which| median(TRIES, |place| times[place][which]));
     row(
-        "Fetching a new commit and reading the queue: after 100 tickets, after 10,000",
+        what,
         format_args!("{}, {}, {:.2} ×", ms(few), ms(many), many.div_duration_f64(few)),
-        "1.1 ×",
-    );
-    sleep(Duration::from_secs(15));
-    let [few, many] = workers.each_ref().map(|worker| Memory::of(worker.pid()));
-    row(
-        "The worker's memory then",
-        format_args!("{few}, {many}, {:.2} ×", many.mebibytes() / few.mebibytes()),
         "1.1 ×",
     );
 }

@@ -6,8 +6,9 @@ use nightjar_tests::{Workspace, json, process::Ran};
 
 use crate::{add_tasks, row};
 
-/// It notes each run, and whether that is on the base.
-const RUNNER: &str = r#"if [ $(git rev-parse HEAD) = $(git rev-parse origin/trunk) ]; then echo base; else echo work; fi >> "$MARKS/checks"
+/// It notes each run, and whether that is on the base, on both results merged, or on one ticket's work.
+const RUNNER: &str = r#"if [ $(git rev-parse HEAD) = $(git rev-parse origin/trunk) ]; then echo base
+elif git rev-parse --quiet --verify HEAD^2 > /dev/null; then echo merged; else echo work; fi >> "$MARKS/checks"
 n=0; for test in tests/*; do n=$((n + 1)); sh $test || exit; echo "ok $n"; done; echo "1..$n"
 "#;
 
@@ -25,9 +26,10 @@ pub(crate) fn measure(build: &Path) {
     };
     let plain = work("task-0", "touch code.py");
     let tested = work("task-1", "touch code.py; echo '[ -e code.py ]' >> tests/old.sh") - plain;
+    let [base, merged] = ["base", "merged"].map(|files| runs_on(&workspace, files));
     row(
         "Runs of the checks: a ticket that touches no tests, and one that does",
-        format!("{plain}, {tested}, and {} of the base for both", runs_on(&workspace, "base")),
+        format!("{plain}, {tested}. Both share {base} on the base and {merged} on their merge."),
         "1, 3",
     );
 }

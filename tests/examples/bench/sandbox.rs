@@ -10,7 +10,7 @@ use std::{
 
 use nightjar_tests::{Workspace, internet::Internet, json, process::Ran, projects};
 
-use crate::{add_tasks, median, ms, row, start_worker, timed, usage::Memory};
+use crate::{UNTIL_IDLE, add_tasks, median, ms, row, start_worker, timed, usage::Memory};
 
 const COMMANDS: u32 = 100;
 const MIB: usize = 1 << 20;
@@ -58,7 +58,7 @@ fn each_command(build: &Path) {
         add_tasks(&workspace, 10..11);
         let worker = start_worker(build, &workspace);
         workspace.wait_for_run(7, "shipped");
-        sleep(Duration::from_secs(15));
+        sleep(UNTIL_IDLE);
         Memory::of(worker.pid())
     });
     row(
