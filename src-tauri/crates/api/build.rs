@@ -13,6 +13,8 @@ use std::{
     process::Command,
 };
 
+use flate2::{Compression, read::GzEncoder};
+
 /// What the UI is built from, relative to `ui/`.
 const INPUTS: [&str; 6] = [
     "src",
@@ -49,6 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     replace_folder(&cache.join("ui"), &out.join("ui"), |_| true)?;
+    compress_scripts(&out.join("ui"))?;
 
     let docs = ui.with_file_name("docs");
     println!("cargo::rerun-if-changed={}", docs.display());
@@ -59,6 +62,17 @@ fn npm(folder: &Path, args: &[&str]) -> Result<(), Box<dyn Error>> {
     let npm = which::which("npm").map_err(|_| "the UI needs Node.js 20 or later, and npm")?;
     let status = Command::new(npm).args(args).current_dir(folder).status()?;
     status.success().then_some(()).ok_or_else(|| format!("npm {} failed", args[0]).into())
+}
+
+/// Replaces each `.js` file with a `.js.gz`, which makes each program almost half a megabyte smaller.
+fn compress_scripts(folder: &Path) -> io::Result<()> {
+    let is_script = |file: &PathBuf| file.extension().is_some_and(|it| it == "js");
+    for script in files_in(folder)?.into_iter().filter(is_script) {
+        let mut compressed = GzEncoder::new(File::open(&script)?, Compression::best());
+        io::copy(&mut compressed, &mut File::create(script.with_extension("js.gz"))?)?;
+        fs::remove_file(script)?;
+    }
+    Ok(())
 }
 
 /// Changes whenever the name or the content of an input does.
