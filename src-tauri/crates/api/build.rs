@@ -26,7 +26,8 @@ const INPUTS: [&str; 6] = [
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let ui = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../ui");
+    // Cargo runs this in the crate's folder. A relative path stays right if the checkout moves.
+    let ui = PathBuf::from("../../../ui");
     for input in INPUTS {
         println!("cargo::rerun-if-changed={}", ui.join(input).display());
     }
