@@ -130,18 +130,13 @@ impl Launch<'_> {
 
     /// Decides how the turn ended, from the agent's events, its outcome file and its exit status.
     /// `status` is `None` if it gave its result and then had to be stopped.
-    pub(crate) fn judge(
-        &self,
-        status: Option<ExitStatus>,
-        last_stderr: Option<String>,
-        state: &mut TurnState,
-    ) -> TurnEnd {
+    pub(crate) fn judge(&self, status: Option<ExitStatus>, state: &mut TurnState) -> TurnEnd {
         let in_file = Outcome::read(&self.outcome_file())
             .map(|outcome| if self.turn.is_review { outcome.of_review() } else { outcome })
             .and_then(|outcome| outcome.into_result(state.last_message.clone()));
         let judged = match (state.result.take(), in_file, status.filter(|it| !it.success())) {
             (Some(Err(error)), ..) | (_, Err(error @ AgentError::GaveUp(_)), _) => Err(error),
-            (.., Some(status)) => Err(AgentError::Exited(match last_stderr {
+            (.., Some(status)) => Err(AgentError::Exited(match &state.last_stderr {
                 Some(line) => format!("{}: {line}", process::describe(status)),
                 None => process::describe(status),
             })),

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use nightjar_model::transcript::Usage;
+use nightjar_model::{
+    text::{clip, one_line},
+    transcript::Usage,
+};
 
 use crate::{background::BackgroundTask, error::AgentError, estimate::Unreported};
 
@@ -15,6 +18,8 @@ pub(crate) struct TurnState {
     /// For an agent that has no result event: why its latest step ended, if that may be its last.
     pub last_step: Option<String>,
     pub last_message: Option<String>,
+    /// The latest line on standard error, which often tells why it has exited.
+    pub last_stderr: Option<String>,
     /// Prose that arrives in pieces, and is not in the transcript yet.
     pub partial_message: String,
     pub usage: Usage,
@@ -37,6 +42,13 @@ pub(crate) struct TurnState {
 }
 
 impl TurnState {
+    /// Keeps `line`, which is masked already, as the latest on standard error.
+    pub(crate) fn note_stderr(&mut self, line: &str) {
+        if !line.is_empty() {
+            self.last_stderr = Some(one_line(&clip(line, 300)));
+        }
+    }
+
     /// Has the agent stopped `after` this long, for an error that it would go on retrying in vain.
     pub(crate) fn give_up(&mut self, error: AgentError, after: Duration) {
         self.result = Some(Err(error));

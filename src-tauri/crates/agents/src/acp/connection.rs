@@ -86,8 +86,7 @@ impl<'a> Connection<'a> {
     /// The next line, or `None` when a pipe has just ended or both have. Dropping it loses nothing.
     pub(super) async fn next_line(&mut self) -> Result<Option<(Pipe, String)>, ProtocolError> {
         let (pipe, line) = loop {
-            let is_reading = self.stdout.is_open || self.stderr.is_open;
-            let may_write = is_reading && self.stdin.is_some() && !self.unsent.is_empty();
+            let may_write = !self.has_ended() && self.stdin.is_some() && !self.unsent.is_empty();
             tokio::select! {
                 written = write(&mut self.stdin, &self.unsent), if may_write => match written {
                     Ok(count @ 1..) => drop(self.unsent.drain(..count)),

@@ -117,16 +117,14 @@ fn report(
     }
     let mut usage = updates.charged();
     usage.cost_is_partial |= updates.is_prompted && !has_ended_its_turn && !usage.cost_is_estimate;
-    let Updates { state, last_stderr, .. } = updates;
+    let state = updates.state;
     let end = match (result, ending) {
         (Err(Halt::Stopped), _) => TurnEnd::Stopped,
         (_, Err(error)) => TurnEnd::Failed(error.into()),
         (Err(Halt::Refused(error) | Halt::Failed(error)), _) => TurnEnd::Failed(error),
-        (Err(Halt::Closed), Ok(Ending::Exited(status))) => {
-            launch.judge(Some(status), last_stderr, state)
-        }
+        (Err(Halt::Closed), Ok(Ending::Exited(status))) => launch.judge(Some(status), state),
         // How it exits once Nightjar has closed its input says nothing of its work.
-        (Ok(()) | Err(Halt::Closed), _) => launch.judge(None, None, state),
+        (Ok(()) | Err(Halt::Closed), _) => launch.judge(None, state),
     };
     TurnReport { end, usage, conversation: state.conversation.clone() }
 }

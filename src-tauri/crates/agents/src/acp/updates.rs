@@ -5,7 +5,7 @@ use std::mem;
 use agent_client_protocol_schema::v1::ToolCallStatus;
 use nightjar_model::{
     run::Billing,
-    text::{clip, one_line},
+    text::clip,
     transcript::{Event, EventKind, Usage},
 };
 use serde::Deserialize;
@@ -32,7 +32,6 @@ pub(super) struct Updates<'a> {
     /// Whether the turn has been cancelled. What still arrives adds nothing to the estimate, or an
     /// agent that floods would use up the night's budget in seconds.
     pub is_cancelled: bool,
-    pub last_stderr: Option<String>,
     /// An error that the agent has sent as a message, if nothing has followed it.
     pub last_error: Option<String>,
     adapter: &'a dyn AcpAdapter,
@@ -65,7 +64,6 @@ impl<'a> Updates<'a> {
             state,
             is_prompted: false,
             is_cancelled: false,
-            last_stderr: None,
             last_error: None,
             adapter,
             turn,
@@ -104,9 +102,7 @@ impl<'a> Updates<'a> {
 
     pub(super) fn read_stderr(&mut self, line: &str) {
         let line = (self.turn.mask)(line);
-        if !line.is_empty() {
-            self.last_stderr = Some(one_line(&clip(&line, 300)));
-        }
+        self.state.note_stderr(&line);
         self.adapter.read_stderr(&line, self.state);
         (self.on_progress)(Progress::Event(EventKind::Output.saying(line)));
     }

@@ -7,7 +7,6 @@ use futures_util::future::BoxFuture;
 use nightjar_exec::process::{Ending, Pipe};
 use nightjar_model::{
     run::Billing,
-    text::{clip, one_line},
     transcript::{EventKind, Usage},
 };
 use tokio::sync::watch;
@@ -84,12 +83,8 @@ impl CliLaunch<'_> {
             }
         };
         let (set_timeout, timeout) = watch::channel(None);
-        let mut last_stderr = None;
         let on_line = |pipe, line: &str| {
             let line = (turn.mask)(line);
-            if pipe == Pipe::Stderr && !line.is_empty() {
-                last_stderr = Some(one_line(&clip(&line, 300)));
-            }
             self.read_line(pipe, line, state, report);
             // Any line ends a silence, but none extends the time to exit after a result.
             let limit = self.time_after_result(state);
@@ -138,13 +133,13 @@ impl CliLaunch<'_> {
             Ok(Ending::Stopped(StopCause::Stalled)) if state.result.is_none() => {
                 TurnEnd::Failed(AgentError::Silent(turn.silence_limit))
             }
-            Ok(Ending::Stopped(StopCause::Stalled)) => launch.judge(None, None, state),
+            Ok(Ending::Stopped(StopCause::Stalled)) => launch.judge(None, state),
             Ok(Ending::Exited(status)) => {
                 // With no events, the exit is its result.
                 if !adapter.prints_events() {
                     state.result.get_or_insert(Ok(()));
                 }
-                launch.judge(Some(status), last_stderr, state)
+                launch.judge(Some(status), state)
             }
         };
         TurnReport { end, usage, conversation: state.conversation.clone() }
@@ -175,6 +170,7 @@ impl CliLaunch<'_> {
         let (reported_before, charged_before) = (state.usage, self.charged(state));
         let events = match pipe {
             Pipe::Stderr => {
+                state.note_stderr(&line);
                 self.adapter.read_stderr(&line, state);
                 vec![EventKind::Output.saying(line)]
             }
