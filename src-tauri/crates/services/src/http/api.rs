@@ -242,8 +242,17 @@ impl Api {
             let request = self.request(method.clone(), &url);
             if body.is_null() { request } else { request.json(body) }
         };
-        let reply = self.send_with_retries(&url, Purpose::Write, request).await;
-        self.http.limits.pause_until(&host_of(&url), Utc::now() + self.write_gap);
+        self.send_write(&url, request).await
+    }
+
+    /// Sends a write with any body, and then leaves the service alone for as long as it wants.
+    async fn send_write(
+        &self,
+        url: &Url,
+        request: impl Fn() -> RequestBuilder,
+    ) -> Result<Reply, HttpError> {
+        let reply = self.send_with_retries(url, Purpose::Write, request).await;
+        self.http.limits.pause_until(&host_of(url), Utc::now() + self.write_gap);
         reply
     }
 
@@ -259,7 +268,7 @@ impl Api {
             let request = self.request(method.clone(), &url);
             request.header("content-type", content_type).body(body.to_vec())
         };
-        self.send_with_retries(&url, Purpose::Write, request).await?.json()
+        self.send_write(&url, request).await?.json()
     }
 
     /// Posts a file as the form's `field`.
@@ -274,7 +283,7 @@ impl Api {
             let file = Part::bytes(content.to_vec()).file_name(name.to_owned());
             self.request(Method::POST, &url).multipart(Form::new().part(field, file))
         };
-        self.send_with_retries(&url, Purpose::Write, request).await?.json()
+        self.send_write(&url, request).await?.json()
     }
 
     /// Finds out, creating nothing, whether the token may post to `url`. Services check the token
