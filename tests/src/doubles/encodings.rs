@@ -3,14 +3,15 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use reqwest::Url;
+use percent_encoding::percent_decode_str;
 
 use super::Request;
 
 impl Request {
     /// The segments with their escapes undone, and without an empty one at the end.
     pub(super) fn plain_path(&self) -> Vec<String> {
-        self.url.path().trim_matches('/').split('/').map(unescaped).collect()
+        let segments = self.url.path().trim_matches('/').split('/');
+        segments.map(|it| percent_decode_str(it).decode_utf8_lossy().into()).collect()
     }
 
     /// The user and the password of Basic authentication.
@@ -19,12 +20,6 @@ impl Request {
         let pair = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
         pair.split_once(':').map(|(user, password)| (user.into(), password.into()))
     }
-}
-
-fn unescaped(segment: &str) -> String {
-    let mut url = Url::parse("http://segment.invalid").unwrap();
-    url.set_query(Some(&format!("it={}", segment.replace('+', "%2B").replace('&', "%26"))));
-    url.query_pairs().next().unwrap().1.into()
 }
 
 pub(super) fn escaped(text: &str) -> String {
