@@ -43,8 +43,9 @@ const WATCH_DOUBLE_CLICK: &str = "
     const control = arguments[0];
     let first;
     control.scrollIntoView({block: 'nearest'});
-    Object.assign(window, {wasTaken: false, wasClickedAgain: false, watching: new AbortController()});
+    Object.assign(window, {clicksSeen: 0, wasTaken: false, wasClickedAgain: false, watching: new AbortController()});
     addEventListener('click', (click) => {
+        clicksSeen += 1;
         if (first && (!wasTaken || performance.now() - first > 400)) click.stopPropagation();
         if (first) return;
         first = performance.now();
@@ -181,6 +182,10 @@ impl Window {
             let (down, up) = (button("pointerDown"), button("pointerUp"));
             let move_there = json!({"type": "pointerMove", "origin": control, "x": 0, "y": 0});
             self.use_pointer(json!([move_there, down, up, down, up]));
+            // The driver may answer before the page has the clicks, and none may arrive unwatched.
+            wait_until("the clicks to arrive", || {
+                self.run("return window.wasTaken || window.clicksSeen >= 2", json!([])) == true
+            });
             self.run("window.watching.abort(); return window.wasTaken", json!([])) == true
         });
         wait_until(&format!("{name:?} to leave the page"), || {
